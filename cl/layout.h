@@ -1,0 +1,105 @@
+/* Sizes and records that the kernels and their drivers agree on. Compiles as OpenCL C and C11.
+ * Offsets are 32 bits wide: a batch holds less than 2 GiB. */
+#ifndef ST5_CL_LAYOUT_H
+#define ST5_CL_LAYOUT_H
+
+#ifdef __OPENCL_VERSION__
+typedef uchar u8;
+typedef ushort u16;
+typedef uint u32;
+typedef ulong u64;
+typedef int i32;
+#define GLOBAL __global
+#else
+#include <stdbool.h>
+#include <stdint.h>
+typedef uint8_t u8;
+typedef uint16_t u16;
+typedef uint32_t u32;
+typedef uint64_t u64;
+typedef int32_t i32;
+#define GLOBAL
+#endif
+
+#define INLINE static inline __attribute__((always_inline, unused))
+
+/* These shape the output, so they are part of the format and not tuning. */
+#define SLICE_BYTES 65536U
+#define MIN_MATCH 128U
+#define CHUNK_LOG 12U
+#define CHUNK_RUNS (1U << CHUNK_LOG)
+#define CHUNK_WORDS (2U * CHUNK_RUNS) /* a segment with a longer chunk is stored */
+#define TABLE_COUNT 656U
+#define TABLE_SLOTS (TABLE_COUNT * 16U)
+
+#define CELL_BYTES 8U /* holds at most one sampled position */
+#define SLICE_CELLS (SLICE_BYTES / CELL_BYTES)
+#define SLICE_MATCHES (SLICE_BYTES / MIN_MATCH)
+#define CDF_SLOTS (TABLE_SLOTS + 16U) /* a zero follows the last table */
+#define CHUNKS_PER_COUNT 8U           /* few enough for 16-bit counters */
+#define BUFFER_SLACK 256U             /* word loads may run this far past a buffer's content */
+#define BIGRAMS 65536U
+#define LINK_TILE_ROWS 8192U
+
+typedef struct block_span {
+    u32 start;
+    u32 size;
+} block_span;
+
+/* Segment s of a batch starts at s * stride in each buffer that has an entry per byte or run. */
+typedef struct segment_state {
+    u32 size;
+    u32 literal_size;
+    u32 run_count;
+    u32 estimated_size; /* of the coded chunks */
+} segment_state;
+
+/* What a slice holds; after the host's prefix sum, where it goes in its segment or batch. */
+typedef struct slice_tally {
+    u32 matches;
+    u32 literals;
+} slice_tally;
+
+typedef struct repeat {
+    u32 start;
+    u32 length;
+    u32 distance;
+} repeat;
+
+typedef struct chunk_size {
+    u32 words; /* more than CHUNK_WORDS if the chunk did not fit */
+    u32 bytes; /* that its runs stand for */
+} chunk_size;
+
+/* A chunk to decode. The host has checked that both ranges lie inside their buffers. */
+typedef struct chunk_span {
+    u32 first_word;
+    u32 words;
+    u32 first_byte;
+    u32 bytes;
+    u32 runs;
+    u32 first_cdf;
+} chunk_span;
+
+/* One per 5-byte context in the inverse. */
+typedef struct context_header {
+    u32 cursor; /* the row that the walk takes next */
+    u32 link;   /* a copy of that row */
+} __attribute__((aligned(8))) context_header;
+
+INLINE u32 divide_up(u32 value, u32 unit)
+{
+    return (value + unit - 1) / unit;
+}
+
+INLINE u32 min_u32(u32 a, u32 b)
+{
+    return a < b ? a : b;
+}
+
+INLINE u32 max_u32(u32 a, u32 b)
+{
+    return a > b ? a : b;
+}
+
+#endif
