@@ -40,6 +40,8 @@ typedef int32_t i32;
 #define BUFFER_SLACK 256U             /* word loads may run this far past a buffer's content */
 #define BIGRAMS 65536U
 #define LINK_TILE_ROWS 8192U
+#define WALK_STEPS (1U << 18) /* to a launch: about 0.1 s, far below a display's watchdog */
+#define ROW_FILL 8U
 
 typedef struct block_span {
     u32 start;
@@ -83,8 +85,8 @@ typedef struct chunk_span {
 
 /* One per 5-byte context in the inverse. */
 typedef struct context_header {
-    u32 cursor; /* the row that the walk takes next */
-    u32 link;   /* a copy of that row */
+    u32 cursor; /* the row after the next */
+    u32 link;   /* a copy of the row that the walk takes next */
 } __attribute__((aligned(8))) context_header;
 
 INLINE u32 divide_up(u32 value, u32 unit)
@@ -100,6 +102,27 @@ INLINE u32 min_u32(u32 a, u32 b)
 INLINE u32 max_u32(u32 a, u32 b)
 {
     return a > b ? a : b;
+}
+
+/* A header that is about to take `row`. Damaged input can exhaust a context, so the cursor stops
+ * at row 0. */
+INLINE context_header header_at(const GLOBAL u32 *rows, u32 row)
+{
+    const context_header header = {row - (row > 0), rows[row]};
+    return header;
+}
+
+/* Above the highest number that the CPU's inverse can give a context. */
+INLINE u32 context_limit(u32 block_size)
+{
+    return block_size + 256 * min_u32(block_size, 256);
+}
+
+/* In 64-bit words: headers, three bit sets, rows and first bytes. */
+INLINE u32 inverse_scratch_words(u32 block_size)
+{
+    return context_limit(block_size) + 3 * divide_up(block_size, 64) +
+           divide_up(block_size + ROW_FILL, 2) + divide_up(context_limit(block_size), 256 * 8);
 }
 
 #endif

@@ -23,6 +23,7 @@
 #include <string.h>
 
 #define SHAPE_CPU
+#define GROUP_ITEMS 1
 #define KERNEL(items) static void
 #define LOCAL
 #define UNROLL _Pragma("GCC unroll 16")
@@ -46,9 +47,21 @@ INLINE void global_min(u32 *target, u32 value)
 
 typedef u64 __attribute__((may_alias)) aliased_u64;
 
+#if defined __x86_64__ || defined __aarch64__
+#define fetch_early(address) __builtin_prefetch(address)
+#else
+#define fetch_early(address) ((void)(address))
+#endif
+
+/* The top bit of each byte that is not zero. */
+INLINE u64 nonzero_bytes(u64 word)
+{
+    const u64 low_bits = 0x7F7F7F7F7F7F7F7FUL;
+    return (((word & low_bits) + low_bits) | word) & ~low_bits;
+}
+
 #ifdef SHAPE_CPU
 
-#define GROUP_ITEMS 1
 #define UNROLL_ON_GPU
 #define group_barrier() ((void)0)
 #define local_add(target, value) (*(target) += (value))

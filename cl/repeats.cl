@@ -83,7 +83,7 @@ sample_cells(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 s
     const GLOBAL u32 *samples = cells + base / CELL_BYTES;
     for (u32 cell = first; cell < end; cell++) {
         const u32 ahead = samples[min_u32(cell + 48, end - 1)];
-        __builtin_prefetch(table + (ahead == NO_SAMPLE ? 0 : ahead >> 3), 1);
+        fetch_early(table + (ahead == NO_SAMPLE ? 0 : ahead >> 3));
         if (samples[cell] != NO_SAMPLE)
             global_min(&table[samples[cell] >> 3], cell * CELL_BYTES + (samples[cell] & 7));
     }
@@ -105,7 +105,7 @@ resolve_cells(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 
     for (u32 cell = first; cell < end; cell++) {
 #ifdef SHAPE_CPU
         const u32 ahead = samples[min_u32(cell + 48, end - 1)];
-        __builtin_prefetch(table + (ahead == NO_SAMPLE ? 0 : ahead >> 3));
+        fetch_early(table + (ahead == NO_SAMPLE ? 0 : ahead >> 3));
 #endif
         const u32 sample = samples[cell];
         const u32 position = cell * CELL_BYTES + (sample & 7);

@@ -5,11 +5,9 @@
 /* The top bit of each of the 8 bytes from `position` that ends a run. */
 INLINE u64 run_ends(const GLOBAL u8 *bytes, u32 position, u32 end)
 {
-    const u64 low_bits = 0x7F7F7F7F7F7F7F7FUL;
     if (position >= end)
         return 0;
-    const u64 differs = load_u64(bytes + position, 0) ^ load_u64(bytes + position, 1);
-    const u64 ends = (((differs & low_bits) + low_bits) | differs) & ~low_bits;
+    const u64 ends = nonzero_bytes(load_u64(bytes + position, 0) ^ load_u64(bytes + position, 1));
     if (position + 8 < end)
         return ends;
     const u64 last = (u64)0x80 << 8 * (end - 1 - position);

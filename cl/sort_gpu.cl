@@ -216,13 +216,16 @@ INLINE void radix_pass(PASS_PARAMETERS, LOCAL radix_memory *memory, LOCAL u32 *s
                    tile_counts, tickets, &memory, stage, pass, bytes, source);                     \
     }
 
+#ifdef WITH_SORT
 RADIX_PASS(sort_pass_0, 0, PAYLOAD_BYTES == 1 ? 6 : 8, FROM_ROTATIONS)
 RADIX_PASS(sort_pass_1, 1, PAYLOAD_BYTES + 4, FROM_PLANES)
 RADIX_PASS(sort_pass_2, 2, PAYLOAD_BYTES + 3, FROM_PLANES)
 RADIX_PASS(sort_pass_3, 3, PAYLOAD_BYTES + 2, FROM_PLANES)
 RADIX_PASS(sort_pass_4, 4, PAYLOAD_BYTES + 1, FROM_PLANES)
+#else
 /* For the inverse: row << 8 | byte, sorted by byte. */
 RADIX_PASS(sort_rows, 0, 5, FROM_ROWS)
+#endif
 
 #ifdef SHAPE_PORTABLE
 

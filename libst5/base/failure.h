@@ -1,0 +1,60 @@
+/* The first thing that went wrong. Later failures are its consequences, and are dropped. */
+#ifndef ST5_BASE_FAILURE_H
+#define ST5_BASE_FAILURE_H
+
+#include "layout.h"
+#include "st5.h"
+
+#define KIB ((u64)1 << 10)
+#define MIB ((u64)1 << 20)
+#define GIB ((u64)1 << 30)
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+typedef struct failure {
+    st5_status status;
+    int error_number; /* for ST5_ERROR_READ and ST5_ERROR_WRITE */
+    char detail[320];
+} failure;
+
+void record_failure(failure *failure, st5_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* Takes the cause from errno. */
+void record_system_failure(failure *failure, st5_status status);
+
+/* Both are false, so that a caller can return them. */
+#define FAIL(...) (record_failure(__VA_ARGS__), false)
+#define FAIL_SYSTEM(...) (record_system_failure(__VA_ARGS__), false)
+
+INLINE bool has_failed(const failure *failure)
+{
+    return failure->status != ST5_OK;
+}
+
+INLINE void clear_failure(failure *failure)
+{
+    failure->status = ST5_OK;
+    failure->error_number = 0;
+    failure->detail[0] = '\0';
+}
+
+INLINE u64 min_u64(u64 a, u64 b)
+{
+    return a < b ? a : b;
+}
+
+INLINE u64 max_u64(u64 a, u64 b)
+{
+    return a > b ? a : b;
+}
+
+INLINE u64 units_in(u64 value, u64 unit)
+{
+    return value / unit + (value % unit != 0);
+}
+
+INLINE u64 round_up(u64 value, u64 unit)
+{
+    return units_in(value, unit) * unit;
+}
+
+#endif

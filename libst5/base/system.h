@@ -1,0 +1,25 @@
+/* What the process may use, and threads to use it with. */
+#ifndef ST5_BASE_SYSTEM_H
+#define ST5_BASE_SYSTEM_H
+
+#include "base/failure.h"
+
+#include <pthread.h>
+
+#define MAX_THREADS 1024U
+
+typedef struct system_limits {
+    u32 cpus;
+    u64 memory;
+} system_limits;
+
+/* The machine's CPUs and memory, less what affinity and control groups withhold. `root` goes
+ * before /proc and /sys; it is "" except in tests. */
+system_limits find_system_limits(const char *root);
+
+/* The thread blocks all signals, which leaves them to the caller's own threads. */
+bool start_thread(pthread_t *thread, void *(*body)(void *), void *argument);
+
+double seconds_now(void);
+
+#endif
