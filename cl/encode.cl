@@ -17,11 +17,6 @@ typedef struct bunch {
     u32 each[BUNCH_RUNS];
 } __attribute__((aligned(16))) bunch;
 
-INLINE u32 runs_in_chunk(u32 run_count, u32 chunk)
-{
-    return min_u32(run_count - min_u32(run_count, chunk * CHUNK_RUNS), CHUNK_RUNS);
-}
-
 /* A stand-in for the record before a segment's first: it ends just before offset 0. */
 #define RECORD_BEFORE_START 0xFFFF00U
 

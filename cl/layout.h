@@ -104,6 +104,11 @@ INLINE u32 max_u32(u32 a, u32 b)
     return a > b ? a : b;
 }
 
+INLINE u32 runs_in_chunk(u32 run_count, u32 chunk)
+{
+    return min_u32(run_count - min_u32(run_count, chunk * CHUNK_RUNS), CHUNK_RUNS);
+}
+
 /* A header that is about to take `row`. Damaged input can exhaust a context, so the cursor stops
  * at row 0. */
 INLINE context_header header_at(const GLOBAL u32 *rows, u32 row)

@@ -1,0 +1,17 @@
+/* The transform and its inverse over a batch's blocks. Both only enqueue. */
+#ifndef ST5_CODEC_TRANSFORM_H
+#define ST5_CODEC_TRANSFORM_H
+
+#include "codec/batch.h"
+
+#define COLUMN LOW_1
+
+/* The GPU shapes pack a row's number into 24 bits. */
+#define MAX_GPU_INVERSE_BLOCK (16U << 20)
+
+/* From `text` to COLUMN and INDICES. */
+void sort_batch(batch *batch, enum buffer_name text);
+/* In place in TEXT, from the mirror of INDICES. */
+void invert_batch(batch *batch);
+
+#endif

@@ -1,0 +1,78 @@
+/* Bit fields, least significant bit first, and Exp-Golomb numbers. */
+#ifndef ST5_FORMAT_BITS_H
+#define ST5_FORMAT_BITS_H
+
+#include "base/failure.h"
+
+#include <string.h>
+
+#define ORDER_BITS 5U
+#define MAX_NUMBER_BYTES 8U /* for a value below 2^30 */
+
+/* The owner provides the room, and 8 bytes more. */
+typedef struct bit_writer {
+    u8 *bytes;
+    u64 position;
+} bit_writer;
+
+/* Past the end it reads zeros; `position` shows the overrun. */
+typedef struct bit_reader {
+    const u8 *bytes;
+    size_t size;
+    u64 position;
+} bit_reader;
+
+INLINE u32 bit_width(u64 value)
+{
+    return value ? 64 - (u32)__builtin_clzll(value) : 0;
+}
+
+/* `count` is at most 32. */
+INLINE void put_bits(bit_writer *writer, u64 value, u32 count)
+{
+    u8 *at = writer->bytes + writer->position / 8;
+    const u32 used = writer->position % 8;
+    const u64 word = (used ? *at : 0) | value << used;
+    memcpy(at, &word, sizeof word);
+    writer->position += count;
+}
+
+INLINE u64 peek_bits(const bit_reader *reader)
+{
+    const u64 at = reader->position / 8;
+    u64 word = 0;
+    if (at + sizeof word <= reader->size)
+        memcpy(&word, reader->bytes + at, sizeof word);
+    else if (at < reader->size)
+        memcpy(&word, reader->bytes + at, reader->size - at);
+    return word >> reader->position % 8;
+}
+
+INLINE u32 get_bits(bit_reader *reader, u32 count)
+{
+    const u64 value = peek_bits(reader) & (((u64)1 << count) - 1);
+    reader->position += count;
+    return (u32)value;
+}
+
+/* With w = value + 2^order: as many zeros as w has bits above order + 1, a one, and the bits of
+ * w below its top one. */
+INLINE void put_number(bit_writer *writer, u32 value, u32 order)
+{
+    const u64 shifted = value + ((u64)1 << order);
+    const u32 low_bits = bit_width(shifted >> 1);
+    put_bits(writer, (u64)1 << (low_bits - order), low_bits - order + 1);
+    put_bits(writer, shifted - ((u64)1 << low_bits), low_bits);
+}
+
+/* A number too long to be valid comes back above UINT32_MAX. */
+INLINE u64 get_number(bit_reader *reader, u32 order)
+{
+    const u32 zeros = (u32)__builtin_ctzll(peek_bits(reader) | (u64)1 << 32);
+    if (zeros + order > 31)
+        return (u64)1 << 32;
+    reader->position += zeros + 1;
+    return ((u64)1 << (zeros + order)) - ((u64)1 << order) + get_bits(reader, zeros + order);
+}
+
+#endif

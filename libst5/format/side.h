@@ -1,0 +1,34 @@
+/* A segment's side information: what the host reads and writes, while the device has the body. */
+#ifndef ST5_FORMAT_SIDE_H
+#define ST5_FORMAT_SIDE_H
+
+#include "base/region.h"
+#include "format/bits.h"
+#include "format/container.h"
+
+/* The room that the two writers below need together. */
+size_t side_bound(u32 match_count, u32 segment_size);
+
+/* First joins, in place, the matches that continue one another. */
+void write_matches(bit_writer *writer, repeat *matches, u32 count);
+void write_coding(bit_writer *writer, const u32 *indices, u32 block_count, const u8 *codes,
+                  u32 run_count, const chunk_size *chunks);
+
+/* Once parsed, every count, offset and size in it is consistent with the header. */
+typedef struct side_info {
+    u32 literal_size;
+    u32 match_count;
+    u32 run_count;
+    region matches; /* of repeat */
+    region chunks;  /* of chunk_size */
+    u32 indices[MAX_SEGMENT_BLOCKS];
+    u8 codes[TABLE_SLOTS];
+} side_info;
+
+bool parse_side(side_info *side, const segment_header *header, const u8 *bytes, failure *failure);
+void free_side(side_info *side);
+
+/* Rebuilds the segment's `length` bytes. */
+void expand_matches(const side_info *side, const u8 *literals, u8 *content, u32 length);
+
+#endif
