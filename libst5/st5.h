@@ -220,7 +220,7 @@ ST5_API void st5_stream_abort(st5_context *context);
 /* ---- Memory ---- */
 
 /* The least ST5_OPTION_MEMORY with which `operation` handles `size` original bytes at the
- * context's block size. Pass UINT64_MAX when the size is unknown. */
+ * context's block size, on the host; a device may need more. Pass UINT64_MAX for an unknown size. */
 ST5_API uint64_t st5_memory_needed(const st5_context *context, st5_operation operation,
                                    uint64_t size);
 

@@ -60,6 +60,12 @@ INLINE u64 batch_bytes(const batch_shape *shape)
     return (u64)shape->count * shape->stride;
 }
 
+/* Holds any segment's content or payload. */
+INLINE u64 staging_bytes(const batch_shape *shape)
+{
+    return shape->stride + sizeof(u32) * MAX_SEGMENT_BLOCKS;
+}
+
 INLINE u32 block_limit(const batch_shape *shape)
 {
     return shape->count * min_u32(divide_up(shape->stride, shape->block_size), MAX_SEGMENT_BLOCKS);

@@ -71,7 +71,9 @@ void queue_fill(queue *queue, u32 buffer, u32 word, size_t size)
 
 u8 *queue_staging(queue *queue, size_t size)
 {
-    return has_work(queue, size) ? queue->backend->staging(queue, size) : NULL;
+    if (!has_work(queue, size))
+        return NULL;
+    return queue->backend->staging(queue, max_u64(size, queue->least_staging));
 }
 
 u8 *queue_intake(queue *queue, u32 buffer, size_t offset, size_t size)

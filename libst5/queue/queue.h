@@ -58,6 +58,7 @@ struct queue {
     failure failure;
     void *handles[QUEUE_BUFFERS];
     size_t sizes[QUEUE_BUFFERS];
+    size_t least_staging;   /* pinning is slow, so the first request takes this much */
     double *kernel_seconds; /* if set, each launch is awaited, and timed under its kernel_id */
 };
 

@@ -1,0 +1,56 @@
+/* Describes an archive from its headers. */
+#include "api/call.h"
+#include "stream/plan.h"
+#include "stream/reader.h"
+
+static void note_frame(st5_info *info, const frame_header *frame)
+{
+    info->block_size = max_u64(info->block_size, frame->block_size);
+    info->segment_size = max_u64(info->segment_size, frame->segment_size);
+}
+
+static st5_status inspect(st5_context *context, source *source, st5_info *info, size_t info_size)
+{
+    if (!require(context, info != NULL, "the info is NULL"))
+        return end_call(context);
+    reader reader = {.source = source};
+    st5_info found = {0};
+    segment_entry entry;
+    while (read_segment(&reader, &entry, &context->failure) &&
+           skip_source(source, segment_span(&entry.header) - SEGMENT_HEADER_BYTES,
+                       &context->failure)) {
+        const workload work = {.operation = ST5_DECOMPRESS,
+                               .block_size = entry.header.block_size,
+                               .segment_size = entry.header.length};
+        found.segments++;
+        found.memory_needed = max_u64(found.memory_needed, least_memory(context, &work));
+        note_frame(&found, &reader.frame.header);
+    }
+    note_frame(&found, &reader.frame.header);
+    found.content_size = reader.content_size;
+    found.archive_size = source->position;
+    found.frames = reader.frames;
+    found.compressed_frames = reader.compressed_frames;
+    free_reader(&reader);
+    close_source(source);
+    memset(info, 0, info_size);
+    memcpy(info, &found, min_u64(info_size, sizeof found));
+    return end_call(context);
+}
+
+st5_status st5_inspect(st5_context *context, const void *in, size_t size, st5_info *info,
+                       size_t info_size)
+{
+    job job = {0};
+    return use_memory(context, &job, in, size, NULL, 0)
+               ? inspect(context, &job.source, info, info_size)
+               : end_call(context);
+}
+
+st5_status st5_inspect_fd(st5_context *context, int in, st5_info *info, size_t info_size)
+{
+    job job = {0};
+    return use_files(context, &job, in, ST5_DISCARD)
+               ? inspect(context, &job.source, info, info_size)
+               : end_call(context);
+}

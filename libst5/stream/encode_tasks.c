@@ -1,0 +1,116 @@
+/* Takes tasks from the source, through the encoder, to the sink. */
+#include "stream/pipeline.h"
+
+/* Puts the input in TEXT, by the fewest copies, and hashes it while it travels. */
+static bool load(const pipeline *pipeline, engine *engine, task *task, size_t offset,
+                 failure *failure)
+{
+    const source *source = &pipeline->job->source;
+    queue *queue = engine->batch.queue;
+    const piece input = task->input;
+    const bool is_bare = pipeline->job->scope == BARE_BLOCK;
+    const u8 *bytes = input.bytes;
+    if (source->kind == FROM_DEVICE) {
+        queue_copy(queue, queue->handles[TEXT], offset, source->buffer,
+                   source->origin + input.position, input.size);
+        bytes = is_bare ? NULL : queue_view(queue, TEXT, offset, input.size);
+    } else {
+        if (!bytes || (queue->traits.wants_pinned && !source->is_pinned)) {
+            u8 *intake = queue_intake(queue, TEXT, offset, input.size);
+            if (!intake || !read_piece(source, input, intake, failure))
+                return false;
+            bytes = intake;
+        }
+        queue_write(queue, TEXT, offset, bytes, input.size);
+        queue_flush(queue);
+    }
+    if (bytes && !is_bare)
+        task->header.content_hash = hash_bytes(bytes, input.size);
+    return queue_finish(queue);
+}
+
+static bool place(pipeline *pipeline, task *task, const encoded_segment *segment, failure *failure)
+{
+    if (task->is_placed)
+        return true;
+    if (!await_turn(pipeline, task->turn))
+        return false;
+    task->header = segment->header;
+    task->is_placed = true;
+    if (pipeline->job->scope == BARE_BLOCK)
+        pipeline->job->primary_index = get_u32(segment->side.bytes);
+    else if (!place_segment(&pipeline->writer, &task->header, &task->output_offset, failure))
+        return false;
+    if (!pipeline->is_ordered)
+        pass_turn(pipeline);
+    return true;
+}
+
+/* Writes what precedes the body, and moves `*offset` past it. */
+static bool write_front(const job *job, const task *task, const encoded_segment *segment,
+                        u64 *offset, failure *failure)
+{
+    *offset = task->output_offset;
+    if (job->scope == BARE_BLOCK)
+        return true;
+    u8 header[SEGMENT_HEADER_BYTES];
+    write_segment_header(header, &task->header);
+    *offset += sizeof header + task->header.side_size;
+    return write_sink(&job->sink, task->output_offset, header, sizeof header, failure) &&
+           write_sink(&job->sink, task->output_offset + sizeof header, segment->side.bytes,
+                      task->header.side_size, failure);
+}
+
+/* Nothing reaches an ordered sink until the whole body is off the device, so that a device's
+ * failure never leaves half a segment there. */
+static bool deliver(pipeline *pipeline, queue *queue, task *task, const encoded_segment *segment,
+                    failure *failure)
+{
+    const sink *sink = &pipeline->job->sink;
+    const u32 size = segment->header.body_size;
+    const bool is_direct = sink->kind == TO_DEVICE ||
+                           (sink->kind == TO_MEMORY && (sink->is_pinned || !queue->traits.wants_pinned));
+    const u8 *body =
+        is_direct ? NULL : queue_view(queue, segment->body_buffer, segment->body_offset, size);
+    u64 offset;
+    if ((!is_direct && !body) || !place(pipeline, task, segment, failure) ||
+        !write_front(pipeline->job, task, segment, &offset, failure))
+        return false;
+    if (!is_direct)
+        return write_sink(sink, offset, body, size, failure);
+    if (sink->kind == TO_DEVICE)
+        queue_copy(queue, sink->buffer, sink->origin + offset, queue->handles[segment->body_buffer],
+                   segment->body_offset, size);
+    else
+        queue_read(queue, segment->body_buffer, segment->body_offset, sink->bytes + offset, size);
+    return queue_finish(queue);
+}
+
+u32 encode_tasks(pipeline *pipeline, engine *engine, task *tasks, u32 count)
+{
+    failure failure = {0};
+    u32 next = 0;
+    for (; next < count; next++) {
+        if (!load(pipeline, engine, &tasks[next], (size_t)next * engine->batch.shape.stride, &failure))
+            break;
+        engine->encoded[next].header = tasks[next].header;
+    }
+    u32 done = 0;
+    if (next == count && encode_batch(&engine->batch, engine->encoded)) {
+        /* Taking all its places first lets later lanes write while this one does. */
+        next = 0;
+        while (!pipeline->is_ordered && next < count &&
+               place(pipeline, &tasks[next], &engine->encoded[next], &failure))
+            next++;
+        for (; done < count && !has_failed(&failure) && is_wanted(pipeline, tasks[done].turn) &&
+               deliver(pipeline, engine->batch.queue, &tasks[done], &engine->encoded[done], &failure);
+             done++) {
+            if (pipeline->is_ordered)
+                pass_turn(pipeline);
+            report_progress(pipeline, tasks[done].header.length, segment_span(&tasks[done].header));
+        }
+    }
+    if (has_failed(&failure))
+        fail_turn(pipeline, tasks[done].turn, &failure);
+    return done;
+}
