@@ -130,7 +130,7 @@ INLINE void link_rows(const GLOBAL u8 *restrict column, u32 size, const u32 *res
     u32 previous = 0;
     for (u32 first = 0; first < size; first += 64) {
         const u64 marked = marks[first / 64];
-        u64 events = (heads[first / 64] | marked) & ~(u64)(first == 0);
+        u64 events = (heads[first / 64] | marked) & (first ? ~0UL : ~1UL);
         for (; events; events &= events - 1) {
             const u32 bit = trailing_zeros(events);
             fill_rows(rows, previous, first + bit, bucket->context);

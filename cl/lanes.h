@@ -43,8 +43,11 @@ typedef i32 lanes __attribute__((vector_size(16)));
 
 INLINE lanes lanes_of(i32 value)
 {
-    const lanes zero = {0};
-    return zero + value;
+#ifdef __OPENCL_VERSION__
+    return value;
+#else
+    return (lanes){0} + value;
+#endif
 }
 
 #endif

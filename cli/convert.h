@@ -1,0 +1,21 @@
+/* The ways to turn one open input into one open output. Each says why it fails. */
+#ifndef ST5_CLI_CONVERT_H
+#define ST5_CLI_CONVERT_H
+
+#include "files.h"
+
+typedef struct conversion {
+    st5_context *context;
+    const options *options;
+    input_file input;
+    output_file output;
+} conversion;
+
+/* Returns whether the status is ST5_OK; if not, says so under the name of the file at fault. */
+bool check_status(const conversion *job, st5_status status);
+
+exit_status convert(conversion *job);
+bool convert_raw(const conversion *job);
+bool encode_and_verify(const conversion *job);
+
+#endif

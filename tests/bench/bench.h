@@ -1,0 +1,90 @@
+/* The benchmark. Every case checks its result before it prints a row. docs/performance.md
+ * explains the groups and the columns. */
+#ifndef ST5_BENCH_H
+#define ST5_BENCH_H
+
+#include "stream/context.h"
+
+#define DEFAULT_BLOCK (4 * MIB)
+
+/* Bytes in memory that a child process can also open, as /dev/fd/N. */
+typedef struct blob {
+    u8 *bytes;
+    size_t size;
+    int descriptor;
+} blob;
+
+typedef struct row {
+    char name[64];
+    u64 bytes;
+    double seconds;
+    char device[128];
+    u64 archive_bytes; /* these two are 0 where they do not apply */
+    u64 memory_bytes;
+} row;
+
+/* support.c */
+
+_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void expect_ok(const st5_context *context, st5_status status);
+void expect_same(const char *what, const void *a, size_t a_size, const void *b, size_t b_size);
+
+/* A variable's value, or NULL after a line that says what is skipped for lack of it. */
+const char *peer_path(const char *variable);
+void *peer_function(const char *variable, const char *name);
+
+bool has_gpu(void);
+/* A GiB with a GPU and an eighth of one without, or SIZE MiB. */
+size_t base_size(void);
+u32 cpu_count(void);
+const char *device_name(const char *devices);
+st5_context *new_context(const char *devices);
+
+blob new_blob(void);
+/* Maps what has been written to the descriptor. */
+void map_blob(blob *blob);
+void free_blob(blob *blob);
+/* FILE, cut or repeated to `size` bytes; the whole of it if that is 0. */
+blob load_input(size_t size);
+/* Ordinary memory whose pages are already present. */
+u8 *new_buffer(size_t size);
+
+row new_row(const char *devices, u64 bytes, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+/* A baseline that is NULL, or was skipped, leaves the ratio out. */
+void print_row(const row *row, const struct row *baseline);
+
+typedef st5_status frame_call(st5_context *context, const void *in, size_t size, void *out,
+                              size_t capacity, size_t *written);
+/* The best time of three, after one run that starts the device. */
+double time_call(st5_context *context, frame_call *call, const void *in, size_t size, void *out,
+                 size_t capacity, size_t *written);
+/* What the host makes of the input, which every other route must match. */
+blob host_archive(st5_operation operation, u32 level, const blob *input);
+
+/* process.c */
+
+/* Runs a command, in which IN and OUT stand for the blobs; without OUT, stdout is the output.
+ * Returns false, and says so, if the program is missing. */
+bool time_command(row *row, const blob *in, blob *out, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+int measure_child(char **words);
+
+/* The groups */
+
+void bench_kernels(void);
+void bench_tuning(void);
+void bench_stages(void);
+void bench_library(void);
+void bench_lanes(void);
+void bench_cpu(void);
+void bench_host(void);
+void bench_process(void);
+void bench_routes(void);
+void bench_levels(void);
+void bench_peers(void);
+void bench_sizes(void);
+void bench_start(void);
+void bench_scale(void);
+
+#endif

@@ -1,0 +1,204 @@
+/* st5 as a whole process, beside other programs. */
+#include "bench.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct tool {
+    const char *name;
+    const char *program; /* "ST5" and "BSC" are the variables that hold a path */
+    char pack[96];
+    char unpack[96];
+} tool;
+
+typedef struct round_trip {
+    row pack;
+    row unpack;
+} round_trip;
+
+static tool st5_with(const char *name, const char *pack, const char *unpack)
+{
+    tool made = {.name = name, .program = "ST5"};
+    (void)snprintf(made.pack, sizeof made.pack, "-zc%s IN", pack);
+    (void)snprintf(made.unpack, sizeof made.unpack, "-dc%s IN", unpack);
+    return made;
+}
+
+static tool bsc_with(const char *name, const char *pack, u32 threads)
+{
+    tool made = {.name = name, .program = "BSC"};
+    (void)snprintf(made.pack, sizeof made.pack, "e IN OUT -m5 %s -T%u", pack, threads);
+    (void)snprintf(made.unpack, sizeof made.unpack, "d IN OUT -T%u", threads);
+    return made;
+}
+
+static const char *machine_name(void)
+{
+    static char name[128];
+    (void)snprintf(name, sizeof name, "%s%s", device_name("host"), has_gpu() ? " and its GPU" : "");
+    return name;
+}
+
+/* Both rows have no time if the tool was skipped. */
+static round_trip run_tool(tool tool, const blob *input, const round_trip *baseline)
+{
+    const bool is_variable = strcmp(tool.program, "ST5") == 0 || strcmp(tool.program, "BSC") == 0;
+    const char *program = is_variable ? peer_path(tool.program) : tool.program;
+    round_trip trip = {new_row(machine_name(), input->size, "pack:%s", tool.name),
+                       new_row(machine_name(), input->size, "unpack:%s", tool.name)};
+    blob archive;
+    blob restored;
+    if (!program || !time_command(&trip.pack, input, &archive, "%s %s", program, tool.pack) ||
+        !time_command(&trip.unpack, &archive, &restored, "%s %s", program, tool.unpack))
+        return trip;
+    expect_same(tool.name, restored.bytes, restored.size, input->bytes, input->size);
+    trip.pack.archive_bytes = trip.unpack.archive_bytes = archive.size;
+    free_blob(&archive);
+    free_blob(&restored);
+    print_row(&trip.pack, baseline ? &baseline->pack : NULL);
+    print_row(&trip.unpack, baseline ? &baseline->unpack : NULL);
+    return trip;
+}
+
+/* Fills the driver's cache of built kernels, as any earlier run would have. */
+static void warm_up(const char *device)
+{
+    blob input = load_input(MIB);
+    blob archive;
+    blob restored;
+    row ignored = new_row("", 0, "warming up");
+    (void)time_command(&ignored, &input, &archive, "%s -zc --device=%s IN", getenv("ST5"), device);
+    (void)time_command(&ignored, &archive, &restored, "%s -dc --device=%s IN", getenv("ST5"), device);
+    free_blob(&input);
+    free_blob(&archive);
+    free_blob(&restored);
+}
+
+void bench_host(void)
+{
+    const u32 counts[] = {cpu_count(), 2};
+    for (u32 i = 0; i < (cpu_count() > 2 ? 2U : 1U); i++) {
+        blob input = load_input(min_u64(base_size(), 32 * MIB * max_u32(4, counts[i])));
+        char flags[64];
+        (void)printf("# %u threads\n", counts[i]);
+        (void)snprintf(flags, sizeof flags, " -T%u --device=host", counts[i]);
+        const round_trip fast = run_tool(bsc_with("bsc-m5-e0-b4", "-e0 -b4", counts[i]), &input, NULL);
+        (void)run_tool(st5_with("st5-host", flags, flags), &input, &fast);
+        if (i == 0) {
+            const round_trip bsc = run_tool(bsc_with("bsc-m5-e1-b4", "-e1 -b4", counts[i]), &input, NULL);
+            warm_up("cpu");
+            (void)run_tool(st5_with("st5-pocl", " --device=cpu", " --device=cpu"), &input, &bsc);
+        }
+        free_blob(&input);
+    }
+}
+
+static tool fastest_bsc(void)
+{
+    return bsc_with(has_gpu() ? "bsc-m5-e0-G" : "bsc-m5-e0", has_gpu() ? "-e0 -G" : "-e0", cpu_count());
+}
+
+static const tool zstd_3 = {"zstd-3", "zstd", "-3 -T0 -c", "-dc"};
+
+void bench_process(void)
+{
+    const blob input = load_input((has_gpu() ? 4 : 1) * base_size());
+    warm_up("all");
+    const round_trip bsc = run_tool(fastest_bsc(), &input, NULL);
+    (void)run_tool(zstd_3, &input, &bsc);
+    (void)run_tool(st5_with("st5", "", ""), &input, &bsc);
+}
+
+void bench_routes(void)
+{
+    warm_up("all");
+    for (size_t size = MIB; size <= 4 * base_size(); size *= size < 256 * MIB ? 16 : size < GIB ? 4 : 2) {
+        blob input = load_input(size);
+        (void)printf("# %zu MiB\n", size >> 20);
+        round_trip best = run_tool(st5_with("host", " --device=host", " --device=host"), &input, NULL);
+        const round_trip other = run_tool(st5_with("device", " --device=all", " --device=all"), &input, NULL);
+        best.pack = other.pack.seconds < best.pack.seconds ? other.pack : best.pack;
+        best.unpack = other.unpack.seconds < best.unpack.seconds ? other.unpack : best.unpack;
+        (void)run_tool(st5_with("auto", "", ""), &input, &best);
+        free_blob(&input);
+    }
+}
+
+void bench_levels(void)
+{
+    const blob input = load_input(base_size());
+    warm_up("all");
+    for (int level = ST5_MIN_LEVEL; level <= ST5_MAX_LEVEL; level++) {
+        const char name[] = {'s', 't', '5', '-', (char)('0' + level), '\0'};
+        (void)run_tool(st5_with(name, name + 4, ""), &input, NULL);
+    }
+}
+
+/* These are slow and have no start-up to spread, so a quarter of the input is enough. */
+void bench_peers(void)
+{
+    static const tool slow[] = {{"lbzip2-9", "lbzip2", "-9 -c", "-dc"},
+                                {"xz-6", "xz", "-6 -T0 --block-size=16MiB -c", "-dc -T0"}};
+    const blob quarter = load_input(base_size() / 4);
+    tool bzip3 = {.name = "bzip3", .program = "bzip3"};
+    (void)snprintf(bzip3.pack, sizeof bzip3.pack, "-e -j %u -c", cpu_count());
+    (void)snprintf(bzip3.unpack, sizeof bzip3.unpack, "-d -j %u -c", cpu_count());
+    (void)run_tool(bzip3, &quarter, NULL);
+    for (size_t i = 0; i < COUNT_OF(slow); i++)
+        (void)run_tool(slow[i], &quarter, NULL);
+}
+
+void bench_sizes(void)
+{
+    const tool tools[] = {st5_with("st5", "", ""),
+                          st5_with("st5-9", "9", ""),
+                          bsc_with("bsc-m5-e1-b16", "-e1 -b16", cpu_count()),
+                          {"xz-6", "xz", "-6 -T1 -c", "-dc"},
+                          {"bzip2-9", "bzip2", "-9 -c", "-dc"},
+                          {"zstd-19", "zstd", "-19 -c", "-dc"}};
+    const blob input = load_input(0);
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        (void)run_tool(tools[i], &input, NULL);
+}
+
+static row best_start(const char *name, const blob *input, u32 runs, const char *program,
+                      const char *flags)
+{
+    row best = new_row(machine_name(), input->size, "%s", name);
+    for (u32 run = 0; run < runs; run++) {
+        row row = best;
+        blob out;
+        if (!time_command(&row, input, &out, "%s %s", program, flags))
+            return best;
+        free_blob(&out);
+        best = run == 0 || row.seconds < best.seconds ? row : best;
+    }
+    return best;
+}
+
+void bench_start(void)
+{
+    const blob input = load_input(1000);
+    const row xz = best_start("start:xz", &input, 30, "xz", "-c IN");
+    const row st5 = best_start("start:st5", &input, 30, getenv("ST5"), "-zc IN");
+    if (xz.seconds > 0)
+        print_row(&xz, NULL);
+    print_row(&st5, &xz);
+    if (!has_gpu())
+        return;
+    warm_up("gpu");
+    const row bare = best_start("start:bare-context", &input, 3, "/proc/self/exe", "--bare-context");
+    const row gpu = best_start("start:st5-gpu", &input, 3, getenv("ST5"), "-zc --device=gpu IN");
+    print_row(&bare, NULL);
+    print_row(&gpu, &bare);
+}
+
+void bench_scale(void)
+{
+    warm_up("all");
+    blob input = load_input(base_size());
+    const round_trip small = run_tool(st5_with("st5-1x", "", ""), &input, NULL);
+    free_blob(&input);
+    input = load_input(10 * base_size());
+    (void)run_tool(st5_with("st5-10x", "", ""), &input, &small);
+}
