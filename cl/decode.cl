@@ -3,56 +3,98 @@
 #include "model.h"
 #include "team.h"
 
-/* The last symbol whose cumulative frequency is not above `value`. */
-INLINE u32 find_symbol(const GLOBAL u16 *cdf, u32 value)
+/* The last symbol, in the table that starts at slot `first`, whose cumulative frequency is not
+ * above `value`. */
+INLINE lanes find_symbols(const GLOBAL u16 *cdfs, lanes first, lanes value)
 {
-#if defined __AVX2__ && !defined __OPENCL_VERSION__
-    const __m256i above = _mm256_cmpgt_epi16(_mm256_load_si256((const __m256i *)cdf),
-                                             _mm256_set1_epi16((int16_t)value));
-    return _tzcnt_u32((u32)_mm256_movemask_epi8(above)) / 2 - 1;
+    const lane_array firsts = {first};
+    lane_array values = {value << 16 | value};
+#ifdef HAS_AVX2
+    /* Each compare leaves -1 for a slot above the value; a tree of sums counts them. */
+    __m256i above[LANES];
+    __asm__("" : "+m"(values)); /* a broadcast from memory is cheaper than one from a register */
+    UNROLL
+    for (u32 lane = 0; lane < LANES; lane++)
+        above[lane] = _mm256_cmpgt_epi16(_mm256_load_si256((const __m256i *)(cdfs + firsts.each[lane])),
+                                         _mm256_set1_epi32(values.each[lane]));
+    __m256i sums[LANES / 2];
+    UNROLL
+    for (u32 k = 0; k < LANES / 2; k++)
+        sums[k] = _mm256_maddubs_epi16(_mm256_set1_epi8(1),
+                                       _mm256_packs_epi16(above[2 * k], above[2 * k + 1]));
+    const __m256i low = _mm256_packs_epi16(sums[0], sums[1]);
+    const __m256i high = _mm256_packs_epi16(sums[2], sums[3]);
+    const __m256i bytes = _mm256_add_epi8(_mm256_permute2x128_si256(low, high, 0x20),
+                                          _mm256_permute2x128_si256(low, high, 0x31));
+    return 15 + (lanes)_mm256_madd_epi16(_mm256_maddubs_epi16(_mm256_set1_epi8(1), bytes),
+                                         _mm256_set1_epi16(1));
 #else
     /* Four subtractions to a word; a field keeps its top bit where no borrow was needed. */
     const u64 fields = 0x0001000100010001UL;
-    const u64 values = (value | 0x8000) * fields;
-    u64 sums = 0;
     UNROLL
-    for (u32 i = 0; i < 4; i++)
-        sums += (values - ((const GLOBAL aliased_u64 *)cdf)[i]) >> 15 & fields;
-    return (u32)(sums * fields >> 48) - 1;
+    for (u32 lane = 0; lane < LANES; lane++) {
+        const u64 four = (u64)((u32)values.each[lane] | 0x80008000) * 0x100000001UL;
+        u64 sums = 0;
+        UNROLL
+        for (u32 i = 0; i < 4; i++)
+            sums += (four - ((const GLOBAL aliased_u64 *)(cdfs + firsts.each[lane]))[i]) >> 15 & fields;
+        values.each[lane] = (i32)(sums * fields >> 48) - 1;
+    }
+    return values.all;
 #endif
 }
 
 typedef struct rans_reader {
-    u32 state;
-    u32 next; /* may pass the chunk's end by one run's words, which the buffer's slack covers */
+    unsigned_lanes state;
+    unsigned_lanes ahead; /* serves two refills after look_ahead() */
+    lanes next;
+    lanes end;
 } rans_reader;
 
-INLINE void refill(rans_reader *reader, const GLOBAL u16 *words)
+/* A reader that has overrun stays just past its end, within the buffer's slack. */
+INLINE void look_ahead(rans_reader *reader, const GLOBAL u16 *words)
 {
-    const u32 is_due = reader->state < RANS_LOW;
-    reader->state = reader->state << 16 * is_due | (words[reader->next] & (0 - is_due));
-    reader->next += is_due;
+    reader->next = lanes_min(reader->next, reader->end + 1);
+    reader->ahead = load_pairs(words, reader->next);
 }
 
-INLINE u32 get_symbol(rans_reader *reader, const GLOBAL u16 *words, const GLOBAL u16 *cdfs,
-                      u32 table)
+INLINE void refill(rans_reader *reader)
 {
-    const GLOBAL u16 *cdf = cdfs + (u64)table * 16;
-    const u32 value = reader->state & (PROBABILITY_ONE - 1);
-    const u32 symbol = find_symbol(cdf, value);
-    reader->state =
-        frequency_of(cdf + symbol) * (reader->state >> PROBABILITY_BITS) + value - cdf[symbol];
-    refill(reader, words);
+    const lanes is_due = mask_of(reader->state >> 16 == 0);
+    const unsigned_lanes shift = to_unsigned(is_due & 16);
+    reader->state = reader->state << shift | (reader->ahead & to_unsigned(is_due & 0xFFFF));
+    reader->ahead >>= shift;
+    reader->next -= is_due;
+}
+
+/* Lanes outside the mask keep their state. */
+INLINE lanes get_symbol(rans_reader *reader, const GLOBAL u16 *cdfs, lanes table, lanes mask)
+{
+    const unsigned_lanes value = reader->state & (PROBABILITY_ONE - 1);
+    const lanes symbol = find_symbols(cdfs, table * 16, to_signed(value));
+    const unsigned_lanes pairs = load_pairs(cdfs, table * 16 + symbol);
+    const unsigned_lanes state =
+        frequency_of(pairs) * (reader->state >> PROBABILITY_BITS) + value - (pairs & 0xFFFF);
+    reader->state = (state & to_unsigned(mask)) | (reader->state & ~to_unsigned(mask));
+    refill(reader);
     return symbol;
 }
 
-INLINE u32 get_length(rans_reader *reader, const GLOBAL u16 *words, u32 run_class)
+INLINE lanes get_escaped(rans_reader *reader, const GLOBAL u16 *words, const GLOBAL u16 *cdfs,
+                         lanes before, lanes mask)
 {
-    const u32 range = class_range(run_class);
-    const u32 length = (range >> 8) + (reader->state & ((1U << (range & 255)) - 1));
-    reader->state >>= range & 255;
-    refill(reader, words);
-    return length;
+    look_ahead(reader, words);
+    const lanes top = get_symbol(reader, cdfs, before + (i32)HIGH_NIBBLE_TABLES, mask);
+    return top << 4 | get_symbol(reader, cdfs, before * 16 + top + (i32)LOW_NIBBLE_TABLES, mask);
+}
+
+INLINE lanes get_length(rans_reader *reader, lanes run_class)
+{
+    const lanes bits = class_bits(run_class);
+    const lanes raw = to_signed(reader->state) & ((lanes_of(1) << bits) - 1);
+    reader->state >>= to_unsigned(bits);
+    refill(reader);
+    return class_base(run_class, bits) + raw;
 }
 
 /* Returns where the run ends; past `end` it writes nothing. */
@@ -84,69 +126,53 @@ INLINE u32 write_run(GLOBAL u8 *out, u32 at, u32 end, u32 symbol, u32 length)
 }
 
 /* Steps LANES chunks of one segment together; the host pads the list with empty chunks. Only a
- * segment's last chunk is short, so the lanes that are still live are always the first ones. */
+ * segment's last chunk is short, so the lanes that are still live are always the first ones. The
+ * others go on stepping, to no effect. */
 KERNEL(TEAM_ITEMS)
 decode_chunks(const GLOBAL u16 *restrict words, const GLOBAL chunk_span *all_chunks,
               const GLOBAL u16 *restrict all_cdfs, GLOBAL u8 *restrict out, GLOBAL u32 *damaged)
 {
     const GLOBAL chunk_span *chunks = all_chunks + (u64)(group_id() * TEAM_ITEMS + item_id()) * LANES;
     const GLOBAL u16 *cdfs = all_cdfs + chunks[0].first_cdf;
-    rans_reader readers[LANES];
-    u32 word_ends[LANES];
+    lane_array firsts;
+    lane_array word_ends;
     u32 places[LANES];
     u32 ends[LANES];
     for (u32 lane = 0; lane < LANES; lane++) {
-        const chunk_span chunk = chunks[lane];
-        readers[lane].state =
-            chunk.runs ? words[chunk.first_word] | (u32)words[chunk.first_word + 1] << 16 : RANS_LOW;
-        readers[lane].next = chunk.first_word + (chunk.runs ? 2 : 0);
-        word_ends[lane] = chunk.first_word + chunk.words;
-        places[lane] = chunk.first_byte;
-        ends[lane] = chunk.first_byte + chunk.bytes;
+        firsts.each[lane] = (i32)chunks[lane].first_word;
+        word_ends.each[lane] = (i32)(chunks[lane].first_word + chunks[lane].words);
+        places[lane] = chunks[lane].first_byte;
+        ends[lane] = chunks[lane].first_byte + chunks[lane].bytes;
     }
-    lane_array rank = {lanes_of(0)};
-    lane_array escaped = rank;
-    lane_array run_class = rank;
+    if (chunks[0].runs == 0)
+        return;
+    rans_reader reader = {.state = load_pairs(words, firsts.all), .next = firsts.all + 2, .end = word_ends.all};
+    lane_array is_live = {lanes_of(-1)};
     model state;
     model_start(&state);
 
     u32 step = 0;
-    for (u32 live = LANES; live > 0; live--) {
-        for (const u32 steps = chunks[live - 1].runs; step < steps; step++) {
-            const lane_array rank_table = {model_rank_table(&state)};
-            const lane_array high = {state.previous >> 4 & 15};
-            u32 escapes = 0;
-            for (u32 lane = 0; lane < live; lane++) {
-                /* A reader that has overrun stays one past the end, and fails below. */
-                readers[lane].next = min_u32(readers[lane].next, word_ends[lane] + 1);
-                rank.each[lane] =
-                    (i32)get_symbol(&readers[lane], words, cdfs, (u32)rank_table.each[lane]);
-                escapes |= (u32)(rank.each[lane] == ESCAPE) << lane;
-            }
-            for (; escapes; escapes &= escapes - 1) {
-                const u32 lane = LANES > 1 ? trailing_zeros(escapes) : 0;
-                const u32 before = (u32)high.each[lane];
-                const u32 top = get_symbol(&readers[lane], words, cdfs, HIGH_NIBBLE_TABLES + before);
-                const u32 bottom =
-                    get_symbol(&readers[lane], words, cdfs, LOW_NIBBLE_TABLES + 16 * before + top);
-                escaped.each[lane] = (i32)(top << 4 | bottom);
-            }
-            const lane_array entry = {model_take(&state, rank.all, escaped.all)};
-            const lane_array class_table = {model_class_table(&state, entry.all)};
+    for (u32 live = LANES; live > 0; is_live.each[--live] = 0) {
+        const u32 last = live - 1;
+        for (const u32 steps = chunks[last].runs; step < steps; step++) {
+            look_ahead(&reader, words);
+            const lanes rank = get_symbol(&reader, cdfs, model_rank_table(&state), lanes_of(-1));
+            const lanes escapes = mask_of(rank == ESCAPE) & is_live.all;
+            lanes escaped = lanes_of(0);
+            if (is_any_set(escapes))
+                escaped = get_escaped(&reader, words, cdfs, state.previous >> 4 & 15, escapes);
+            look_ahead(&reader, words);
+            const lane_array entry = {model_take(&state, rank, escaped)};
+            const lanes run_class = get_symbol(
+                &reader, cdfs, model_class_table(&state, entry.all) + (i32)CLASS_TABLES, lanes_of(-1));
+            const lane_array length = {get_length(&reader, run_class)};
+            model_update(&state, entry.all, rank, run_class);
             for (u32 lane = 0; lane < live; lane++)
-                run_class.each[lane] = (i32)get_symbol(&readers[lane], words, cdfs,
-                                                       CLASS_TABLES + (u32)class_table.each[lane]);
-            for (u32 lane = 0; lane < live; lane++) {
-                const u32 length = get_length(&readers[lane], words, (u32)run_class.each[lane]);
-                places[lane] =
-                    write_run(out, places[lane], ends[lane], (u32)entry.each[lane] & 255, length);
-            }
-            model_update(&state, entry.all, rank.all, run_class.all);
+                places[lane] = write_run(out, places[lane], ends[lane], (u32)entry.each[lane] & 255,
+                                         (u32)length.each[lane]);
         }
-    }
-
-    for (u32 lane = 0; lane < LANES; lane++)
-        if (readers[lane].state != RANS_LOW || readers[lane].next != word_ends[lane] ||
-            places[lane] != ends[lane])
+        const lane_array is_spent = {mask_of(reader.state == RANS_LOW) & mask_of(reader.next == reader.end)};
+        if (step > 0 && (!is_spent.each[last] || places[last] != ends[last]))
             global_add(&damaged[chunks[0].first_cdf / CDF_SLOTS], 1);
+    }
 }

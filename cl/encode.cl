@@ -17,6 +17,17 @@ typedef struct bunch {
     u32 each[BUNCH_RUNS];
 } __attribute__((aligned(16))) bunch;
 
+/* From entry `first` of each live lane's chunk. */
+INLINE void load_bunches(lane_array *target, const GLOBAL u32 *entries, u32 first, u32 live)
+{
+    for (u32 lane = 0; lane < LANES && lane < live; lane++) {
+        const bunch loaded = ((const GLOBAL bunch *)entries)[(first + lane * CHUNK_RUNS) / BUNCH_RUNS];
+        UNROLL
+        for (u32 k = 0; k < BUNCH_RUNS; k++)
+            target[k].each[lane] = (i32)loaded.each[k];
+    }
+}
+
 /* A stand-in for the record before a segment's first: it ends just before offset 0. */
 #define RECORD_BEFORE_START 0xFFFF00U
 
@@ -61,12 +72,7 @@ model_chunks(const GLOBAL u32 *restrict runs, const GLOBAL segment_state *segmen
         earlier.each[lane] = (i32)record_before(runs, first + lane * CHUNK_RUNS, chunk + lane);
 
     for (u32 step = first; step < first + steps; step += BUNCH_RUNS) {
-        for (u32 lane = 0; lane < LANES && lane < live; lane++) {
-            const bunch loaded = ((const GLOBAL bunch *)runs)[(step + lane * CHUNK_RUNS) / BUNCH_RUNS];
-            UNROLL
-            for (u32 k = 0; k < BUNCH_RUNS; k++)
-                records[k].each[lane] = (i32)loaded.each[k];
-        }
+        load_bunches(records, runs, step, live);
         UNROLL_ON_GPU
         for (u32 k = 0; k < BUNCH_RUNS; k++) {
             made[k].all = token_of_run(&state, earlier.all, records[k].all);
@@ -83,13 +89,9 @@ model_chunks(const GLOBAL u32 *restrict runs, const GLOBAL segment_state *segmen
 }
 
 /* An escaped symbol is coded as two nibbles, given the previous run's high nibble. */
-INLINE u32 escape_nibbles(u32 earlier, u32 record, bool starts_chunk)
-{
-    return (starts_chunk ? 0 : (earlier & 0xF0) << 4) | (record & 255);
-}
-
-#define high_nibble_slot(nibbles) (16 * HIGH_NIBBLE_TABLES + ((nibbles) >> 4))
-#define low_nibble_slot(nibbles) (16 * LOW_NIBBLE_TABLES + (nibbles))
+#define escape_nibbles(earlier, record, starts_chunk) (((earlier) & ((starts_chunk) ? 0 : 0xF0)) << 4 | ((record) & 255))
+#define high_nibble_slot(nibbles) (16 * (i32)HIGH_NIBBLE_TABLES + ((nibbles) >> 4))
+#define low_nibble_slot(nibbles) (16 * (i32)LOW_NIBBLE_TABLES + (nibbles))
 
 /* Two 16-bit counters share a word, so that they fit 32 KiB of local memory. */
 #define count_slot(pairs, slot) local_add(&(pairs)[(slot) / 2], 1U << (slot) % 2 * 16)
@@ -125,54 +127,91 @@ count_tokens(const GLOBAL u32 *runs, const GLOBAL u32 *tokens, const GLOBAL segm
     }
 }
 
-/* Fills a chunk's CHUNK_WORDS from the end. Too many words wrap round, and the count shows it. */
+/* Fills each lane's CHUNK_WORDS from the end. Too many words wrap round; the count shows it. */
 typedef struct rans_writer {
+    unsigned_lanes state;
+    lanes count;
     GLOBAL u16 *words;
-    u32 count;
-    u32 state;
+    u32 live;
 } rans_writer;
 
-INLINE void spill_word(rans_writer *writer, bool is_due)
+INLINE void spill_word(rans_writer *writer, lanes is_due)
 {
+    const lane_array place = {~writer->count & (i32)(CHUNK_WORDS - 1)};
+    const lane_array word = {.as_unsigned = writer->state};
 #ifdef SHAPE_CPU
     /* Storing always is cheaper than a branch that cannot be predicted. */
-    writer->words[~writer->count % CHUNK_WORDS] = (u16)writer->state;
+    for (u32 lane = 0; lane < writer->live; lane++)
+        writer->words[lane * CHUNK_WORDS + (u32)place.each[lane]] = (u16)word.each[lane];
 #else
     if (is_due)
-        writer->words[~writer->count % CHUNK_WORDS] = (u16)writer->state;
+        writer->words[place.all] = (u16)word.all;
 #endif
-    writer->count += is_due;
-    writer->state >>= 16 * is_due;
+    writer->count -= is_due;
+    writer->state >>= to_unsigned(is_due & 16);
 }
 
-INLINE void put_symbol(rans_writer *writer, u32 start, u32 frequency)
+/* Outside the mask the symbol is certain, which leaves the state as it is. */
+INLINE void put_symbol(rans_writer *writer, unsigned_lanes pairs, lanes mask)
 {
-    spill_word(writer, writer->state >> (32 - PROBABILITY_BITS) >= frequency);
-    writer->state += writer->state / frequency * (PROBABILITY_ONE - frequency) + start;
+    pairs &= to_unsigned(mask);
+    const unsigned_lanes frequency = frequency_of(pairs);
+    spill_word(writer, mask_of(to_signed(writer->state >> (32 - PROBABILITY_BITS)) >= to_signed(frequency)));
+    writer->state +=
+        small_quotient(writer->state, frequency) * (PROBABILITY_ONE - frequency) + (pairs & 0xFFFF);
 }
 
-INLINE void put_slot(rans_writer *writer, const GLOBAL u16 *cdf, u32 slot)
+INLINE void put_run(rans_writer *writer, const GLOBAL u16 *cdf, lanes token, lanes length,
+                    lanes nibbles, lanes mask)
 {
-    put_symbol(writer, cdf[slot], frequency_of(cdf + slot));
-}
-
-INLINE void put_run(rans_writer *writer, const GLOBAL u16 *cdf, u32 token, u32 length, u32 nibbles)
-{
+    token &= mask;
     /* Loaded first: the stores below would otherwise hold these loads back. */
-    const u32 class_start = cdf[token >> 16];
-    const u32 class_frequency = frequency_of(cdf + (token >> 16));
-    const u32 rank_start = cdf[token & 0xFFFF];
-    const u32 rank_frequency = frequency_of(cdf + (token & 0xFFFF));
-    const u32 range = class_range(token >> 16 & 15);
-    const u32 bits = range & 255;
-    spill_word(writer, writer->state >> 1 >> (31 - bits) != 0);
-    writer->state = writer->state << bits | (length - (range >> 8));
-    put_symbol(writer, class_start, class_frequency);
-    if ((token & 15) == ESCAPE) {
-        put_slot(writer, cdf, low_nibble_slot(nibbles));
-        put_slot(writer, cdf, high_nibble_slot(nibbles));
+    const unsigned_lanes class_pairs = load_pairs(cdf, token >> 16);
+    const unsigned_lanes rank_pairs = load_pairs(cdf, token & 0xFFFF);
+    const lanes bits = class_bits(token >> 16 & 15);
+    const lanes raw = (length - class_base(token >> 16 & 15, bits)) & mask;
+    const lanes escapes = mask_of((token & 15) == ESCAPE);
+    if (is_any_set(mask_of(bits > 0))) {
+        spill_word(writer, mask_of(writer->state >> 1 >> to_unsigned(31 - bits) != 0));
+        writer->state = writer->state << to_unsigned(bits) | to_unsigned(raw);
     }
-    put_symbol(writer, rank_start, rank_frequency);
+    put_symbol(writer, class_pairs, mask);
+    if (is_any_set(escapes)) {
+        put_symbol(writer, load_pairs(cdf, low_nibble_slot(nibbles)), escapes);
+        put_symbol(writer, load_pairs(cdf, high_nibble_slot(nibbles)), escapes);
+    }
+    put_symbol(writer, rank_pairs, mask);
+}
+
+/* Codes the chunks from run `first`, last run first, and returns the bytes that they stand for. */
+INLINE lanes put_chunks(rans_writer *writer, const GLOBAL u32 *runs, const GLOBAL u32 *tokens,
+                        const GLOBAL u16 *cdf, u32 first, u32 chunk, lane_array steps)
+{
+    lane_array records[BUNCH_RUNS] = {{lanes_of(0)}};
+    lane_array made[BUNCH_RUNS] = {{lanes_of(0)}};
+    lane_array before = {lanes_of(0)};
+    lanes bytes = lanes_of(0);
+    for (u32 left = divide_up((u32)steps.each[0], BUNCH_RUNS); left > 0; left--) {
+        const u32 step = (left - 1) * BUNCH_RUNS;
+        load_bunches(records, runs, first + step, writer->live);
+        load_bunches(made, tokens, first + step, writer->live);
+        for (u32 lane = 0; lane < LANES && lane < writer->live; lane++)
+            before.each[lane] =
+                (i32)record_before(runs, first + step + lane * CHUNK_RUNS, (chunk + lane) | step);
+        UNROLL_ON_GPU
+        for (u32 k = BUNCH_RUNS; k-- > 0;) {
+            const lanes mask = mask_of(steps.all > (i32)(step + k));
+            const lanes earlier = k ? records[k - 1].all : before.all;
+            const lanes length = length_between(earlier, records[k].all);
+            put_run(writer, cdf, made[k].all, length,
+                    escape_nibbles(earlier, records[k].all, step + k == 0), mask);
+            bytes += length & mask;
+        }
+    }
+    writer->state = writer->state << 16 | writer->state >> 16;
+    spill_word(writer, lanes_of(-1));
+    spill_word(writer, lanes_of(-1));
+    return bytes;
 }
 
 KERNEL(TEAM_ITEMS)
@@ -181,37 +220,26 @@ code_chunks(const GLOBAL u32 *restrict runs, const GLOBAL u32 *restrict tokens,
             const GLOBAL u16 *restrict cdfs, GLOBAL u16 *restrict words, GLOBAL chunk_size *sizes)
 {
     const u32 segment = group_id() / segment_groups;
-    const u32 chunk = group_id() % segment_groups * TEAM_ITEMS + item_id();
-    const u32 steps = runs_in_chunk(segments[segment].run_count, chunk);
-    if (steps == 0)
+    const segment_state state = segments[segment];
+    const u32 chunk = (group_id() % segment_groups * TEAM_ITEMS + item_id()) * LANES;
+    if (runs_in_chunk(state.run_count, chunk) == 0)
         return;
-    chunk_size size = {CHUNK_WORDS + 1, 0};
-    if (segments[segment].estimated_size < segments[segment].size) {
-        const u32 first = segment * stride + chunk * CHUNK_RUNS;
-        const GLOBAL u16 *cdf = cdfs + (u64)segment * CDF_SLOTS;
-        rans_writer writer = {words + 2 * (u64)first, 0, RANS_LOW};
-        for (u32 left = divide_up(steps, BUNCH_RUNS); left > 0; left--) {
-            const u32 step = (left - 1) * BUNCH_RUNS;
-            const bunch records = ((const GLOBAL bunch *)runs)[(first + step) / BUNCH_RUNS];
-            const bunch made = ((const GLOBAL bunch *)tokens)[(first + step) / BUNCH_RUNS];
-            const u32 before = record_before(runs, first + step, chunk | step);
-            UNROLL_ON_GPU
-            for (u32 k = BUNCH_RUNS; k-- > 0;) {
-                if (step + k >= steps)
-                    continue;
-                const u32 earlier = k ? records.each[k - 1] : before;
-                const u32 length = length_between(earlier, records.each[k]);
-                put_run(&writer, cdf, made.each[k], length,
-                        escape_nibbles(earlier, records.each[k], step + k == 0));
-                size.bytes += length;
-            }
-        }
-        writer.state = writer.state << 16 | writer.state >> 16;
-        spill_word(&writer, true);
-        spill_word(&writer, true);
-        size.words = writer.count;
+    const u32 first = segment * stride + chunk * CHUNK_RUNS;
+    rans_writer writer = {to_unsigned(lanes_of(RANS_LOW)), lanes_of(0), words + 2 * (u64)first,
+                          min_u32(LANES, divide_up(state.run_count, CHUNK_RUNS) - chunk)};
+    lane_array steps;
+    for (u32 lane = 0; lane < LANES; lane++)
+        steps.each[lane] = (i32)runs_in_chunk(state.run_count, chunk + lane);
+    lane_array bytes = {lanes_of(0)};
+    lane_array counts = {lanes_of(CHUNK_WORDS + 1)};
+    if (state.estimated_size < state.size) {
+        bytes.all = put_chunks(&writer, runs, tokens, cdfs + (u64)segment * CDF_SLOTS, first, chunk, steps);
+        counts.all = writer.count;
     }
-    sizes[segment * chunks + chunk] = size;
+    for (u32 lane = 0; lane < LANES && lane < writer.live; lane++) {
+        const chunk_size size = {(u32)counts.each[lane], (u32)bytes.each[lane]};
+        sizes[segment * chunks + chunk + lane] = size;
+    }
 }
 
 /* Closes up the chunks' words. `places` has a word offset for each entry of the grid and one more;

@@ -165,6 +165,7 @@ INLINE void walk_block(const GLOBAL u32 *restrict rows, GLOBAL context_header *r
         out[position] = first_bytes[context / 256];
         GLOBAL context_header *header = headers + context;
         context = header->link;
+        fetch_early(rows + header->cursor - 8);
         const context_header next = header_at(rows, header->cursor);
         header->cursor = next.cursor;
         header->link = next.link;

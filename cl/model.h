@@ -106,19 +106,29 @@ INLINE lanes class_of_length(lanes length)
             mask_of(length > 512) + mask_of(length > 1024));
 }
 
-/* A run's length is its class's base plus a field of raw bits: base << 8 | bits. */
-INLINE u32 class_range(u32 run_class)
+/* A table of sixteen nibbles, in two words. A GPU would serve a warp's reads of a constant array
+ * one at a time. */
+INLINE lanes nibble_at(lanes index, i32 high, i32 low)
 {
-    /* Tables of nibbles: a GPU serves a warp's reads of a constant array one at a time. */
-    const u32 bits = run_class == 15 ? 16 : (u32)(0x0987653322110000UL >> 4 * run_class) & 15;
-    const u32 multiple = (u32)(0x0111113232323210UL >> 4 * run_class) & 15;
-    return ((multiple << bits) + 1) << 8 | bits;
+    return choose(index > 7, lanes_of(high), lanes_of(low)) >> (index & 7) * 4 & 15;
 }
 
-/* A table's last symbol ends at the next table's leading 0, which stands for PROBABILITY_ONE. */
-INLINE u32 frequency_of(const GLOBAL u16 *slot)
+/* A run's length is its class's base plus a field of raw bits. */
+INLINE lanes class_bits(lanes run_class)
 {
-    return (((u32)slot[1] - slot[0] - 1) & (PROBABILITY_ONE - 1)) + 1;
+    return nibble_at(run_class, 0x09876533, 0x22110000) | (mask_of(run_class == 15) & 16);
+}
+
+INLINE lanes class_base(lanes run_class, lanes bits)
+{
+    return (nibble_at(run_class, 0x01111132, 0x32323210) << bits) + 1;
+}
+
+/* Of the slots in `pairs`, each with the next slot above it. A table's last symbol ends at the
+ * next table's leading 0, which stands for PROBABILITY_ONE. */
+INLINE unsigned_lanes frequency_of(unsigned_lanes pairs)
+{
+    return (((pairs >> 16) - pairs - 1) & (PROBABILITY_ONE - 1)) + 1;
 }
 
 #endif

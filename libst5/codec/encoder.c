@@ -124,18 +124,17 @@ static bool code_runs(batch *batch, u32 chunks)
     queue *queue = batch->queue;
     const u32 count = batch->shape.count;
     const u32 stride = batch->shape.stride;
-    const u32 model_groups = divide_up(chunks, queue->traits.team_items * queue->traits.lanes);
+    const u32 chunk_groups = divide_up(chunks, queue->traits.team_items * queue->traits.lanes);
     const u32 count_groups = divide_up(chunks, CHUNKS_PER_COUNT);
-    const u32 code_groups = divide_up(chunks, queue->traits.team_items);
-    LAUNCH(queue, KERNEL_model_chunks, count * model_groups, BUFFER(RUNS), BUFFER(SEGMENTS),
-           VALUE(stride), VALUE(model_groups), BUFFER(TOKENS));
+    LAUNCH(queue, KERNEL_model_chunks, count * chunk_groups, BUFFER(RUNS), BUFFER(SEGMENTS),
+           VALUE(stride), VALUE(chunk_groups), BUFFER(TOKENS));
     queue_fill(queue, COUNTS, 0, sizeof(u32) * (size_t)TABLE_SLOTS * count);
     LAUNCH(queue, KERNEL_count_tokens, count * count_groups, BUFFER(RUNS), BUFFER(TOKENS),
            BUFFER(SEGMENTS), VALUE(stride), VALUE(count_groups), BUFFER(COUNTS));
     LAUNCH(queue, KERNEL_choose_codes, count * divide_up(TABLE_COUNT, queue->traits.group_items),
            BUFFER(COUNTS), BUFFER(CODES), BUFFER(CDFS), BUFFER(SEGMENTS));
-    LAUNCH(queue, KERNEL_code_chunks, count * code_groups, BUFFER(RUNS), BUFFER(TOKENS),
-           BUFFER(SEGMENTS), VALUE(stride), VALUE(chunks), VALUE(code_groups), BUFFER(CDFS),
+    LAUNCH(queue, KERNEL_code_chunks, count * chunk_groups, BUFFER(RUNS), BUFFER(TOKENS),
+           BUFFER(SEGMENTS), VALUE(stride), VALUE(chunks), VALUE(chunk_groups), BUFFER(CDFS),
            BUFFER(WORDS), BUFFER(CHUNKS));
     fetch_mirror(batch, INDICES, batch->block_count * sizeof(u32));
     fetch_mirror(batch, CODES, (size_t)count * (size_t)TABLE_SLOTS);
