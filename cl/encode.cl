@@ -171,12 +171,12 @@ INLINE void put_run(rans_writer *writer, const GLOBAL u16 *cdf, lanes token, lan
     const lanes bits = class_bits(token >> 16 & 15);
     const lanes raw = (length - class_base(token >> 16 & 15, bits)) & mask;
     const lanes escapes = mask_of((token & 15) == ESCAPE);
-    if (is_any_set(mask_of(bits > 0))) {
+    if (lane_bits(mask_of(bits > 0))) {
         spill_word(writer, mask_of(writer->state >> 1 >> to_unsigned(31 - bits) != 0));
         writer->state = writer->state << to_unsigned(bits) | to_unsigned(raw);
     }
     put_symbol(writer, class_pairs, mask);
-    if (is_any_set(escapes)) {
+    if (lane_bits(escapes)) {
         put_symbol(writer, load_pairs(cdf, low_nibble_slot(nibbles)), escapes);
         put_symbol(writer, load_pairs(cdf, high_nibble_slot(nibbles)), escapes);
     }

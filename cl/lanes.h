@@ -31,6 +31,8 @@ typedef uint8 unsigned_lanes;
 typedef i32 lanes __attribute__((vector_size(32)));
 typedef u32 unsigned_lanes __attribute__((vector_size(32)));
 #define HAS_AVX2
+/* Loading a lane is cheaper than extracting it from a register. */
+#define KEEP_IN_MEMORY(array) __asm__("" : "+m"(array))
 #define choose(comparison, yes, no)                                                                \
     ((lanes)_mm256_blendv_ps((__m256)(no), (__m256)(yes), (__m256)(comparison)))
 #define lanes_min(a, b) ((lanes)_mm256_min_epi32((__m256i)(a), (__m256i)(b)))
@@ -76,18 +78,29 @@ INLINE lanes to_signed(unsigned_lanes value)
     return both.all;
 }
 
-INLINE bool is_any_set(lanes mask)
+/* Bit k is set where lane k of the mask is. */
+INLINE u32 lane_bits(lanes mask)
 {
 #ifdef HAS_AVX2
-    return _mm256_movemask_epi8((__m256i)mask) != 0;
+    return (u32)_mm256_movemask_ps((__m256)mask);
 #else
     const lane_array masks = {mask};
-    i32 any = 0;
+    u32 bits = 0;
     UNROLL
     for (u32 lane = 0; lane < LANES; lane++)
-        any |= masks.each[lane];
-    return any != 0;
+        bits |= (u32)masks.each[lane] & 1U << lane;
+    return bits;
 #endif
+}
+
+/* Blends, because a vector load would stall on a store to one of its lanes. */
+INLINE lanes with_lane(lanes values, u32 lane, u32 value)
+{
+    lane_array numbers;
+    UNROLL
+    for (i32 k = 0; k < LANES; k++)
+        numbers.each[k] = k;
+    return choose(numbers.all == (i32)lane, lanes_of((i32)value), values);
 }
 
 /* For a quotient below 2^19. Vector units cannot divide integers, but a float comes within one. */
@@ -110,7 +123,13 @@ INLINE unsigned_lanes small_quotient(unsigned_lanes value, unsigned_lanes diviso
 INLINE unsigned_lanes load_pairs(const GLOBAL u16 *base, lanes index)
 {
 #ifdef HAS_AVX2
-    return (unsigned_lanes)_mm256_i32gather_epi32((const int *)base, (__m256i)index, 2);
+    /* The gather instruction is no faster, and on some CPUs much slower. */
+    lane_array at = {index};
+    KEEP_IN_MEMORY(at);
+#define PAIR(lane) _mm256_broadcastd_epi32(_mm_loadu_si32(base + (u32)at.each[lane]))
+#define TWO(lane) _mm256_blend_epi32(PAIR(lane), PAIR((lane) + 1), 0xAA)
+#define FOUR(lane) _mm256_blend_epi32(TWO(lane), TWO((lane) + 2), 0xCC)
+    return (unsigned_lanes)_mm256_blend_epi32(FOUR(0), FOUR(4), 0xF0);
 #else
     lane_array pairs = {index};
     UNROLL

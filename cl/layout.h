@@ -42,6 +42,7 @@ typedef int32_t i32;
 #define LINK_TILE_ROWS 8192U
 #define WALK_STEPS (1U << 18) /* to a launch: about 0.1 s, far below a display's watchdog */
 #define ROW_FILL 8U
+#define CPU_CHUNK_SETS 2U
 
 typedef struct block_span {
     u32 start;

@@ -126,9 +126,6 @@ INLINE lanes class_base(lanes run_class, lanes bits)
 
 /* Of the slots in `pairs`, each with the next slot above it. A table's last symbol ends at the
  * next table's leading 0, which stands for PROBABILITY_ONE. */
-INLINE unsigned_lanes frequency_of(unsigned_lanes pairs)
-{
-    return (((pairs >> 16) - pairs - 1) & (PROBABILITY_ONE - 1)) + 1;
-}
+#define frequency_of(pairs) (((((pairs) >> 16) - (pairs)-1) & (PROBABILITY_ONE - 1)) + 1)
 
 #endif

@@ -65,7 +65,7 @@ static void size_coder(buffer_sizes *sizes, const batch_shape *shape)
 static void size_decoder(buffer_sizes *sizes, const queue_traits *traits, const batch_shape *shape)
 {
     const u64 bytes = batch_bytes(shape);
-    const u64 padding = (u64)traits->lanes * (shape->count + traits->team_items);
+    const u64 padding = (u64)item_chunks(traits) * (shape->count + traits->team_items);
     size_tables(sizes, shape);
     need(sizes, LOW_1, bytes);
     need(sizes, CHUNKS, (bytes / CHUNK_RUNS + padding) * sizeof(chunk_span));

@@ -71,6 +71,12 @@ INLINE u32 block_limit(const batch_shape *shape)
     return shape->count * min_u32(divide_up(shape->stride, shape->block_size), MAX_SEGMENT_BLOCKS);
 }
 
+/* That one work-item decodes. */
+INLINE u32 item_chunks(const queue_traits *traits)
+{
+    return traits->lanes * (traits->shape == ST5_SHAPE_CPU ? CPU_CHUNK_SETS : 1);
+}
+
 buffer_sizes size_buffers(const queue_traits *traits, const batch_shape *shape);
 
 /* Makes room for a batch of this shape, with no blocks yet. */

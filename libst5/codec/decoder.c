@@ -28,7 +28,7 @@ static u32 list_chunks(const batch *batch, const side_info *side, u32 s, u32 cou
         word += sizes[chunk].words;
         byte += sizes[chunk].bytes;
     }
-    return pad_chunks(spans, count, batch->queue->traits.lanes);
+    return pad_chunks(spans, count, item_chunks(&batch->queue->traits));
 }
 
 static void decode_runs(batch *batch, const decoded_segment *segments)
@@ -49,7 +49,7 @@ static void decode_runs(batch *batch, const decoded_segment *segments)
     memset(mirror_of(batch, DAMAGE_FLAGS), 0, count * sizeof(u32));
     if (chunks == 0)
         return;
-    const u32 group_chunks = queue->traits.team_items * queue->traits.lanes;
+    const u32 group_chunks = queue->traits.team_items * item_chunks(&queue->traits);
     chunks = pad_chunks(mirror_of(batch, CHUNKS), chunks, group_chunks);
     queue_fill(queue, DAMAGE_FLAGS, 0, count * sizeof(u32));
     send_mirror(batch, CODES, count * table_bytes);
