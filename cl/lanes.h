@@ -12,9 +12,14 @@ typedef i32 lanes;
 typedef u32 unsigned_lanes;
 #define lanes_of(value) ((i32)(value))
 #define mask_of(comparison) (-(i32)(comparison))
-#define choose(comparison, yes, no) ((comparison) ? (yes) : (no))
 #define lanes_min(a, b) min(a, b)
 #define lanes_max(a, b) max(a, b)
+
+/* A function, so that both are loaded: a choice of addresses would push arrays out of registers. */
+INLINE lanes choose(bool comparison, lanes yes, lanes no)
+{
+    return comparison ? yes : no;
+}
 
 #else
 

@@ -76,13 +76,14 @@ INLINE u32 group_scan(LOCAL u32 *sums, u32 value)
 
 #define warp_barrier() __asm__ volatile("bar.warp.sync -1;" ::: "memory")
 
-INLINE u32 match_digit(LOCAL u32 *masks, u32 digit)
+INLINE u32 match_digit(LOCAL u32 *masks, u32 digit, u32 pass)
 {
     (void)masks;
     u32 peers = ~0U;
-#if MATCH_ANY
-    __asm__ volatile("match.any.sync.b32 %0, %1, -1;" : "=r"(peers) : "r"(digit));
-#else
+    if (MATCH_ANY >> pass & 1) {
+        __asm__ volatile("match.any.sync.b32 %0, %1, -1;" : "=r"(peers) : "r"(digit));
+        return peers;
+    }
     UNROLL
     for (u32 bit = 1; bit < DIGITS; bit <<= 1) {
         u32 same;
@@ -92,7 +93,6 @@ INLINE u32 match_digit(LOCAL u32 *masks, u32 digit)
                          : "r"(digit), "r"(bit));
         peers &= same;
     }
-#endif
     return peers;
 }
 
@@ -162,8 +162,9 @@ INLINE u32 group_scan(LOCAL u32 *sums, u32 value)
 
 #define warp_barrier() group_barrier()
 
-INLINE u32 match_digit(LOCAL u32 *masks, u32 digit)
+INLINE u32 match_digit(LOCAL u32 *masks, u32 digit, u32 pass)
 {
+    (void)pass;
     atomic_or(&masks[digit], 1U << item_id() % 32);
     group_barrier();
     return masks[digit];
@@ -232,11 +233,11 @@ INLINE tuple staged_tuple(const LOCAL u32 *stage, u32 place, u32 bytes)
 }
 
 /* The tuple's place in the sorted tile. The last of its peers moves the warp's offset on. */
-INLINE u32 rank_digit(LOCAL radix_memory *memory, LOCAL u32 *stage, u32 digit)
+INLINE u32 rank_digit(LOCAL radix_memory *memory, LOCAL u32 *stage, u32 digit, u32 pass)
 {
     LOCAL u32 *masks = stage + item_id() / 32 * DIGITS;
     LOCAL u32 *offset = &memory->offsets[item_id() / 32][digit];
-    const u32 peers = match_digit(masks, digit);
+    const u32 peers = match_digit(masks, digit, pass);
     const u32 below = (1U << item_id() % 32) - 1;
     const u32 place = *offset + popcount(peers & below);
     warp_barrier();
@@ -251,13 +252,13 @@ INLINE u32 rank_digit(LOCAL radix_memory *memory, LOCAL u32 *stage, u32 digit)
 }
 
 INLINE void rank_and_stage(LOCAL radix_memory *memory, LOCAL u32 *stage, const tuple *tuples,
-                           u32 bytes)
+                           u32 bytes, u32 pass)
 {
 #ifdef SHAPE_NVIDIA
     group_barrier();
     UNROLL
     for (u32 k = 0; k < ITEM_TUPLES; k++)
-        stage_tuple(stage, rank_digit(memory, stage, digit_of(tuples[k], bytes)), tuples[k], bytes);
+        stage_tuple(stage, rank_digit(memory, stage, digit_of(tuples[k], bytes), pass), tuples[k], bytes);
 #else
     for (u32 i = item_id(); i < WARPS * DIGITS; i += GROUP_ITEMS)
         stage[i] = 0;
@@ -265,7 +266,7 @@ INLINE void rank_and_stage(LOCAL radix_memory *memory, LOCAL u32 *stage, const t
     u32 places[ITEM_TUPLES];
     UNROLL
     for (u32 k = 0; k < ITEM_TUPLES; k++)
-        places[k] = rank_digit(memory, stage, digit_of(tuples[k], bytes));
+        places[k] = rank_digit(memory, stage, digit_of(tuples[k], bytes), pass);
     UNROLL
     for (u32 k = 0; k < ITEM_TUPLES; k++)
         stage_tuple(stage, places[k], tuples[k], bytes);
@@ -301,7 +302,7 @@ INLINE void sort_tile(LOCAL radix_memory *memory, LOCAL u32 *stage, const tuple 
         }
     }
 
-    rank_and_stage(memory, stage, tuples, bytes);
+    rank_and_stage(memory, stage, tuples, bytes, pass);
 
     UNROLL
     for (u32 i = 0; i < ITEM_DIGITS; i++)

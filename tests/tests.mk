@@ -1,11 +1,66 @@
 # Tests, checks and the benchmark. The Makefile includes this.
-.PHONY: bench
+.PHONY: test test-kernels test-sanitizers test-install lint fuzz bench
+
+TEST_SOURCES := tests/*.c tests/oracles/*.c
+CHECK_LIBS ?= $(shell pkg-config --libs check)
+COMMA := ,
+WRAPPED = $(shell sed -n 's/^WRAP.\([A-Za-z_]*\),.*/\1/p' tests/test_faults.c)
+
+$(BUILD)/run-tests: $(call objects,$(TEST_SOURCES)) $(LIB_OBJECTS)
+	$(LINK) $(addprefix -Wl$(COMMA)--wrap=,$(WRAPPED)) $^ $(CHECK_LIBS) $(LIBS) -o $@
+
+test: $(BUILD)/run-tests $(BUILD)/st5
+	ST5=$(BUILD)/st5 $(BUILD)/run-tests
+
+test-kernels: $(BUILD)/st5
+	ST5=$(BUILD)/st5 sh tests/oclgrind.sh
+
+# Run `make test` first: PoCL leaks while it fills its cache.
+test-sanitizers:
+	CK_EXCLUDE_TAGS=large LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.txt:print_suppressions=0 \
+		$(MAKE) test BUILD=$(BUILD)/asan \
+		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+	CK_RUN_SUITE=streams TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1 \
+		$(MAKE) test BUILD=$(BUILD)/tsan CC=clang CFLAGS='-O1 -g -fsanitize=thread'
+
+test-install: dist
+	sh tests/install.sh $(BUILD)/st5-$(VERSION).tar.gz
+
+C_SOURCES = $(wildcard cli/*.c libst5/*/*.c $(TEST_SOURCES) tests/bench/*.c tests/fuzz/*.c \
+	docs/examples/*.c)
+OTHER_SOURCES = $(wildcard cl/*.cl cl/*.h cli/*.h libst5/*.h libst5/*/*.h tests/*.h tests/*/*.h \
+	tests/bench/*.cu)
+
+lint: $(BUILD)/kernel_source.inc
+	clang-format --dry-run --Werror $(C_SOURCES) $(OTHER_SOURCES)
+	for compiler in gcc clang; do \
+		$(MAKE) all $(BUILD)/$$compiler/run-tests $(BUILD)/$$compiler/bench \
+			BUILD=$(BUILD)/$$compiler CC=$$compiler CFLAGS='-O2 -Werror' || exit; done
+	printf '%s\n' $(C_SOURCES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS)
+	sh tests/lint_kernels.sh
+	shellcheck .ci/* tests/*.sh cli/completion.bash
+
+FUZZ_TARGETS ?= container entropy matches inverse
+FUZZ_FLAGS ?= -seed=1 -runs=5000
+FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+
+$(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/fuzz/harness.o $(LIB_OBJECTS)
+	$(LINK) -fsanitize=fuzzer $^ -lOpenCL -pthread -o $@
+
+fuzz:
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)' \
+		$(FUZZ_TARGETS:%=$(BUILD)/fuzz/fuzz-%)
+	for target in $(FUZZ_TARGETS); do \
+		corpus=$(BUILD)/fuzz/corpus/$$target; mkdir -p $$corpus; \
+		SEED_FOLDER=$$corpus $(BUILD)/fuzz/fuzz-$$target $(FUZZ_FLAGS) -verbosity=0 -timeout=20 \
+			-print_final_stats=1 -artifact_prefix=$(BUILD)/fuzz/ $$corpus || exit; done
 
 NVCC ?= $(shell command -v nvcc)
 NVCC_FLAGS ?= -arch=native
 CUB ?= $(if $(NVCC),$(BUILD)/cub.so)
 
 $(BUILD)/cub.so: tests/bench/cub.cu
+	@mkdir -p $(@D)
 	$(NVCC) -O3 -std=c++17 $(NVCC_FLAGS) -shared -Xcompiler -fPIC $< -o $@
 
 $(BUILD)/bench: $(call objects,tests/bench/*.c) $(LIB_OBJECTS)
@@ -13,3 +68,5 @@ $(BUILD)/bench: $(call objects,tests/bench/*.c) $(LIB_OBJECTS)
 
 bench: $(BUILD)/bench $(BUILD)/st5 $(CUB)
 	@ST5=$(BUILD)/st5 CUB=$(CUB) $(BUILD)/bench $(GROUPS)
+
+.SECONDARY:

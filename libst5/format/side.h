@@ -26,6 +26,8 @@ typedef struct side_info {
 } side_info;
 
 bool parse_side(side_info *side, const segment_header *header, const u8 *bytes, failure *failure);
+/* The first part of a compressed segment's side information. */
+bool parse_matches(side_info *side, bit_reader *reader, u32 length, failure *failure);
 void free_side(side_info *side);
 
 /* Rebuilds the segment's `length` bytes. */

@@ -5,8 +5,9 @@ static bool refuse(failure *failure, const char *part)
     return FAIL(failure, ST5_ERROR_CORRUPT, "a segment has invalid %s", part);
 }
 
-static bool parse_matches(side_info *side, bit_reader *reader, u32 length, failure *failure)
+bool parse_matches(side_info *side, bit_reader *reader, u32 length, failure *failure)
 {
+    side->literal_size = length;
     const u64 count = get_number(reader, 0);
     if (count > length / MIN_MATCH)
         return refuse(failure, "matches");

@@ -14,9 +14,9 @@ static const char *source_lines[] = {
 /* Measured on an H100. The portable tiles fit 32 KiB of local memory. */
 static const kernel_tuning default_tunings[][2] = {
     /* carrying, gathering */
-    [ST5_SHAPE_NVIDIA] = {{16, 16, 0}, {16, 16, 0}},
-    [ST5_SHAPE_PORTABLE] = {{12, 1, 0}, {10, 1, 0}},
-    [ST5_SHAPE_CPU] = {{1, 1, 0}, {1, 1, 0}},
+    [ST5_SHAPE_NVIDIA] = {{16, 16, 0, 0}, {16, 16, 0, 0}},
+    [ST5_SHAPE_PORTABLE] = {{12, 1, 0, 0}, {10, 1, 0, 0}},
+    [ST5_SHAPE_CPU] = {{1, 1, 0, 0}, {1, 1, 0, 0}},
 };
 
 static bool has_linker(void)
@@ -96,6 +96,10 @@ static void write_options(program *wanted, const kernel_request *request)
                    parts[request->operation], shapes[traits->shape], traits->group_items,
                    tuning.item_tuples, tuning.interleaved_blocks, tuning.match_any,
                    gathers[traits->gather]);
+    const size_t used = strlen(wanted->options);
+    if (tuning.max_registers)
+        (void)snprintf(wanted->options + used, sizeof wanted->options - used,
+                       " -cl-nv-maxrregcount=%u", tuning.max_registers);
 }
 
 static void record_build_log(const device *device, cl_program handle, failure *failure)

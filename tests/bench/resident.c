@@ -8,15 +8,14 @@ typedef double cub_transform_fn(const u8 *in, u8 *out, size_t size, size_t block
 
 typedef struct resident {
     st5_context *context;
-    const char *devices;
     blob input;
+    double *kernel_seconds; /* if set, the last run times each kernel */
 } resident;
 
 static resident open_resident(void)
 {
-    const char *devices = has_gpu() ? "gpu" : "cpu";
-    return (resident){new_context(devices), devices,
-                      load_input(round_up(base_size(), segment_size_for(DEFAULT_BLOCK)))};
+    return (resident){new_context(has_gpu() ? "gpu" : "cpu"),
+                      load_input(round_up(base_size(), segment_size_for(DEFAULT_BLOCK))), NULL};
 }
 
 static void check_batch(const char *name, engine *engine, const blob *archive)
@@ -60,6 +59,7 @@ static row time_batch(const resident *bench, kernel_request request, const blob 
         if (run == 0)
             queue_write(engine.batch.queue, TEXT, 0, bench->input.bytes, bench->input.size);
         (void)queue_finish(engine.batch.queue);
+        engine.batch.queue->kernel_seconds = run == 3 ? bench->kernel_seconds : NULL;
         const double start = seconds_now();
         if (!encode_batch(&engine.batch, engine.encoded))
             die("%s", engine.batch.queue->failure.detail);
@@ -166,7 +166,7 @@ void bench_kernels(void)
  * fields of kernel_tuning. */
 void bench_tuning(void)
 {
-    const resident bench = open_resident();
+    resident bench = open_resident();
     const blob archive = host_archive(ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &bench.input);
     char *list = getenv("TUNINGS");
     for (char *word; (word = strsep(&list, " ")) && strchr(word, ',');) {
@@ -176,7 +176,15 @@ void bench_tuning(void)
         request.tuning.item_tuples = (u32)strtoul(next + 1, &next, 10);
         request.tuning.interleaved_blocks = (u32)strtoul(next + (*next == ','), &next, 10);
         request.tuning.match_any = (u32)strtoul(next + (*next == ','), &next, 10);
+        request.tuning.max_registers = (u32)strtoul(next + (*next == ','), &next, 10);
+        double seconds[KERNEL_COUNT] = {0};
+        bench.kernel_seconds = seconds;
         const row row = time_batch(&bench, request, &archive, word);
         print_row(&row, NULL);
+        (void)fputs("# ms:", stdout);
+        for (u32 kernel = 0; kernel < KERNEL_COUNT; kernel++)
+            if (seconds[kernel] > 0)
+                (void)printf(" %s %.2f", kernel_names[kernel], 1e3 * seconds[kernel]);
+        (void)putchar('\n');
     }
 }

@@ -1,0 +1,16 @@
+/* Slow, plain versions that follow docs/format.md and share no code with the library. */
+#ifndef ST5_TESTS_ORACLES_H
+#define ST5_TESTS_ORACLES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Returns the primary index. */
+size_t naive_transform(const uint8_t *text, size_t size, uint8_t *out);
+/* Both abort on input that is not valid. */
+void naive_inverse(const uint8_t *column, size_t size, size_t index, uint8_t *text);
+/* Returns the size of the content, which must fit. */
+size_t plain_decode(const uint8_t *archive, size_t size, uint8_t *content, size_t capacity);
+
+#endif
