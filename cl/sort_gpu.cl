@@ -202,8 +202,10 @@ INLINE void radix_pass(PASS_PARAMETERS, LOCAL radix_memory *memory, LOCAL u32 *s
             store_tuple(low_out, high_out, memory, stage, tile, k * GROUP_ITEMS + item_id(), bytes,
                         source);
     } else {
-        for (u32 place = item_id(); place < tile.size; place += GROUP_ITEMS)
-            store_tuple(low_out, high_out, memory, stage, tile, place, bytes, source);
+        /* Every item goes round equally often: PoCL 3.1 miscompiles the plainer loop. */
+        for (u32 first = 0; first < tile.size; first += GROUP_ITEMS)
+            if (first + item_id() < tile.size)
+                store_tuple(low_out, high_out, memory, stage, tile, first + item_id(), bytes, source);
     }
 }
 

@@ -75,7 +75,7 @@ test_tar_works_both_ways() {
 test_parallel_workers_make_one_archive() {
     parallel --will-cite --pipe --recend '' --block 50K -k -S 2/: st5 -z < text > spread.st5
     st5 -d < spread.st5 | cmp - text
-    st5 -d --range=100000:60000 spread.st5 | cmp - <(tail -c +100001 text | head -c 60000)
+    st5 -d --range=100000:60000 spread.st5 | cmp - <(head -c 160000 text | tail -c 60000)
 }
 
 test_every_device_mode_and_shape() {
@@ -263,7 +263,7 @@ test_other_formats_are_named() {
 
 test_range_and_recover() {
     st5 -b 200 text
-    st5 -d --range=50K:1000 text.st5 | cmp - <(tail -c +51201 text | head -c 1000)
+    st5 -d --range=50K:1000 text.st5 | cmp - <(head -c 52200 text | tail -c 1000)
     st5 -d --range=200000: < <(cat text.st5) | cmp - <(tail -c +200001 text)
     fails 1 'past the end' st5 -d --range=1G:1 text.st5
     overwrite text.st5 60000

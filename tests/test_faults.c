@@ -22,6 +22,12 @@ static void *refuse(cl_int *result, cl_int error)
     return NULL;
 }
 
+static cl_int adjust(long change, cl_int result)
+{
+    live_objects += change;
+    return result;
+}
+
 static void *count(void *object)
 {
     live_objects += object != NULL;
@@ -64,12 +70,12 @@ WRAP(clCreateImage, cl_mem,
      (cl_context a, cl_mem_flags b, const cl_image_format *c, const cl_image_desc *d, void *f,
       cl_int *result),
      CREATES(real(a, b, c, d, f, result)))
-WRAP(clRetainCommandQueue, cl_int, (cl_command_queue a), (live_objects++, real(a)))
-WRAP(clReleaseCommandQueue, cl_int, (cl_command_queue a), (live_objects--, real(a)))
-WRAP(clReleaseContext, cl_int, (cl_context a), (live_objects--, real(a)))
-WRAP(clReleaseProgram, cl_int, (cl_program a), (live_objects--, real(a)))
-WRAP(clReleaseKernel, cl_int, (cl_kernel a), (live_objects--, real(a)))
-WRAP(clReleaseMemObject, cl_int, (cl_mem a), (live_objects--, real(a)))
+WRAP(clRetainCommandQueue, cl_int, (cl_command_queue a), adjust(1, real(a)))
+WRAP(clReleaseCommandQueue, cl_int, (cl_command_queue a), adjust(-1, real(a)))
+WRAP(clReleaseContext, cl_int, (cl_context a), adjust(-1, real(a)))
+WRAP(clReleaseProgram, cl_int, (cl_program a), adjust(-1, real(a)))
+WRAP(clReleaseKernel, cl_int, (cl_kernel a), adjust(-1, real(a)))
+WRAP(clReleaseMemObject, cl_int, (cl_mem a), adjust(-1, real(a)))
 WRAP(clBuildProgram, cl_int,
      (cl_program a, cl_uint b, const cl_device_id *c, const char *d, void (*f)(cl_program, void *),
       void *g),

@@ -74,7 +74,7 @@ static bool choose_traits(const device_facts *facts, const kernel_request *reque
            FAIL(failure, ST5_ERROR_NO_DEVICE, "%s cannot run work-groups of 32", facts->name);
 }
 
-static void write_options(program *wanted, const kernel_request *request)
+static void write_options(program *wanted, const device_facts *facts, const kernel_request *request)
 {
     static const char *const parts[] = {[ST5_TRANSFORM] = "-DWITH_SORT",
                                         [ST5_COMPRESS] = "-DWITH_SORT -DWITH_CODER",
@@ -89,11 +89,13 @@ static void write_options(program *wanted, const kernel_request *request)
         request->tuning.item_tuples
             ? request->tuning
             : default_tunings[traits->shape][traits->gather != ST5_GATHER_CARRY];
+    /* Oclgrind cannot run what its own compiler emits when it optimizes or inlines. */
+    const char *quirks = strstr(facts->platform, "Oclgrind") ? "-cl-opt-disable -Dalways_inline=unused" : "";
     traits->tile_tuples = traits->group_items * tuning.item_tuples;
     (void)snprintf(wanted->options, sizeof wanted->options,
-                   "-cl-std=CL1.2 -w %s -DSHAPE_%s -DGROUP_ITEMS=%u -DITEM_TUPLES=%u "
+                   "-cl-std=CL1.2 -w %s %s -DSHAPE_%s -DGROUP_ITEMS=%u -DITEM_TUPLES=%u "
                    "-DINTERLEAVED_BLOCKS=%u -DMATCH_ANY=%u -DPAYLOAD_BYTES=%s",
-                   parts[request->operation], shapes[traits->shape], traits->group_items,
+                   quirks, parts[request->operation], shapes[traits->shape], traits->group_items,
                    tuning.item_tuples, tuning.interleaved_blocks, tuning.match_any,
                    gathers[traits->gather]);
     const size_t used = strlen(wanted->options);
@@ -136,7 +138,7 @@ const program *device_program(device *device, const kernel_request *request, fai
     if (!choose_traits(&device->facts, request, &wanted.traits, failure) ||
         (device->facts.is_pocl && !can_link(failure)))
         return NULL;
-    write_options(&wanted, request);
+    write_options(&wanted, &device->facts, request);
     for (const program *built = device->programs; built; built = built->next)
         if (strcmp(built->options, wanted.options) == 0)
             return built;
