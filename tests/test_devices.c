@@ -145,6 +145,33 @@ START_TEST(two_devices_share_a_job)
 }
 END_TEST
 
+static void *compress_growing_inputs(void *first_size)
+{
+    st5_context *context = open_route((route){.devices = "cpu"}, MIB);
+    for (size_t size = *(size_t *)first_size; size < 2 * MIB; size += 4 * SLICE_BYTES) {
+        const bytes content = make_data(TWO_SYMBOLS, size);
+        const bytes archive = encode(context, ST5_COMPRESS, content);
+        ck_assert_uint_lt(archive.size, size);
+        free(content.data);
+        free(archive.data);
+    }
+    st5_destroy(context);
+    return NULL;
+}
+
+START_TEST(pocl_survives_one_kernel_on_grids_of_several_widths)
+{
+    pthread_t threads[4];
+    size_t sizes[COUNT_OF(threads)];
+    for (size_t i = 0; i < COUNT_OF(threads); i++) {
+        sizes[i] = (i + 1) * SLICE_BYTES;
+        ck_assert_int_eq(pthread_create(&threads[i], NULL, compress_growing_inputs, &sizes[i]), 0);
+    }
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        ck_assert_int_eq(pthread_join(threads[i], NULL), 0);
+}
+END_TEST
+
 START_TEST(auto_keeps_small_jobs_on_the_host_and_moves_long_pipes)
 {
     st5_context *context = open_route((route){.devices = "auto"}, 4 * KIB);
@@ -176,6 +203,17 @@ START_TEST(a_small_device_gets_small_batches)
     check_round_trip(context, ST5_COMPRESS, 5 * MIB);
     facts->max_buffer = 64 * KIB;
     expect_refusal(context, ST5_ERROR_LIMIT, "one buffer on the device needs");
+    st5_destroy(context);
+}
+END_TEST
+
+START_TEST(staging_in_small_parts_gives_the_same_bytes)
+{
+    st5_context *context = open_opencl(BLOCK);
+    first_device(context)->facts.is_gpu = true;
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SHAPE, ST5_SHAPE_PORTABLE));
+    context->tuning.part_bytes = 25600;
+    check_round_trip(context, ST5_TRANSFORM, 2 * BLOCK * MAX_SEGMENT_BLOCKS + 51201);
     st5_destroy(context);
 }
 END_TEST
@@ -255,8 +293,10 @@ Suite *devices_suite(void)
     tcase_add_loop_test(tests, what_would_make_pocl_abort_is_refused, 0, 2);
     tcase_add_test(tests, signal_handlers_are_left_alone);
     tcase_add_test(tests, two_devices_share_a_job);
+    tcase_add_test(tests, pocl_survives_one_kernel_on_grids_of_several_widths);
     tcase_add_test(tests, auto_keeps_small_jobs_on_the_host_and_moves_long_pipes);
     tcase_add_test(tests, a_small_device_gets_small_batches);
+    tcase_add_test(tests, staging_in_small_parts_gives_the_same_bytes);
     tcase_add_loop_test(tests, pinned_memory_gives_the_same_bytes, 0, 2);
     tcase_add_test(tests, device_buffers_use_the_same_format);
     return suite;

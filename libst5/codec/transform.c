@@ -145,6 +145,8 @@ static void invert_on_gpu(batch *batch)
     for (u32 done = 0; done < batch->largest_block; done += WALK_STEPS)
         LAUNCH(queue, KERNEL_walk_blocks, batch->block_count, BUFFER(LOW_1), BUFFER(LOW_0),
                BUFFER(BLOCKS), BUFFER(INDICES), VALUE(done), BUFFER(TEXT));
+    if (batch->largest_block >= SLICE_BYTES)
+        queue_doze(queue);
 }
 
 void invert_batch(batch *batch)

@@ -1,4 +1,4 @@
-/* The transform and its inverse over a batch's blocks. Both only enqueue. */
+/* The transform and its inverse over a batch's blocks. The caller finishes the queue. */
 #ifndef ST5_CODEC_TRANSFORM_H
 #define ST5_CODEC_TRANSFORM_H
 

@@ -55,8 +55,7 @@ static u8 *host_staging(queue *queue, size_t size)
 static void host_write(queue *queue, void *to, size_t offset, const void *bytes, size_t size)
 {
     (void)queue;
-    if ((u8 *)to + offset != bytes)
-        memcpy((u8 *)to + offset, bytes, size);
+    memcpy((u8 *)to + offset, bytes, size);
 }
 
 static void host_read(queue *queue, void *from, size_t offset, void *bytes, size_t size)

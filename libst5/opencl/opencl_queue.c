@@ -1,6 +1,9 @@
 #include "opencl/opencl_queue.h"
 
+#include "opencl/pocl.h"
+
 #include <stdlib.h>
+#include <time.h>
 
 typedef struct opencl_queue {
     queue base;
@@ -105,13 +108,18 @@ static void opencl_launch(queue *queue, kernel_id id, u32 groups, const argument
                      is_value ? (const void *)&arguments[i].value : &memory);
     }
     const size_t items = groups * opencl->group_items[id];
+    const bool is_pocl = opencl->device->facts.is_pocl;
+    if (is_pocl)
+        enter_pocl_launch(id, opencl->program, items);
     if (!has_failed(&queue->failure))
         ENQUEUE(queue, clEnqueueNDRangeKernel, opencl->kernels[id], 1, NULL, &items,
                 &opencl->group_items[id]);
-    if (image) {
+    if (image || is_pocl)
         (void)queue_finish(queue);
+    if (is_pocl)
+        leave_pocl_launch(id);
+    if (image)
         (void)clReleaseMemObject(image);
-    }
 }
 
 static void opencl_flush(queue *queue)
@@ -122,6 +130,21 @@ static void opencl_flush(queue *queue)
 static void opencl_finish(queue *queue)
 {
     (void)OPENCL(&queue->failure, clFinish, ((opencl_queue *)queue)->handle);
+}
+
+/* An error is left for the finish that follows. */
+static void opencl_doze(queue *queue)
+{
+    cl_event marker;
+    if (clEnqueueMarkerWithWaitList(((opencl_queue *)queue)->handle, 0, NULL, &marker) != CL_SUCCESS)
+        return;
+    opencl_flush(queue);
+    cl_int state;
+    while (!has_failed(&queue->failure) &&
+           clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) == CL_SUCCESS &&
+           state > CL_COMPLETE)
+        (void)nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    (void)clReleaseEvent(marker);
 }
 
 static void opencl_destroy(queue *queue)
@@ -147,7 +170,8 @@ queue *create_opencl_queue(const device *device, const program *program, failure
                                           .destroy = opencl_destroy,
                                           .copy = opencl_copy,
                                           .flush = opencl_flush,
-                                          .finish = opencl_finish};
+                                          .doze = opencl_doze,
+.finish = opencl_finish};
     opencl_queue *opencl = allocate(1, sizeof *opencl, failure);
     if (!opencl)
         return NULL;

@@ -1,11 +1,10 @@
 /* Chooses a shape and its tuning for a device, and builds the kernels. */
 #include "opencl/device.h"
+#include "opencl/pocl.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static const char *source_lines[] = {
 #include "kernel_source.inc"
@@ -14,35 +13,10 @@ static const char *source_lines[] = {
 /* Measured on an H100. The portable tiles fit 32 KiB of local memory. */
 static const kernel_tuning default_tunings[][2] = {
     /* carrying, gathering */
-    [ST5_SHAPE_NVIDIA] = {{16, 16, 0, 0}, {16, 16, 0, 0}},
-    [ST5_SHAPE_PORTABLE] = {{12, 1, 0, 0}, {10, 1, 0, 0}},
-    [ST5_SHAPE_CPU] = {{1, 1, 0, 0}, {1, 1, 0, 0}},
+    [ST5_SHAPE_NVIDIA] = {{20, 16, 0x18}, {16, 16, 0}},
+    [ST5_SHAPE_PORTABLE] = {{12, 1, 0}, {10, 1, 0}},
+    [ST5_SHAPE_CPU] = {{1, 1, 0}, {1, 1, 0}},
 };
-
-static bool has_linker(void)
-{
-    const char *path = getenv("PATH");
-    for (const char *folder = path ? path : ""; *folder; folder += *folder == ':') {
-        char name[PATH_MAX];
-        const size_t length = strcspn(folder, ":");
-        (void)snprintf(name, sizeof name, "%.*s/ld", (int)length, folder);
-        if (access(name, X_OK) == 0)
-            return true;
-        folder += length;
-    }
-    return false;
-}
-
-/* PoCL runs a linker at a kernel's first launch, and aborts the process if that fails. */
-static bool can_link(failure *failure)
-{
-    struct sigaction child;
-    if (sigaction(SIGCHLD, NULL, &child) == 0 &&
-        (child.sa_handler == SIG_IGN || child.sa_flags & SA_NOCLDWAIT))
-        return FAIL(failure, ST5_ERROR_NO_DEVICE, "PoCL cannot run while SIGCHLD is ignored");
-    return has_linker() ||
-           FAIL(failure, ST5_ERROR_NO_DEVICE, "PoCL needs ld on PATH: install binutils");
-}
 
 static bool choose_traits(const device_facts *facts, const kernel_request *request,
                           queue_traits *traits, failure *failure)
@@ -58,7 +32,8 @@ static bool choose_traits(const device_facts *facts, const kernel_request *reque
                              .lanes = 8,
                              .workers = 1,
                              .image_bytes = min_u64(4 * facts->image_pixels, GIB),
-                             .wants_pinned = facts->is_gpu};
+                             .wants_pinned = facts->is_gpu,
+.part_bytes = 2U << 20};
     if (traits->shape == ST5_SHAPE_NVIDIA && !facts->is_nvidia)
         return FAIL(failure, ST5_ERROR_NO_DEVICE, "%s cannot run the NVIDIA shape", facts->name);
     if (traits->gather == ST5_GATHER_IMAGE && !facts->image_pixels)
@@ -98,10 +73,6 @@ static void write_options(program *wanted, const device_facts *facts, const kern
                    quirks, parts[request->operation], shapes[traits->shape], traits->group_items,
                    tuning.item_tuples, tuning.interleaved_blocks, tuning.match_any,
                    gathers[traits->gather]);
-    const size_t used = strlen(wanted->options);
-    if (tuning.max_registers)
-        (void)snprintf(wanted->options + used, sizeof wanted->options - used,
-                       " -cl-nv-maxrregcount=%u", tuning.max_registers);
 }
 
 static void record_build_log(const device *device, cl_program handle, failure *failure)
@@ -136,7 +107,7 @@ const program *device_program(device *device, const kernel_request *request, fai
 {
     program wanted = {.next = device->programs};
     if (!choose_traits(&device->facts, request, &wanted.traits, failure) ||
-        (device->facts.is_pocl && !can_link(failure)))
+        (device->facts.is_pocl && !pocl_can_link(failure)))
         return NULL;
     write_options(&wanted, &device->facts, request);
     for (const program *built = device->programs; built; built = built->next)

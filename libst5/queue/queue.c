@@ -73,21 +73,16 @@ u8 *queue_staging(queue *queue, size_t size)
 {
     if (!has_work(queue, size))
         return NULL;
-    return queue->backend->staging(queue, max_u64(size, queue->least_staging));
+    const size_t rounded = queue->staging_sizes[size > queue->staging_sizes[0]];
+    return queue->backend->staging(queue, max_u64(size, rounded));
 }
 
-u8 *queue_intake(queue *queue, u32 buffer, size_t offset, size_t size)
+u8 *queue_view(queue *queue, u32 buffer, size_t offset, size_t size)
 {
-    if (is_host(queue) && has_work(queue, size))
-        return (u8 *)queue->handles[buffer] + offset;
-    return queue_staging(queue, size);
-}
-
-const u8 *queue_view(queue *queue, u32 buffer, size_t offset, size_t size)
-{
-    u8 *bytes = queue_intake(queue, buffer, offset, size);
-    if (!is_host(queue))
-        queue_read(queue, buffer, offset, bytes, size);
+    if (is_host(queue))
+        return has_failed(&queue->failure) ? NULL : (u8 *)queue->handles[buffer] + offset;
+    u8 *bytes = queue_staging(queue, size);
+    queue_read(queue, buffer, offset, bytes, size);
     return queue_finish(queue) ? bytes : NULL;
 }
 
@@ -106,6 +101,12 @@ void queue_flush(queue *queue)
 {
     if (!is_host(queue))
         queue->backend->flush(queue);
+}
+
+void queue_doze(queue *queue)
+{
+    if (!is_host(queue))
+        queue->backend->doze(queue);
 }
 
 bool queue_finish(queue *queue)

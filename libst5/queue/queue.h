@@ -21,6 +21,7 @@ typedef struct queue_traits {
     u32 workers;     /* CPU shape: blocks in progress at once */
     u64 image_bytes;
     bool wants_pinned; /* copies from ordinary memory are slow */
+    u32 part_bytes;    /* an encoder stages this much at a time, so that it stays in cache */
 } queue_traits;
 
 typedef struct argument {
@@ -49,6 +50,7 @@ typedef struct queue_backend {
     /* The rest are NULL on the host, where nothing is asynchronous or foreign. */
     void (*copy)(queue *queue, void *to, size_t to_offset, void *from, size_t offset, size_t size);
     void (*flush)(queue *queue);
+    void (*doze)(queue *queue);
     void (*finish)(queue *queue);
 } queue_backend;
 
@@ -58,7 +60,7 @@ struct queue {
     failure failure;
     void *handles[QUEUE_BUFFERS];
     size_t sizes[QUEUE_BUFFERS];
-    size_t least_staging;   /* pinning is slow, so the first request takes this much */
+    size_t staging_sizes[2]; /* pinning is slow, so a request is rounded up to one of these */
     double *kernel_seconds; /* if set, each launch is awaited, and timed under its kernel_id */
 };
 
@@ -73,12 +75,10 @@ void queue_read(queue *queue, u32 buffer, size_t offset, void *bytes, size_t siz
 void queue_copy(queue *queue, void *to, size_t to_offset, void *from, size_t offset, size_t size);
 void queue_fill(queue *queue, u32 buffer, u32 word, size_t size);
 
-/* Memory that is quick to copy to and from, or NULL. The next three calls share it. */
+/* Memory that is quick to copy to and from, or NULL. queue_view() uses it too. */
 u8 *queue_staging(queue *queue, size_t size);
-/* The best place to prepare a queue_write(): on the host, the buffer itself. */
-u8 *queue_intake(queue *queue, u32 buffer, size_t offset, size_t size);
-/* Finishes the queue, and returns part of a buffer, or NULL. */
-const u8 *queue_view(queue *queue, u32 buffer, size_t offset, size_t size);
+/* Finishes the queue, and returns part of a buffer, or NULL. On the host it is no copy. */
+u8 *queue_view(queue *queue, u32 buffer, size_t offset, size_t size);
 
 void queue_launch(queue *queue, kernel_id kernel, u32 groups, const argument *arguments, u32 count);
 #define LAUNCH(queue, kernel, groups, ...)                                                         \
@@ -87,6 +87,8 @@ void queue_launch(queue *queue, kernel_id kernel, u32 groups, const argument *ar
 
 /* Starts the work without waiting for it. */
 void queue_flush(queue *queue);
+/* Sleeps through long work, before a queue_finish(), in which NVIDIA's driver spins a core. */
+void queue_doze(queue *queue);
 /* Waits, also after a failure. Returns whether all went well. */
 bool queue_finish(queue *queue);
 

@@ -21,6 +21,7 @@ typedef enum device_choice {
 typedef struct pipeline_tuning {
     u32 gpu_lanes;
     u64 gpu_batch_bytes;
+    u32 part_bytes;
     kernel_tuning kernels;
 } pipeline_tuning;
 

@@ -1,7 +1,35 @@
 /* Takes tasks from the source, through the encoder, to the sink. */
 #include "stream/pipeline.h"
 
-/* Puts the input in TEXT, by the fewest copies, and hashes it while it travels. */
+#include <xxhash.h>
+
+/* Two parts of staging take turns: one is filled and hashed while the other travels. */
+static bool stage_input(const source *source, queue *queue, task *task, size_t offset, failure *failure)
+{
+    const piece input = task->input;
+    const size_t part_size = min_u64(queue->traits.part_bytes, input.size);
+    u8 *staging = queue_staging(queue, 2 * part_size);
+    XXH3_state_t *hash = staging ? XXH3_createState() : NULL;
+    if (!hash)
+        return FAIL(&queue->failure, ST5_ERROR_MEMORY, "out of memory");
+    (void)XXH3_64bits_reset(hash);
+    for (size_t done = 0; done < input.size && !has_failed(&queue->failure); done += part_size) {
+        const piece part = {input.position + done, min_u64(part_size, input.size - done),
+                            input.bytes ? input.bytes + done : NULL};
+        u8 *bytes = staging + done % (2 * part_size);
+        if (!read_piece(source, part, bytes, failure))
+            break;
+        (void)queue_finish(queue);
+        queue_write(queue, TEXT, offset + done, bytes, part.size);
+        queue_flush(queue);
+        (void)XXH3_64bits_update(hash, bytes, part.size);
+    }
+    task->header.content_hash = XXH3_64bits_digest(hash);
+    (void)XXH3_freeState(hash);
+    return queue_finish(queue) && !has_failed(failure);
+}
+
+/* Puts the input in TEXT by the fewest copies, and hashes it. */
 static bool load(const pipeline *pipeline, engine *engine, task *task, size_t offset,
                  failure *failure)
 {
@@ -14,15 +42,16 @@ static bool load(const pipeline *pipeline, engine *engine, task *task, size_t of
         queue_copy(queue, queue->handles[TEXT], offset, source->buffer,
                    source->origin + input.position, input.size);
         bytes = is_bare ? NULL : queue_view(queue, TEXT, offset, input.size);
-    } else {
-        if (!bytes || (queue->traits.wants_pinned && !source->is_pinned)) {
-            u8 *intake = queue_intake(queue, TEXT, offset, input.size);
-            if (!intake || !read_piece(source, input, intake, failure))
-                return false;
-            bytes = intake;
-        }
+    } else if (bytes && (source->is_pinned || !queue->traits.wants_pinned)) {
         queue_write(queue, TEXT, offset, bytes, input.size);
         queue_flush(queue);
+    } else if (engine->plan.device) {
+        return stage_input(source, queue, task, offset, failure);
+    } else {
+        u8 *text = queue_view(queue, TEXT, offset, input.size);
+        if (!read_piece(source, input, text, failure))
+            return false;
+        bytes = text;
     }
     if (bytes && !is_bare)
         task->header.content_hash = hash_bytes(bytes, input.size);
@@ -61,28 +90,47 @@ static bool write_front(const job *job, const task *task, const encoded_segment 
                       task->header.side_size, failure);
 }
 
+/* As stage_input(), the other way. */
+static bool stage_output(const sink *sink, queue *queue, const encoded_segment *segment, u64 offset,
+                         failure *failure)
+{
+    const size_t size = segment->header.body_size;
+    const size_t part_size = min_u64(queue->traits.part_bytes, size);
+    u8 *staging = queue_staging(queue, 2 * part_size);
+    queue_read(queue, segment->body_buffer, segment->body_offset, staging, part_size);
+    for (size_t done = 0; queue_finish(queue) && !has_failed(failure) && done < size; done += part_size) {
+        const size_t next = min_u64(done + part_size, size);
+        queue_read(queue, segment->body_buffer, segment->body_offset + next,
+                   staging + next % (2 * part_size), min_u64(part_size, size - next));
+        queue_flush(queue);
+        (void)write_sink(sink, offset + done, staging + done % (2 * part_size), next - done, failure);
+    }
+    return !has_failed(&queue->failure) && !has_failed(failure);
+}
+
 /* Nothing reaches an ordered sink until the whole body is off the device, so that a device's
  * failure never leaves half a segment there. */
-static bool deliver(pipeline *pipeline, queue *queue, task *task, const encoded_segment *segment,
+static bool deliver(pipeline *pipeline, engine *engine, task *task, const encoded_segment *segment,
                     failure *failure)
 {
     const sink *sink = &pipeline->job->sink;
+    queue *queue = engine->batch.queue;
     const u32 size = segment->header.body_size;
-    const bool is_direct = sink->kind == TO_DEVICE ||
-                           (sink->kind == TO_MEMORY && (sink->is_pinned || !queue->traits.wants_pinned));
-    const u8 *body =
-        is_direct ? NULL : queue_view(queue, segment->body_buffer, segment->body_offset, size);
+    const bool takes_whole = pipeline->is_ordered || !engine->plan.device;
+    const u8 *body = takes_whole ? queue_view(queue, segment->body_buffer, segment->body_offset, size) : NULL;
     u64 offset;
-    if ((!is_direct && !body) || !place(pipeline, task, segment, failure) ||
+    if ((takes_whole && !body) || !place(pipeline, task, segment, failure) ||
         !write_front(pipeline->job, task, segment, &offset, failure))
         return false;
-    if (!is_direct)
+    if (takes_whole)
         return write_sink(sink, offset, body, size, failure);
     if (sink->kind == TO_DEVICE)
         queue_copy(queue, sink->buffer, sink->origin + offset, queue->handles[segment->body_buffer],
                    segment->body_offset, size);
-    else
+    else if (sink->kind == TO_MEMORY && (sink->is_pinned || !queue->traits.wants_pinned))
         queue_read(queue, segment->body_buffer, segment->body_offset, sink->bytes + offset, size);
+    else
+        return stage_output(sink, queue, segment, offset, failure);
     return queue_finish(queue);
 }
 
@@ -103,7 +151,7 @@ u32 encode_tasks(pipeline *pipeline, engine *engine, task *tasks, u32 count)
                place(pipeline, &tasks[next], &engine->encoded[next], &failure))
             next++;
         for (; done < count && !has_failed(&failure) && is_wanted(pipeline, tasks[done].turn) &&
-               deliver(pipeline, engine->batch.queue, &tasks[done], &engine->encoded[done], &failure);
+               deliver(pipeline, engine, &tasks[done], &engine->encoded[done], &failure);
              done++) {
             if (pipeline->is_ordered)
                 pass_turn(pipeline);

@@ -180,6 +180,8 @@ static void start_auto_decoding(phase *phase)
     const bool wants_gpu = gpu_decoding_pays(phase->context, phase->work);
     prepare_rescuer(phase);
     start_host(phase, wants_gpu ? phase->budget / 4 * 3 : phase->budget);
+    const double started = seconds_now();
+    const u32 host_lanes = phase->lane_count;
     const u64 gpus = wants_gpu && !has_failed(&phase->failure) ? devices_of_kind(true) : 0;
     failure reason = {0};
     crew crew;
@@ -187,11 +189,14 @@ static void start_auto_decoding(phase *phase)
     if (!bit)
         return;
     /* Starting took a while, so plan again for what the host has left. */
-    const u64 share = host_share(phase->context, phase->work);
-    workload rest = *phase->work;
     pthread_mutex_lock(&pipeline->claim_lock);
-    rest.size -= min_u64(rest.size, pipeline->claimed_content + (rest.is_ordered ? 0 : share));
+    const u64 claimed = pipeline->claimed_content;
     pthread_mutex_unlock(&pipeline->claim_lock);
+    const u64 half_done = (u64)host_lanes * phase->work->segment_size / 2;
+    const u64 share = host_share(phase->context, phase->work, claimed - min_u64(claimed, half_done),
+                                 seconds_now() - started);
+    workload rest = *phase->work;
+    rest.size -= min_u64(rest.size, claimed + (rest.is_ordered ? 0 : share));
     if (!try_devices(phase, bit, &rest, &crew, &reason))
         return;
     /* In order, the host waits for the GPU, which must then be the faster of the two. */

@@ -5,13 +5,14 @@
 #include <inttypes.h>
 
 /* Rough figures from the benchmark, on text. They choose routes, and never change the bytes. */
-#define DEVICE_START_SECONDS 0.6
-#define GPU_STEP_SECONDS 0.42e-6
+#define DEVICE_START_SECONDS 0.5
+#define GPU_STEP_SECONDS 0.33e-6
 static const double thread_bytes_per_second[] = {
-    [ST5_TRANSFORM] = 130e6, [ST5_COMPRESS] = 70e6, [ST5_DECOMPRESS] = 45e6};
+    [ST5_TRANSFORM] = 80e6, [ST5_COMPRESS] = 35e6, [ST5_DECOMPRESS] = 28e6};
 
-#define GPU_LANES 8U
-#define GPU_BATCH_BYTES (64 * MIB)
+#define GPU_ENCODING_LANES 16U
+#define GPU_DECODING_LANES 8U
+#define GPU_BATCH_BYTES (32 * MIB)
 #define CPU_BATCH_BYTES (2 * MIB) /* matters only when segments are tiny */
 #define CPU_LANE_WORKERS 4U       /* more would wait on the lane's reading and hashing */
 #define WARM_GPU_LEAST_BYTES MIB
@@ -126,11 +127,14 @@ bool plan_device(st5_context *context, device *device, const workload *work, u64
         return false;
     *crew = smallest_crew(work, program->traits);
     crew->engine.device = device;
+    if (tuning->part_bytes)
+        crew->engine.traits.part_bytes = tuning->part_bytes;
     crew->engine.program = program;
     if (device->facts.is_gpu) {
         /* The walk takes as long for one block as for a thousand, so it wants all that fit. */
-        const u64 batch = work->operation == ST5_DECOMPRESS ? MAX_BATCH_BYTES : GPU_BATCH_BYTES;
-        const u32 lanes = min_u32(GPU_LANES, thread_count(context) + 1);
+        const bool decodes = work->operation == ST5_DECOMPRESS;
+        const u64 batch = decodes ? MAX_BATCH_BYTES : GPU_BATCH_BYTES;
+        const u32 lanes = min_u32(decodes ? GPU_DECODING_LANES : GPU_ENCODING_LANES, thread_count(context) + 1);
         set_batch(crew, work, tuning->gpu_lanes ? tuning->gpu_lanes : lanes,
                   tuning->gpu_batch_bytes ? tuning->gpu_batch_bytes : batch);
     } else {
@@ -176,14 +180,19 @@ bool gpu_can_decode(const workload *work)
            work->segment_size <= 4 * MAX_GPU_INVERSE_BLOCK;
 }
 
-u64 host_share(const st5_context *context, const workload *work)
+static double walk_seconds(const workload *work)
 {
-    const double walk_seconds = GPU_STEP_SECONDS * min_u32(work->block_size, work->segment_size);
-    return (u64)(walk_seconds * host_speed(context, ST5_DECOMPRESS));
+    return GPU_STEP_SECONDS * min_u32(work->block_size, work->segment_size);
+}
+
+u64 host_share(const st5_context *context, const workload *work, u64 done, double seconds)
+{
+    const bool is_measured = seconds > DEVICE_START_SECONDS / 2;
+    return (u64)(walk_seconds(work) * (is_measured ? (double)done / seconds : host_speed(context, ST5_DECOMPRESS)));
 }
 
 bool gpu_decoding_pays(const st5_context *context, const workload *work)
 {
-    const u64 least = host_share(context, work) + small_job_limit(context, ST5_DECOMPRESS);
-    return gpu_can_decode(work) && work->size != UNKNOWN_SIZE && work->size > least + least / 4;
+    const u64 least = host_share(context, work, 0, 0) + small_job_limit(context, ST5_DECOMPRESS);
+    return gpu_can_decode(work) && work->size != UNKNOWN_SIZE && work->size > least;
 }

@@ -38,7 +38,8 @@ u64 small_job_limit(const st5_context *context, st5_operation operation);
 bool gpu_can_decode(const workload *work);
 /* Whether a GPU that decodes beside the host would end the job sooner. */
 bool gpu_decoding_pays(const st5_context *context, const workload *work);
-/* The content that the host decodes while a GPU walks one batch. */
-u64 host_share(const st5_context *context, const workload *work);
+/* The content that the host decodes while a GPU walks one batch, given that it has just done
+ * `done` bytes in `seconds`. */
+u64 host_share(const st5_context *context, const workload *work, u64 done, double seconds);
 
 #endif

@@ -177,7 +177,7 @@ void bench_library(void)
     time_case(context, "gpu", (call_case){"decompress-memory-level-4", ST5_DECOMPRESS, false}, &input, &level_4, NULL);
 }
 
-/* LANES lists what to try, as in "8,64 12,32": lanes, and MiB to a batch. */
+/* LANES lists what to try, as in "8,64,2 12,32,1": lanes, MiB to a batch, and MiB to a part. */
 void bench_lanes(void)
 {
     if (needs_gpu("lanes"))
@@ -190,7 +190,9 @@ void bench_lanes(void)
     for (char *word; (word = strsep(&list, " ")) && strchr(word, ',');) {
         (void)printf("# lanes,MiB: %s\n", word);
         context->tuning.gpu_lanes = (u32)strtoul(word, &word, 10);
-        context->tuning.gpu_batch_bytes = strtoul(word + 1, NULL, 10) * MIB;
+        context->tuning.gpu_batch_bytes = strtoul(word + 1, &word, 10) * MIB;
+        context->tuning.part_bytes = (u32)strtoul(word + (*word == ','), NULL, 10) << 20;
+        free_engines(context, 0);
         time_encoders(context, &input, archives, NULL);
     }
 }

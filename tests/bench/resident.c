@@ -176,7 +176,6 @@ void bench_tuning(void)
         request.tuning.item_tuples = (u32)strtoul(next + 1, &next, 10);
         request.tuning.interleaved_blocks = (u32)strtoul(next + (*next == ','), &next, 10);
         request.tuning.match_any = (u32)strtoul(next + (*next == ','), &next, 10);
-        request.tuning.max_registers = (u32)strtoul(next + (*next == ','), &next, 10);
         double seconds[KERNEL_COUNT] = {0};
         bench.kernel_seconds = seconds;
         const row row = time_batch(&bench, request, &archive, word);
