@@ -69,16 +69,16 @@ typedef struct byte_bucket {
     u32 padding;
 } byte_bucket;
 
+/* Fills `refined`, or if `only_counts`, just counts each byte's new marks as its `context`. */
 INLINE void refine_marks(const GLOBAL u8 *restrict column, u32 size, const u32 *restrict starts,
                          const GLOBAL u64 *restrict heads, const GLOBAL u64 *restrict marks,
-                         GLOBAL u64 *restrict refined)
+                         GLOBAL u64 *restrict refined, bool only_counts, byte_bucket *buckets)
 {
-    byte_bucket buckets[256];
     for (u32 byte = 0; byte < 256; byte++) {
-        buckets[byte].next = starts[byte];
-        buckets[byte].group = 0;
+        const byte_bucket bucket = {starts[byte], 0, 0, 0};
+        buckets[byte] = bucket;
     }
-    clear_marks(refined, size);
+    clear_marks(refined, only_counts ? 0 : size);
     byte_bucket *bucket = buckets;
     u32 group = 0;
     u32 previous = 0;
@@ -86,11 +86,15 @@ INLINE void refine_marks(const GLOBAL u8 *restrict column, u32 size, const u32 *
         const u64 marked = marks[first / 64];
         for (u64 events = heads[first / 64] | marked; events; events &= events - 1) {
             const u32 bit = trailing_zeros(events);
-            bucket->next += first + bit - previous;
+            if (!only_counts)
+                bucket->next += first + bit - previous;
             previous = first + bit;
             bucket = &buckets[column[previous]];
             group += marked >> bit & 1;
-            refined[bucket->next / 64] |= (u64)(bucket->group != group) << bucket->next % 64;
+            if (only_counts)
+                bucket->context += bucket->group != group;
+            else
+                refined[bucket->next / 64] |= (u64)(bucket->group != group) << bucket->next % 64;
             bucket->group = group;
         }
     }
@@ -108,20 +112,25 @@ INLINE void fill_rows(GLOBAL u32 *rows, u32 row, u32 end, u32 context)
     } while (row < end);
 }
 
+/* May miss a long one. Reads a word past the rows, where the marks follow. */
+INLINE bool is_one_run(const GLOBAL u64 *heads, u32 start, u32 end)
+{
+    const u64 later_heads = load_u64((const GLOBAL u8 *)heads + (start + 1) / 8, 0) >> (start + 1) % 8;
+    return end - start <= min_u32(trailing_zeros(later_heads | (u64)1 << 56) + 1, 56);
+}
+
 /* The last scatter numbers the contexts instead of marking them. Each byte's contexts start at a
- * multiple of 256, so a number also tells its byte, and are dense from there, to share cache
- * lines. */
+ * multiple of 256, so a number also tells its byte. `buckets` comes with their counts. */
 INLINE void link_rows(const GLOBAL u8 *restrict column, u32 size, const u32 *restrict starts,
                       const GLOBAL u64 *restrict heads, const GLOBAL u64 *restrict marks,
                       GLOBAL u32 *restrict rows, GLOBAL context_header *restrict headers,
-                      GLOBAL u8 *restrict first_bytes)
+                      GLOBAL u8 *restrict first_bytes, byte_bucket *buckets)
 {
-    byte_bucket buckets[256];
     u32 bases[257] = {0};
     for (u32 byte = 0; byte < 256; byte++) {
         const byte_bucket bucket = {starts[byte], 0, bases[byte] - 1, 0};
+        bases[byte + 1] = bases[byte] + divide_up(buckets[byte].context, 256) * 256;
         buckets[byte] = bucket;
-        bases[byte + 1] = bases[byte] + divide_up(starts[byte + 1] - starts[byte], 256) * 256;
     }
     byte_bucket *bucket = &buckets[column[0]];
     bucket->group = 1;
@@ -146,16 +155,21 @@ INLINE void link_rows(const GLOBAL u8 *restrict column, u32 size, const u32 *res
     fill_rows(rows, previous, size, bucket->context);
     headers[bucket->context].cursor = bucket->next + size - previous;
 
+    u32 start = 0;
     for (u32 byte = 0; byte < 256; byte++) {
         for (u32 context = bases[byte]; context != buckets[byte].context + 1; context++) {
-            headers[context] = header_at(rows, headers[context].cursor - 1);
+            const u32 end = headers[context].cursor;
+            headers[context].cursor = is_one_run(heads, start, end) ? 0 : end - 1;
+            headers[context].link = rows[end - 1];
+            start = end;
             first_bytes[context / 256] = (u8)byte;
         }
     }
 }
 
 /* A context's rows are in the order of their positions, so going backwards takes its last first.
- * The header's copy of that row keeps the read of `rows` off the critical path. */
+ * The header's copy of that row keeps the read of `rows` off the critical path. Here a cursor is
+ * the row of that copy, and 0 keeps the copy for good, which spares most rare contexts a miss. */
 INLINE void walk_block(const GLOBAL u32 *restrict rows, GLOBAL context_header *restrict headers,
                        const GLOBAL u8 *restrict first_bytes, u32 index, u32 size,
                        GLOBAL u8 *restrict out)
@@ -164,11 +178,12 @@ INLINE void walk_block(const GLOBAL u32 *restrict rows, GLOBAL context_header *r
     for (u32 position = size; position-- > 0;) {
         out[position] = first_bytes[context / 256];
         GLOBAL context_header *header = headers + context;
+        const u32 moves = header->cursor > 0;
+        const u32 cursor = header->cursor - moves;
         context = header->link;
-        fetch_early(rows + header->cursor - 8);
-        const context_header next = header_at(rows, header->cursor);
-        header->cursor = next.cursor;
-        header->link = next.link;
+        fetch_early(rows + cursor - 8);
+        header->cursor = cursor;
+        header->link = context ^ ((context ^ rows[cursor]) & (0 - moves));
     }
 }
 
@@ -178,6 +193,7 @@ invert_blocks(GLOBAL u8 *batch, const GLOBAL block_span *blocks, const GLOBAL u3
               u32 block_count, GLOBAL u32 *tickets, GLOBAL u64 *scratch, u32 scratch_words)
 {
     u32 starts[257];
+    byte_bucket buckets[256];
     for (u32 number = global_add(tickets, 1); number < block_count;
          number = global_add(tickets, 1)) {
         const u32 size = blocks[number].size;
@@ -189,9 +205,10 @@ invert_blocks(GLOBAL u8 *batch, const GLOBAL block_span *blocks, const GLOBAL u3
             tables.marks[0][starts[byte] / 64] |= (u64)1 << starts[byte] % 64;
         for (u32 order = 2; order <= 4; order++)
             refine_marks(column, size, starts, tables.heads, tables.marks[order % 2],
-                         tables.marks[1 - order % 2]);
+                         tables.marks[1 - order % 2], false, buckets);
+        refine_marks(column, size, starts, tables.heads, tables.marks[1], tables.marks[0], true, buckets);
         link_rows(column, size, starts, tables.heads, tables.marks[1], tables.rows, tables.headers,
-                  tables.first_bytes);
+                  tables.first_bytes, buckets);
         walk_block(tables.rows, tables.headers, tables.first_bytes, indices[number], size, column);
     }
 }

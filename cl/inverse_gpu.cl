@@ -19,6 +19,14 @@ INLINE link_tile link_tile_of(const GLOBAL block_span *blocks, u32 block_tiles)
     return tile;
 }
 
+/* A header that is about to take `row`. Damaged input can exhaust a context, so the cursor stops
+ * at row 0. */
+INLINE context_header header_at(const GLOBAL u32 *rows, u32 row)
+{
+    const context_header header = {row - (row > 0), rows[row]};
+    return header;
+}
+
 /* Flags the last row of each context, and counts them. */
 KERNEL(TEAM_ITEMS)
 mark_contexts(const GLOBAL u32 *restrict all_sorted, const GLOBAL block_span *blocks,

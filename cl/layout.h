@@ -86,7 +86,7 @@ typedef struct chunk_span {
 
 /* One per 5-byte context in the inverse. */
 typedef struct context_header {
-    u32 cursor; /* the row after the next */
+    u32 cursor; /* into the rows */
     u32 link;   /* a copy of the row that the walk takes next */
 } __attribute__((aligned(8))) context_header;
 
@@ -108,14 +108,6 @@ INLINE u32 max_u32(u32 a, u32 b)
 INLINE u32 runs_in_chunk(u32 run_count, u32 chunk)
 {
     return min_u32(run_count - min_u32(run_count, chunk * CHUNK_RUNS), CHUNK_RUNS);
-}
-
-/* A header that is about to take `row`. Damaged input can exhaust a context, so the cursor stops
- * at row 0. */
-INLINE context_header header_at(const GLOBAL u32 *rows, u32 row)
-{
-    const context_header header = {row - (row > 0), rows[row]};
-    return header;
 }
 
 /* Above the highest number that the CPU's inverse can give a context. */

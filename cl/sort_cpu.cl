@@ -45,6 +45,14 @@ INLINE u32 cyclic_pair(const GLOBAL u8 *text, u32 size, u32 position)
     return (u32)text[position % size] << 8 | text[(position + 1) % size];
 }
 
+/* Thousands of buckets fill at once, too many for the hardware to fetch ahead in. */
+#define PUT(bucket, cursor, value)                                                                 \
+    do {                                                                                           \
+        const u32 place = (cursor)++;                                                              \
+        fetch_early((GLOBAL u8 *)((bucket) + place) + 64);                                         \
+        (bucket)[place] = (value);                                                                 \
+    } while (0)
+
 /* A tuple is the output byte, then key bytes 0, 1 and 2, most significant first. */
 INLINE u32 sort_carrying(const GLOBAL u8 *restrict text, u32 size, GLOBAL u32 *restrict late,
                          GLOBAL u32 *restrict early, u32 *restrict firsts,
@@ -57,25 +65,25 @@ INLINE u32 sort_carrying(const GLOBAL u8 *restrict text, u32 size, GLOBAL u32 *r
     u32 index = late[cyclic_pair(text, size, 3)];
     for (u32 i = 4; i < size; i++) {
         window = window << 8 | text[i];
-        wide[late[window & 0xFFFF]++] = (u32)(window >> 16);
+        PUT(wide, late[window & 0xFFFF], (u32)(window >> 16));
     }
     for (u32 i = max_u32(size, 4); i < size + 4; i++) {
         window = window << 8 | text[i % size];
-        wide[late[window & 0xFFFF]++] = (u32)(window >> 16);
+        PUT(wide, late[window & 0xFFFF], (u32)(window >> 16));
     }
 
     u32 row = 0;
     for (; row < index; row++)
-        narrow[early[wide[row] & 0xFFFF]++] = (u16)(wide[row] >> 16);
+        PUT(narrow, early[wide[row] & 0xFFFF], (u16)(wide[row] >> 16));
     index = early[wide[row] & 0xFFFF];
     for (; row < size; row++)
-        narrow[early[wide[row] & 0xFFFF]++] = (u16)(wide[row] >> 16);
+        PUT(narrow, early[wide[row] & 0xFFFF], (u16)(wide[row] >> 16));
 
     for (row = 0; row < index; row++)
-        out[firsts[narrow[row] & 255]++] = (u8)(narrow[row] >> 8);
+        PUT(out, firsts[narrow[row] & 255], (u8)(narrow[row] >> 8));
     index = firsts[narrow[row] & 255];
     for (; row < size; row++)
-        out[firsts[narrow[row] & 255]++] = (u8)(narrow[row] >> 8);
+        PUT(out, firsts[narrow[row] & 255], (u8)(narrow[row] >> 8));
     return index;
 }
 

@@ -49,6 +49,7 @@ static void *count(void *object)
 /* clang-format off */
 WRAP(calloc, void *, (size_t a, size_t b), is_due() ? NULL : real(a, b))
 WRAP(posix_memalign, int, (void **a, size_t b, size_t c), is_due() ? ENOMEM : real(a, b, c))
+WRAP(XXH3_createState, XXH3_state_t *, (void), is_due() ? NULL : real())
 WRAP(pthread_create, int, (pthread_t *a, const pthread_attr_t *b, void *(*c)(void *), void *d),
      is_due() ? EAGAIN : real(a, b, c, d))
 WRAP(clCreateContext, cl_context,

@@ -120,12 +120,11 @@ END_TEST
 Suite *transform_suite(void)
 {
     Suite *suite = suite_create("transform");
-    TCase *tests = add_case(suite, "transform");
-    tcase_add_loop_test(tests, known_values, 0, route_count);
-    tcase_add_loop_test(tests, every_length_to_300, 0, route_count);
-    tcase_add_loop_test(tests, tile_and_slice_edges, 0, route_count);
-    tcase_add_loop_test(tests, every_pattern, 0, route_count);
-    tcase_add_loop_test(tests, many_blocks_in_one_launch, 0, route_count);
-    tcase_add_loop_test(tests, inverse_is_safe_on_any_bytes, 0, carry_route_count);
+    tcase_add_loop_test(add_case(suite, "values"), known_values, 0, route_count);
+    tcase_add_loop_test(add_case(suite, "lengths"), every_length_to_300, 0, route_count);
+    tcase_add_loop_test(add_case(suite, "edges"), tile_and_slice_edges, 0, route_count);
+    tcase_add_loop_test(add_case(suite, "patterns"), every_pattern, 0, route_count);
+    tcase_add_loop_test(add_case(suite, "blocks"), many_blocks_in_one_launch, 0, route_count);
+    tcase_add_loop_test(add_case(suite, "inverse"), inverse_is_safe_on_any_bytes, 0, carry_route_count);
     return suite;
 }

@@ -4,7 +4,7 @@
 TEST_SOURCES := tests/*.c tests/oracles/*.c
 CHECK_LIBS ?= $(shell pkg-config --libs check)
 COMMA := ,
-WRAPPED = $(shell sed -n 's/^WRAP.\([A-Za-z_]*\),.*/\1/p' tests/test_faults.c)
+WRAPPED = $(shell sed -n 's/^WRAP.\([A-Za-z0-9_]*\),.*/\1/p' tests/test_faults.c)
 
 $(BUILD)/run-tests: $(call objects,$(TEST_SOURCES)) $(LIB_OBJECTS)
 	$(LINK) $(addprefix -Wl$(COMMA)--wrap=,$(WRAPPED)) $^ $(CHECK_LIBS) $(LIBS) -o $@

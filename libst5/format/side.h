@@ -6,6 +6,8 @@
 #include "format/bits.h"
 #include "format/container.h"
 
+#include <xxhash.h>
+
 /* The room that the two writers below need together. */
 size_t side_bound(u32 match_count, u32 segment_size);
 
@@ -30,7 +32,8 @@ bool parse_side(side_info *side, const segment_header *header, const u8 *bytes, 
 bool parse_matches(side_info *side, bit_reader *reader, u32 length, failure *failure);
 void free_side(side_info *side);
 
-/* Rebuilds the segment's `length` bytes. */
-void expand_matches(const side_info *side, const u8 *literals, u8 *content, u32 length);
+/* Rebuilds the segment's `length` bytes, and returns their hash, taken while they are in cache. */
+u64 expand_matches(const side_info *side, const u8 *literals, u8 *content, u32 length,
+                   XXH3_state_t *hash);
 
 #endif

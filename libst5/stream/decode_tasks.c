@@ -60,17 +60,21 @@ static bool restore(const pipeline *pipeline, engine *engine, const task *task, 
                           side->literal_size);
     if (!*content)
         return false;
-    if (side->match_count > 0) {
+    if (pipeline->job->scope == BARE_BLOCK)
+        return true;
+    u64 hash;
+    if (side->match_count == 0) {
+        hash = hash_bytes(*content, length);
+    } else {
         u8 *target = sink->kind == TO_MEMORY && task->kept == length
                          ? sink->bytes + task->output_offset
                          : region_reserve(&engine->content, length, failure);
         if (!target)
             return false;
-        expand_matches(side, *content, target, length);
+        hash = expand_matches(side, *content, target, length, engine->hash);
         *content = target;
     }
-    return pipeline->job->scope == BARE_BLOCK ||
-           hash_bytes(*content, length) == task->header.content_hash ||
+    return hash == task->header.content_hash ||
            refuse(task, "its checksum does not match", failure);
 }
 

@@ -1,18 +1,14 @@
 /* Takes tasks from the source, through the encoder, to the sink. */
 #include "stream/pipeline.h"
 
-#include <xxhash.h>
-
 /* Two parts of staging take turns: one is filled and hashed while the other travels. */
-static bool stage_input(const source *source, queue *queue, task *task, size_t offset, failure *failure)
+static bool stage_input(const source *source, engine *engine, task *task, size_t offset, failure *failure)
 {
+    queue *queue = engine->batch.queue;
     const piece input = task->input;
     const size_t part_size = min_u64(queue->traits.part_bytes, input.size);
     u8 *staging = queue_staging(queue, 2 * part_size);
-    XXH3_state_t *hash = staging ? XXH3_createState() : NULL;
-    if (!hash)
-        return FAIL(&queue->failure, ST5_ERROR_MEMORY, "out of memory");
-    (void)XXH3_64bits_reset(hash);
+    (void)XXH3_64bits_reset(engine->hash);
     for (size_t done = 0; done < input.size && !has_failed(&queue->failure); done += part_size) {
         const piece part = {input.position + done, min_u64(part_size, input.size - done),
                             input.bytes ? input.bytes + done : NULL};
@@ -22,10 +18,9 @@ static bool stage_input(const source *source, queue *queue, task *task, size_t o
         (void)queue_finish(queue);
         queue_write(queue, TEXT, offset + done, bytes, part.size);
         queue_flush(queue);
-        (void)XXH3_64bits_update(hash, bytes, part.size);
+        (void)XXH3_64bits_update(engine->hash, bytes, part.size);
     }
-    task->header.content_hash = XXH3_64bits_digest(hash);
-    (void)XXH3_freeState(hash);
+    task->header.content_hash = XXH3_64bits_digest(engine->hash);
     return queue_finish(queue) && !has_failed(failure);
 }
 
@@ -46,7 +41,7 @@ static bool load(const pipeline *pipeline, engine *engine, task *task, size_t of
         queue_write(queue, TEXT, offset, bytes, input.size);
         queue_flush(queue);
     } else if (engine->plan.device) {
-        return stage_input(source, queue, task, offset, failure);
+        return stage_input(source, engine, task, offset, failure);
     } else {
         u8 *text = queue_view(queue, TEXT, offset, input.size);
         if (!read_piece(source, input, text, failure))

@@ -73,6 +73,10 @@ bool start_engine(engine *engine, u32 count, u32 largest, failure *failure)
                                     : create_host_queue(plan->host_program, plan->cpus, failure);
     if (!batch->queue || !reserve_slots(engine, count, failure))
         return false;
+    if (!engine->hash)
+        engine->hash = XXH3_createState();
+    if (!engine->hash)
+        return FAIL(failure, ST5_ERROR_MEMORY, "out of memory");
     batch->queue->traits = plan->traits;
     const batch_shape shape = {plan->shape.operation, plan->shape.block_size, stride_for(largest),
                                count};
@@ -87,4 +91,6 @@ void stop_engine(engine *engine)
     free_batch(&engine->batch);
     free_slots(engine);
     region_free(&engine->content);
+    (void)XXH3_freeState(engine->hash);
+    engine->hash = NULL;
 }

@@ -23,6 +23,7 @@ typedef struct engine {
     u32 slot_count;
     encoded_segment *encoded;
     decoded_segment *decoded;
+    XXH3_state_t *hash;
     region content; /* a decoded segment with its matches put back */
 } engine;
 

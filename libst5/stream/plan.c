@@ -6,7 +6,8 @@
 
 /* Rough figures from the benchmark, on text. They choose routes, and never change the bytes. */
 #define DEVICE_START_SECONDS 0.5
-#define GPU_STEP_SECONDS 0.33e-6
+#define GPU_STEP_SECONDS 0.3e-6
+#define GPU_LINK_BYTES_PER_SECOND 15e9
 static const double thread_bytes_per_second[] = {
     [ST5_TRANSFORM] = 80e6, [ST5_COMPRESS] = 35e6, [ST5_DECOMPRESS] = 28e6};
 
@@ -180,9 +181,11 @@ bool gpu_can_decode(const workload *work)
            work->segment_size <= 4 * MAX_GPU_INVERSE_BLOCK;
 }
 
+/* Until the GPU's first segments are ready. */
 static double walk_seconds(const workload *work)
 {
-    return GPU_STEP_SECONDS * min_u32(work->block_size, work->segment_size);
+    return GPU_STEP_SECONDS * min_u32(work->block_size, work->segment_size) +
+           (double)min_u64(work->size, 4 * GIB) / GPU_LINK_BYTES_PER_SECOND;
 }
 
 u64 host_share(const st5_context *context, const workload *work, u64 done, double seconds)

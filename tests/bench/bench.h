@@ -59,8 +59,8 @@ typedef st5_status frame_call(st5_context *context, const void *in, size_t size,
 /* The best time of three, after one run that starts the device. */
 double time_call(st5_context *context, frame_call *call, const void *in, size_t size, void *out,
                  size_t capacity, size_t *written);
-/* What the host makes of the input, which every other route must match. */
-blob host_archive(st5_operation operation, u32 level, const blob *input);
+/* What "host" makes of the input is what every other route must match. */
+blob make_archive(const char *devices, st5_operation operation, u32 level, const blob *input);
 
 /* process.c */
 
@@ -76,6 +76,8 @@ void bench_kernels(void);
 void bench_tuning(void);
 void bench_stages(void);
 void bench_library(void);
+void bench_decoding(void);
+void bench_pocl(void);
 void bench_lanes(void);
 void bench_cpu(void);
 void bench_host(void);

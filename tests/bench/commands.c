@@ -76,21 +76,17 @@ static void warm_up(const char *device)
 
 void bench_host(void)
 {
-    const u32 counts[] = {cpu_count(), 2};
-    for (u32 i = 0; i < (cpu_count() > 2 ? 2U : 1U); i++) {
-        blob input = load_input(min_u64(base_size(), 32 * MIB * max_u32(4, counts[i])));
-        char flags[64];
-        (void)printf("# %u threads\n", counts[i]);
-        (void)snprintf(flags, sizeof flags, " -T%u --device=host", counts[i]);
-        const round_trip fast = run_tool(bsc_with("bsc-m5-e0-b4", "-e0 -b4", counts[i]), &input, NULL);
-        (void)run_tool(st5_with("st5-host", flags, flags), &input, &fast);
-        if (i == 0) {
-            const round_trip bsc = run_tool(bsc_with("bsc-m5-e1-b4", "-e1 -b4", counts[i]), &input, NULL);
-            warm_up("cpu");
-            (void)run_tool(st5_with("st5-pocl", " --device=cpu", " --device=cpu"), &input, &bsc);
-        }
-        free_blob(&input);
-    }
+    const blob input = load_input(base_size());
+    const round_trip bsc = run_tool(bsc_with("bsc-m5-e0-b4", "-e0 -b4", cpu_count()), &input, NULL);
+    (void)run_tool(st5_with("st5-host", " --device=host", " --device=host"), &input, &bsc);
+}
+
+void bench_pocl(void)
+{
+    const blob input = load_input(min_u64(base_size(), 512 * MIB));
+    const round_trip bsc = run_tool(bsc_with("bsc-m5-e1-b4", "-e1 -b4", cpu_count()), &input, NULL);
+    warm_up("cpu");
+    (void)run_tool(st5_with("st5-pocl", " --device=cpu", " --device=cpu"), &input, &bsc);
 }
 
 static tool fastest_bsc(void)
@@ -109,18 +105,32 @@ void bench_process(void)
     (void)run_tool(st5_with("st5", "", ""), &input, &bsc);
 }
 
+static row time_route(const char *route, const blob *archive, const blob *input)
+{
+    row row = new_row(machine_name(), input->size, "unpack-%zuM:%s", input->size >> 20, route);
+    blob restored;
+    (void)time_command(&row, archive, &restored, "%s -dc --device=%s IN", getenv("ST5"), route);
+    expect_same(row.name, restored.bytes, restored.size, input->bytes, input->size);
+    free_blob(&restored);
+    return row;
+}
+
 void bench_routes(void)
 {
     warm_up("all");
-    for (size_t size = MIB; size <= 4 * base_size(); size *= size < 256 * MIB ? 16 : size < GIB ? 4 : 2) {
+    for (size_t size = MIB; size <= 4 * base_size(); size *= size < base_size() / 4 ? 16 : 4) {
         blob input = load_input(size);
-        (void)printf("# %zu MiB\n", size >> 20);
-        round_trip best = run_tool(st5_with("host", " --device=host", " --device=host"), &input, NULL);
-        const round_trip other = run_tool(st5_with("device", " --device=all", " --device=all"), &input, NULL);
-        best.pack = other.pack.seconds < best.pack.seconds ? other.pack : best.pack;
-        best.unpack = other.unpack.seconds < best.unpack.seconds ? other.unpack : best.unpack;
-        (void)run_tool(st5_with("auto", "", ""), &input, &best);
+        blob archive;
+        row ignored = {0};
+        (void)time_command(&ignored, &input, &archive, "%s -zc IN", getenv("ST5"));
+        const row host = time_route("host", &archive, &input);
+        const row device = time_route("all", &archive, &input);
+        const row chosen = time_route("auto", &archive, &input);
+        print_row(&host, NULL);
+        print_row(&device, NULL);
+        print_row(&chosen, host.seconds < device.seconds ? &host : &device);
         free_blob(&input);
+        free_blob(&archive);
     }
 }
 

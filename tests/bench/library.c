@@ -163,18 +163,24 @@ void bench_library(void)
 {
     if (needs_gpu("library"))
         return;
-    blob input = load_input(base_size());
-    const blob archives[] = {host_archive(ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &input),
-                             host_archive(ST5_COMPRESS, ST5_DEFAULT_LEVEL, &input)};
+    const blob input = load_input(base_size());
+    const blob archives[] = {make_archive("host", ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &input),
+                             make_archive("host", ST5_COMPRESS, ST5_DEFAULT_LEVEL, &input)};
     const row bsc = best_of_libbsc("gpu", &input, (const size_t[]){4 * MIB, 32 * MIB, 128 * MIB},
                                    BSC_FAST_MODE | BSC_THREADS | BSC_CUDA, 1);
     st5_context *context = new_context("gpu");
     time_encoders(context, &input, archives, &bsc);
     time_device_buffers(&input, &archives[1]);
-    free_blob(&input);
-    input = load_input(4 * base_size());
-    const blob level_4 = host_archive(ST5_COMPRESS, 4, &input);
-    time_case(context, "gpu", (call_case){"decompress-memory-level-4", ST5_DECOMPRESS, false}, &input, &level_4, NULL);
+}
+
+void bench_decoding(void)
+{
+    if (needs_gpu("decoding"))
+        return;
+    const blob input = load_input(4 * base_size());
+    const blob archive = make_archive("gpu", ST5_COMPRESS, 4, &input);
+    st5_context *context = new_context("auto");
+    time_case(context, "gpu", (call_case){"decompress-memory-level-4", ST5_DECOMPRESS, false}, &input, &archive, NULL);
 }
 
 /* LANES lists what to try, as in "8,64,2 12,32,1": lanes, MiB to a batch, and MiB to a part. */
@@ -183,8 +189,8 @@ void bench_lanes(void)
     if (needs_gpu("lanes"))
         return;
     const blob input = load_input(base_size());
-    const blob archives[] = {host_archive(ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &input),
-                             host_archive(ST5_COMPRESS, ST5_DEFAULT_LEVEL, &input)};
+    const blob archives[] = {make_archive("host", ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &input),
+                             make_archive("host", ST5_COMPRESS, ST5_DEFAULT_LEVEL, &input)};
     st5_context *context = new_context("gpu");
     char *list = getenv("LANES");
     for (char *word; (word = strsep(&list, " ")) && strchr(word, ',');) {
@@ -216,8 +222,8 @@ static void print_stages(const char *devices, size_t size)
     static const char *const names[] = {"transform", "compress", "decode"};
     frame_call *const calls[] = {st5_transform, st5_compress, st5_decompress};
     const blob input = load_input(size);
-    const blob transformed = host_archive(ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &input);
-    const blob compressed = host_archive(ST5_COMPRESS, ST5_DEFAULT_LEVEL, &input);
+    const blob transformed = make_archive(devices, ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &input);
+    const blob compressed = make_archive(devices, ST5_COMPRESS, ST5_DEFAULT_LEVEL, &input);
     const blob *const ends[][2] = {{&input, &transformed}, {&input, &compressed}, {&compressed, &input}};
     st5_context *context = new_context(devices);
     context->tuning = (pipeline_tuning){.gpu_lanes = 1, .gpu_batch_bytes = size};
@@ -237,9 +243,7 @@ static void print_stages(const char *devices, size_t size)
 
 void bench_stages(void)
 {
-    if (has_gpu())
-        print_stages("gpu", base_size());
-    print_stages("host", base_size() / (has_gpu() ? 32 : 4));
+    print_stages(has_gpu() ? "gpu" : "host", base_size());
 }
 
 static u64 literal_bytes(const blob *archive)
@@ -286,7 +290,7 @@ static row time_libbsc_decoder(const blob *input)
 static void time_entropy_decoding(void)
 {
     const blob input = load_input(min_u64(base_size(), 64 * MIB));
-    const blob archive = host_archive(ST5_COMPRESS, ST5_DEFAULT_LEVEL, &input);
+    const blob archive = make_archive("host", ST5_COMPRESS, ST5_DEFAULT_LEVEL, &input);
     const row bsc = time_libbsc_decoder(&input);
     st5_context *context = new_context("host");
     double seconds[KERNEL_COUNT] = {0};
@@ -300,8 +304,8 @@ static void time_entropy_decoding(void)
 
 void bench_cpu(void)
 {
-    const blob input = load_input(min_u64(base_size(), 64 * MIB * cpu_count()));
-    const blob archive = host_archive(ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &input);
+    const blob input = load_input(min_u64(base_size(), 32 * MIB * max_u32(4, cpu_count())));
+    const blob archive = make_archive("host", ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &input);
     const row bsc = best_of_libbsc("host", &input, (const size_t[]){DEFAULT_BLOCK, DEFAULT_BLOCK, DEFAULT_BLOCK},
                                    BSC_FAST_MODE, cpu_count());
     time_case(new_context("cpu"), "cpu", (call_case){"transform-pocl", ST5_TRANSFORM, false}, &input, &archive, &bsc);

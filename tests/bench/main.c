@@ -11,7 +11,7 @@ static const struct {
     bool is_default;
 } groups[] = {{"kernels", bench_kernels, true}, {"stages", bench_stages, true},
               {"library", bench_library, true}, {"cpu", bench_cpu, true},
-              {"host", bench_host, true},       {"process", bench_process, true},
+              {"host", bench_host, true}, {"pocl", bench_pocl, true}, {"decoding", bench_decoding, true},       {"process", bench_process, true},
               {"start", bench_start, true},     {"routes", bench_routes, false},
               {"levels", bench_levels, false},  {"peers", bench_peers, false},
               {"sizes", bench_sizes, false},    {"scale", bench_scale, false},

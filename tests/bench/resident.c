@@ -110,7 +110,7 @@ static row time_cub(const resident *bench)
 
 static row time_compression(const resident *bench, const char *name)
 {
-    blob archive = host_archive(ST5_COMPRESS, ST5_DEFAULT_LEVEL, &bench->input);
+    blob archive = make_archive("host", ST5_COMPRESS, ST5_DEFAULT_LEVEL, &bench->input);
     const row row = time_batch(bench, (kernel_request){.operation = ST5_COMPRESS}, &archive, name);
     free_blob(&archive);
     return row;
@@ -150,7 +150,7 @@ void bench_kernels(void)
                  {"transform-device-portable", ST5_SHAPE_PORTABLE, ST5_GATHER_AUTO}};
     const resident bench = open_resident();
     const row cub = time_cub(&bench);
-    blob archive = host_archive(ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &bench.input);
+    blob archive = make_archive("host", ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &bench.input);
     for (size_t i = 0; i < COUNT_OF(cases) && (has_gpu() || !cases[i].shape); i++) {
         const kernel_request request = {ST5_TRANSFORM, cases[i].shape, cases[i].gather, {0}};
         const row row = time_batch(&bench, request, &archive, cases[i].name);
@@ -167,7 +167,7 @@ void bench_kernels(void)
 void bench_tuning(void)
 {
     resident bench = open_resident();
-    const blob archive = host_archive(ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &bench.input);
+    const blob archive = make_archive("host", ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &bench.input);
     char *list = getenv("TUNINGS");
     for (char *word; (word = strsep(&list, " ")) && strchr(word, ',');) {
         kernel_request request = {ST5_TRANSFORM, strstr(word, "portable") ? ST5_SHAPE_PORTABLE : 0,

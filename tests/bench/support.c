@@ -201,15 +201,15 @@ double time_call(st5_context *context, frame_call *call, const void *in, size_t 
     return best;
 }
 
-blob host_archive(st5_operation operation, u32 level, const blob *input)
+blob make_archive(const char *devices, st5_operation operation, u32 level, const blob *input)
 {
-    st5_context *host = new_context("host");
+    st5_context *context = new_context(devices);
     blob archive = new_blob();
-    expect_ok(host, st5_set_option(host, ST5_OPTION_LEVEL, level));
+    expect_ok(context, st5_set_option(context, ST5_OPTION_LEVEL, level));
     (void)lseek(input->descriptor, 0, SEEK_SET);
-    expect_ok(host, (operation == ST5_COMPRESS ? st5_compress_fd : st5_transform_fd)(
-                        host, input->descriptor, archive.descriptor));
-    st5_destroy(host);
+    expect_ok(context, (operation == ST5_COMPRESS ? st5_compress_fd : st5_transform_fd)(
+                        context, input->descriptor, archive.descriptor));
+    st5_destroy(context);
     map_blob(&archive);
     return archive;
 }

@@ -1,0 +1,33 @@
+/* The match list and its expansion, against copying a byte at a time. */
+#include "harness.h"
+
+#define LENGTH 12000U
+
+size_t seed_from(u8 **archive, size_t size)
+{
+    *archive += FRAME_HEADER_BYTES + SEGMENT_HEADER_BYTES;
+    return min_u64(size, 100);
+}
+
+int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+{
+    static side_info side;
+    failure failure = {0};
+    if (!parse_matches(&side, &(bit_reader){data, size, 0}, LENGTH, &failure))
+        return 0;
+    u8 *literals = malloc(side.literal_size);
+    u8 *content = malloc(LENGTH);
+    for (u32 i = 0; i < side.literal_size; i++)
+        literals[i] = (u8)(i % 251);
+    (void)expand_matches(&side, literals, content, LENGTH, NULL);
+    const repeat *match = side.matches.bytes;
+    const repeat *end = match + side.match_count;
+    for (u32 at = 0, next = 0; at < LENGTH; at++) {
+        match += match < end && at == match->start + match->length;
+        if (content[at] != (match < end && at >= match->start ? content[at - match->distance] : next++ % 251))
+            abort();
+    }
+    free(literals);
+    free(content);
+    return 0;
+}
