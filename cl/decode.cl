@@ -39,8 +39,9 @@ INLINE lanes find_symbols(const GLOBAL u16 *cdfs, lanes first, lanes value)
     KEEP_IN_MEMORY(values);
     UNROLL
     for (u32 lane = 0; lane < LANES; lane++)
-        above[lane] = _mm256_cmpgt_epi16(_mm256_load_si256((const __m256i *)(cdfs + firsts.each[lane])),
-                                         _mm256_set1_epi32(values.each[lane]));
+        above[lane] =
+            _mm256_cmpgt_epi16(_mm256_load_si256((const __m256i *)(cdfs + firsts.each[lane])),
+                               _mm256_set1_epi32(values.each[lane]));
     __m256i sums[LANES / 2];
     UNROLL
     for (u32 k = 0; k < LANES / 2; k++)
@@ -95,7 +96,8 @@ INLINE lanes get_symbol(rans_reader *reader, const GLOBAL u16 *cdfs, lanes table
 }
 
 /* Escapes are too rare to fill a vector, so each lane reads its own. */
-INLINE u32 get_nibble(u32 *state, u32 *next, const GLOBAL u16 *words, const GLOBAL u16 *cdfs, u32 table)
+INLINE u32 get_nibble(u32 *state, u32 *next, const GLOBAL u16 *words, const GLOBAL u16 *cdfs,
+                      u32 table)
 {
     const GLOBAL u16 *cdf = cdfs + (u64)table * 16;
     const u32 value = *state & (PROBABILITY_ONE - 1);
@@ -121,7 +123,8 @@ INLINE lanes get_escaped(rans_reader *reader, const GLOBAL u16 *words, const GLO
         u32 state = (u32)states.each[lane];
         u32 next = (u32)nexts.each[lane];
         const u32 top = get_nibble(&state, &next, words, cdfs, HIGH_NIBBLE_TABLES + high);
-        const u32 bottom = get_nibble(&state, &next, words, cdfs, LOW_NIBBLE_TABLES + 16 * high + top);
+        const u32 bottom =
+            get_nibble(&state, &next, words, cdfs, LOW_NIBBLE_TABLES + 16 * high + top);
         reader->state = to_unsigned(with_lane(to_signed(reader->state), lane, state));
         reader->next = with_lane(reader->next, lane, next);
         symbols = with_lane(symbols, lane, top << 4 | bottom);
@@ -193,33 +196,28 @@ INLINE void start_set(chunk_set *set, const GLOBAL chunk_span *chunks, const GLO
     model_start(&set->state);
 }
 
-#define EACH_SET UNROLL for (chunk_set *set = sets; set < sets + CHUNK_SETS; set++)
+#define EACH_SET() UNROLL for (chunk_set *set = sets; set < sets + CHUNK_SETS; set++)
 
 /* Each phase is a long chain of dependent steps, which a CPU overlaps with the other set's. */
 INLINE void decode_run(chunk_set *sets, const GLOBAL u16 *words, const GLOBAL u16 *cdfs)
 {
-    EACH_SET
-    {
+    EACH_SET () {
         look_ahead(&set->reader, words);
         set->rank = get_symbol(&set->reader, cdfs, model_rank_table(&set->state));
     }
-    EACH_SET
-    {
+    EACH_SET () {
         set->escaped = get_escaped(&set->reader, words, cdfs, set->state.previous,
                                    lane_bits(mask_of(set->rank == ESCAPE) & set->is_live.all));
     }
-    EACH_SET
-    {
+    EACH_SET () {
         look_ahead(&set->reader, words);
         set->entry.all = model_take(&set->state, set->rank, set->escaped);
     }
-    EACH_SET
-    {
+    EACH_SET () {
         const lanes table = model_class_table(&set->state, set->entry.all) + (i32)CLASS_TABLES;
         set->run_class = get_symbol(&set->reader, cdfs, table);
     }
-    EACH_SET
-    {
+    EACH_SET () {
         set->length.all = get_length(&set->reader, set->run_class);
         model_update(&set->state, set->entry.all, set->rank, set->run_class);
     }
@@ -234,7 +232,8 @@ KERNEL(TEAM_ITEMS)
 decode_chunks(const GLOBAL u16 *restrict words, const GLOBAL chunk_span *all_chunks,
               const GLOBAL u16 *restrict all_cdfs, GLOBAL u8 *restrict out, GLOBAL u32 *damaged)
 {
-    const GLOBAL chunk_span *chunks = all_chunks + (u64)(group_id() * TEAM_ITEMS + item_id()) * ITEM_CHUNKS;
+    const GLOBAL chunk_span *chunks =
+        all_chunks + (u64)(group_id() * TEAM_ITEMS + item_id()) * ITEM_CHUNKS;
     const GLOBAL u16 *cdfs = all_cdfs + chunks[0].first_cdf;
     if (chunks[0].runs == 0)
         return;
@@ -245,7 +244,8 @@ decode_chunks(const GLOBAL u16 *restrict words, const GLOBAL chunk_span *all_chu
         places[k] = chunks[k].first_byte;
         ends[k] = chunks[k].first_byte + chunks[k].bytes;
     }
-    EACH_SET start_set(set, chunks + (set - sets) * LANES, words);
+    EACH_SET ()
+        start_set(set, chunks + (set - sets) * LANES, words);
 
     u32 step = 0;
     for (u32 last = ITEM_CHUNKS; last-- > 0;) {
@@ -254,11 +254,13 @@ decode_chunks(const GLOBAL u16 *restrict words, const GLOBAL chunk_span *all_chu
             UNROLL
             for (u32 k = 0; k < ITEM_CHUNKS; k++)
                 if (k <= last)
-                    places[k] = write_run(out, places[k], ends[k], (u32)sets[k / LANES].entry.each[k % LANES] & 255,
+                    places[k] = write_run(out, places[k], ends[k],
+                                          (u32)sets[k / LANES].entry.each[k % LANES] & 255,
                                           (u32)sets[k / LANES].length.each[k % LANES]);
         }
         chunk_set *set = &sets[last / LANES];
-        const lane_array is_spent = {mask_of(set->reader.state == RANS_LOW) & mask_of(set->reader.next == set->reader.end)};
+        const lane_array is_spent = {mask_of(set->reader.state == RANS_LOW) &
+                                     mask_of(set->reader.next == set->reader.end)};
         if (step > 0 && (!is_spent.each[last % LANES] || places[last] != ends[last]))
             global_add(&damaged[chunks[0].first_cdf / CDF_SLOTS], 1);
         set->is_live.each[last % LANES] = 0;

@@ -21,7 +21,8 @@ typedef struct bunch {
 INLINE void load_bunches(lane_array *target, const GLOBAL u32 *entries, u32 first, u32 live)
 {
     for (u32 lane = 0; lane < LANES && lane < live; lane++) {
-        const bunch loaded = ((const GLOBAL bunch *)entries)[(first + lane * CHUNK_RUNS) / BUNCH_RUNS];
+        const bunch loaded =
+            ((const GLOBAL bunch *)entries)[(first + lane * CHUNK_RUNS) / BUNCH_RUNS];
         UNROLL
         for (u32 k = 0; k < BUNCH_RUNS; k++)
             target[k].each[lane] = (i32)loaded.each[k];
@@ -89,7 +90,8 @@ model_chunks(const GLOBAL u32 *restrict runs, const GLOBAL segment_state *segmen
 }
 
 /* An escaped symbol is coded as two nibbles, given the previous run's high nibble. */
-#define escape_nibbles(earlier, record, starts_chunk) (((earlier) & ((starts_chunk) ? 0 : 0xF0)) << 4 | ((record) & 255))
+#define escape_nibbles(earlier, record, starts_chunk)                                              \
+    (((earlier) & ((starts_chunk) ? 0 : 0xF0)) << 4 | ((record)&255))
 #define high_nibble_slot(nibbles) (16 * (i32)HIGH_NIBBLE_TABLES + ((nibbles) >> 4))
 #define low_nibble_slot(nibbles) (16 * (i32)LOW_NIBBLE_TABLES + (nibbles))
 
@@ -156,7 +158,8 @@ INLINE void put_symbol(rans_writer *writer, unsigned_lanes pairs, lanes mask)
 {
     pairs &= to_unsigned(mask);
     const unsigned_lanes frequency = frequency_of(pairs);
-    spill_word(writer, mask_of(to_signed(writer->state >> (32 - PROBABILITY_BITS)) >= to_signed(frequency)));
+    spill_word(writer, mask_of(to_signed(writer->state >> (32 - PROBABILITY_BITS)) >=
+                               to_signed(frequency)));
     writer->state +=
         small_quotient(writer->state, frequency) * (PROBABILITY_ONE - frequency) + (pairs & 0xFFFF);
 }
@@ -233,7 +236,8 @@ code_chunks(const GLOBAL u32 *restrict runs, const GLOBAL u32 *restrict tokens,
     lane_array bytes = {lanes_of(0)};
     lane_array counts = {lanes_of(CHUNK_WORDS + 1)};
     if (state.estimated_size < state.size) {
-        bytes.all = put_chunks(&writer, runs, tokens, cdfs + (u64)segment * CDF_SLOTS, first, chunk, steps);
+        bytes.all =
+            put_chunks(&writer, runs, tokens, cdfs + (u64)segment * CDF_SLOTS, first, chunk, steps);
         counts.all = writer.count;
     }
     for (u32 lane = 0; lane < LANES && lane < writer.live; lane++) {
@@ -251,5 +255,6 @@ pack_chunks(const GLOBAL u8 *words, u32 stride, u32 chunks, const GLOBAL u32 *pl
     const u32 size = 2 * (places[group_id() + 1] - places[group_id()]);
     const u32 first = group_id() / chunks * stride + group_id() % chunks * CHUNK_RUNS;
     if (size)
-        team_copy(body, 2 * places[group_id()], words + 4 * (u64)first, 2 * CHUNK_WORDS - size, size);
+        team_copy(body, 2 * places[group_id()], words + 4 * (u64)first, 2 * CHUNK_WORDS - size,
+                  size);
 }

@@ -38,7 +38,8 @@ INLINE void find_runs(const GLOBAL u8 *restrict column, u32 size, GLOBAL u64 *re
         UNROLL
         for (u32 k = 0; k < 64; k += 8) {
             const u64 bytes = first + k < size ? load_u64(column + first, k) : 0;
-            bits |= (nonzero_bytes(bytes ^ (bytes << 8 | before)) * 0x0002040810204081UL >> 56) << k;
+            bits |= (nonzero_bytes(bytes ^ (bytes << 8 | before)) * 0x0002040810204081UL >> 56)
+                    << k;
             before = bytes >> 56;
         }
         if (size - first < 64)
@@ -115,7 +116,8 @@ INLINE void fill_rows(GLOBAL u32 *rows, u32 row, u32 end, u32 context)
 /* May miss a long one. Reads a word past the rows, where the marks follow. */
 INLINE bool is_one_run(const GLOBAL u64 *heads, u32 start, u32 end)
 {
-    const u64 later_heads = load_u64((const GLOBAL u8 *)heads + (start + 1) / 8, 0) >> (start + 1) % 8;
+    const u64 later_heads =
+        load_u64((const GLOBAL u8 *)heads + (start + 1) / 8, 0) >> (start + 1) % 8;
     return end - start <= min_u32(trailing_zeros(later_heads | (u64)1 << 56) + 1, 56);
 }
 
@@ -206,7 +208,8 @@ invert_blocks(GLOBAL u8 *batch, const GLOBAL block_span *blocks, const GLOBAL u3
         for (u32 order = 2; order <= 4; order++)
             refine_marks(column, size, starts, tables.heads, tables.marks[order % 2],
                          tables.marks[1 - order % 2], false, buckets);
-        refine_marks(column, size, starts, tables.heads, tables.marks[1], tables.marks[0], true, buckets);
+        refine_marks(column, size, starts, tables.heads, tables.marks[1], tables.marks[0], true,
+                     buckets);
         link_rows(column, size, starts, tables.heads, tables.marks[1], tables.rows, tables.headers,
                   tables.first_bytes, buckets);
         walk_block(tables.rows, tables.headers, tables.first_bytes, indices[number], size, column);

@@ -115,7 +115,8 @@ INLINE unsigned_lanes small_quotient(unsigned_lanes value, unsigned_lanes diviso
     typedef float real_lanes __attribute__((vector_size(sizeof(lanes))));
     typedef i32 plain_lanes __attribute__((vector_size(sizeof(lanes))));
     const real_lanes half_value = __builtin_convertvector(to_signed(value >> 1), real_lanes);
-    const real_lanes real = (half_value + half_value) / __builtin_convertvector(to_signed(divisor), real_lanes);
+    const real_lanes real =
+        (half_value + half_value) / __builtin_convertvector(to_signed(divisor), real_lanes);
     const unsigned_lanes guess = to_unsigned(__builtin_convertvector(real, plain_lanes));
     const lanes rest = to_signed(value - guess * divisor);
     return guess + to_unsigned(mask_of(rest < 0) - mask_of(rest >= to_signed(divisor)));

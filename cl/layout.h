@@ -39,7 +39,7 @@ typedef int32_t i32;
 #define CHUNKS_PER_COUNT 8U           /* few enough for 16-bit counters */
 #define BUFFER_SLACK 256U             /* word loads may run this far past a buffer's content */
 #define BIGRAMS 65536U
-#define LINK_TILE_ROWS 2048U /* few enough that all running tiles fit a GPU's cache */
+#define LINK_TILE_ROWS 2048U  /* few enough that all running tiles fit a GPU's cache */
 #define WALK_STEPS (1U << 18) /* to a launch: about 0.1 s, far below a display's watchdog */
 #define ROW_FILL 8U
 #define CPU_CHUNK_SETS 2U

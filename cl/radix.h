@@ -36,8 +36,7 @@ typedef struct radix_memory {
 } radix_memory;
 
 /* Words of local memory that hold a tile of tuples. The portable match borrows them first. */
-#define STAGE_WORDS(bytes)                                                                         \
-    (TILE_TUPLES * ((bytes) <= 4 ? 4 : (bytes) <= 6 ? (bytes) : 8) / 4)
+#define STAGE_WORDS(bytes) (TILE_TUPLES * ((bytes) <= 4 ? 4 : (bytes) <= 6 ? (bytes) : 8) / 4)
 
 INLINE u32 digit_of(tuple value, u32 bytes)
 {
@@ -258,7 +257,8 @@ INLINE void rank_and_stage(LOCAL radix_memory *memory, LOCAL u32 *stage, const t
     group_barrier();
     UNROLL
     for (u32 k = 0; k < ITEM_TUPLES; k++)
-        stage_tuple(stage, rank_digit(memory, stage, digit_of(tuples[k], bytes), pass), tuples[k], bytes);
+        stage_tuple(stage, rank_digit(memory, stage, digit_of(tuples[k], bytes), pass), tuples[k],
+                    bytes);
 #else
     for (u32 i = item_id(); i < WARPS * DIGITS; i += GROUP_ITEMS)
         stage[i] = 0;

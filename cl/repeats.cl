@@ -192,7 +192,8 @@ parse_slices(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 s
             tally.literals -= match.length;
             covered = position + ahead;
         }
-        cell = next_candidate(shared, candidates, max_u32(cell + 1, covered / CELL_BYTES), end_cell);
+        cell =
+            next_candidate(shared, candidates, max_u32(cell + 1, covered / CELL_BYTES), end_cell);
     }
     if (item_id() == 0)
         tallies[group_id()] = tally;

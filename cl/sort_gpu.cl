@@ -205,7 +205,8 @@ INLINE void radix_pass(PASS_PARAMETERS, LOCAL radix_memory *memory, LOCAL u32 *s
         /* Every item goes round equally often: PoCL 3.1 miscompiles the plainer loop. */
         for (u32 first = 0; first < tile.size; first += GROUP_ITEMS)
             if (first + item_id() < tile.size)
-                store_tuple(low_out, high_out, memory, stage, tile, first + item_id(), bytes, source);
+                store_tuple(low_out, high_out, memory, stage, tile, first + item_id(), bytes,
+                            source);
     }
 }
 

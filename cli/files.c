@@ -62,7 +62,8 @@ bool open_input(input_file *input, const char *name)
 {
     input->is_stdin = strcmp(name, "-") == 0;
     input->name = input->is_stdin ? "(stdin)" : name;
-    input->descriptor = input->is_stdin ? STDIN_FILENO : open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    input->descriptor =
+        input->is_stdin ? STDIN_FILENO : open(name, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (input->descriptor < 0)
         return say_errno(name, "open");
     const bool ok = (fstat(input->descriptor, &input->facts) == 0 || say_errno(name, "open")) &&
@@ -126,8 +127,8 @@ static bool open_temporary(output_file *output, bool exists)
 static bool links_to_stdout(const char *name, const struct stat *target)
 {
     struct stat facts;
-    return lstat(name, &facts) == 0 && S_ISLNK(facts.st_mode) && fstat(STDOUT_FILENO, &facts) == 0 &&
-           is_same_file(&facts, target);
+    return lstat(name, &facts) == 0 && S_ISLNK(facts.st_mode) &&
+           fstat(STDOUT_FILENO, &facts) == 0 && is_same_file(&facts, target);
 }
 
 static bool connect_output(output_file *output, const input_file *input, const options *options)
@@ -135,11 +136,12 @@ static bool connect_output(output_file *output, const input_file *input, const o
     struct stat facts;
     struct stat link;
     const char *name = output->name;
-    const bool exists = (output->is_borrowed ? fstat(STDOUT_FILENO, &facts) : stat(name, &facts)) == 0;
+    const bool exists =
+        (output->is_borrowed ? fstat(STDOUT_FILENO, &facts) : stat(name, &facts)) == 0;
     if (!exists && (errno != ENOENT || !*name))
         return say_errno(name, "create");
-    const bool holds_data = exists ? S_ISREG(facts.st_mode) || S_ISBLK(facts.st_mode)
-                                   : lstat(name, &link) == 0;
+    const bool holds_data =
+        exists ? S_ISREG(facts.st_mode) || S_ISBLK(facts.st_mode) : lstat(name, &link) == 0;
     if (exists && (holds_data || S_ISFIFO(facts.st_mode)) && is_same_file(&facts, &input->facts))
         return refuse(name, "is the input file");
     output->is_borrowed = output->is_borrowed || (exists && links_to_stdout(name, &facts));

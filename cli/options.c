@@ -155,7 +155,8 @@ static bool set_word(st5_context *context, st5_option option, const char *const 
     for (unsigned value = 0; value < 4; value++)
         if (strcmp(optarg, words[value]) == 0)
             return accept_status(context, st5_set_option(context, option, value));
-    say(NULL, "'%s' is not one of %s, %s, %s and %s", optarg, words[0], words[1], words[2], words[3]);
+    say(NULL, "'%s' is not one of %s, %s, %s and %s", optarg, words[0], words[1], words[2],
+        words[3]);
     return false;
 }
 
@@ -164,9 +165,9 @@ static bool apply_flag(int option, options *options)
     const struct {
         int option;
         bool *flag;
-    } flags[] = {{'c', &options->to_stdout},           {'f', &options->forces},
-                 {'m', &options->takes_many},          {OPTION_RM, &options->removes_input},
-                 {OPTION_VERIFY, &options->verifies},  {OPTION_RAW, &options->is_raw},
+    } flags[] = {{'c', &options->to_stdout},          {'f', &options->forces},
+                 {'m', &options->takes_many},         {OPTION_RM, &options->removes_input},
+                 {OPTION_VERIFY, &options->verifies}, {OPTION_RAW, &options->is_raw},
                  {OPTION_RECOVER, &options->recovers}};
     static const int commands[] = {[COMMAND_COMPRESS] = 'z',
                                    [COMMAND_DECOMPRESS] = 'd',
@@ -195,7 +196,8 @@ static bool apply_option(int option, const char *word, options *options, st5_con
     static const char *const shapes[] = {"auto", "nvidia", "portable", "cpu"};
     uint64_t block_size;
     if (option >= '1' && option <= '9')
-        return accept_status(context, st5_set_option(context, ST5_OPTION_LEVEL, (unsigned)option - '0'));
+        return accept_status(context,
+                             st5_set_option(context, ST5_OPTION_LEVEL, (unsigned)option - '0'));
     switch (option) {
     case 'k':
         options->removes_input = false;

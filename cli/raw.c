@@ -57,7 +57,8 @@ static bool convert_block(const conversion *job, const char *in, char *out, size
             ? check_status(job, st5_transform_block(job->context, in, size, out, size, &index)) &&
                   (!options->verifies || verify_block(job, in, out, out + size, size, index))
             : check_status(job, st5_inverse_block(job->context, in, size, out, size, index));
-    if (!ok || !(write_fully(job->output.descriptor, out, size) || say_errno(job->output.name, "write")))
+    if (!ok ||
+        !(write_fully(job->output.descriptor, out, size) || say_errno(job->output.name, "write")))
         return false;
     /* The output is useless without it, so it is printed even under -q, and must arrive. */
     return !encodes(options) || fprintf(stderr, "primary index: %zu\n", index) > 0;
@@ -71,12 +72,14 @@ bool convert_raw(const conversion *job)
     char *in = NULL;
     char *out = NULL;
     size_t size = 0;
-    bool ok = read_block(job, is_tight ? (options->memory - 1) / copies : ST5_MAX_BLOCK_SIZE, &in, &size);
+    bool ok =
+        read_block(job, is_tight ? (options->memory - 1) / copies : ST5_MAX_BLOCK_SIZE, &in, &size);
     if (ok) {
         if (options->memory)
             (void)st5_set_option(job->context, ST5_OPTION_MEMORY, options->memory - copies * size);
         out = malloc((copies - 1) * size + 1);
-        ok = out ? convert_block(job, in, out, size) : say_errno(job->input.name, "hold the output");
+        ok =
+            out ? convert_block(job, in, out, size) : say_errno(job->input.name, "hold the output");
     }
     free(out);
     free(in);

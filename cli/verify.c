@@ -65,7 +65,8 @@ static bool run_streams(verifier *check)
     (void)st5_set_option(check->decoder, ST5_OPTION_THREADS, options->threads);
     (void)st5_set_devices(check->decoder, "host");
     check->decoder_status = st5_stream_begin(check->decoder, ST5_DECOMPRESS, hash_decoded, check);
-    const st5_operation operation = options->command == COMMAND_COMPRESS ? ST5_COMPRESS : ST5_TRANSFORM;
+    const st5_operation operation =
+        options->command == COMMAND_COMPRESS ? ST5_COMPRESS : ST5_TRANSFORM;
     if (!check_decoder(check) ||
         !check_status(job, st5_stream_begin(job->context, operation, write_and_decode, check)) ||
         !feed(check))

@@ -202,7 +202,11 @@ ST5_API st5_status st5_inspect_fd(st5_context *context, int in, st5_info *info, 
 
 /* ---- Streaming ---- */
 
-typedef enum st5_operation { ST5_TRANSFORM = 1, ST5_COMPRESS = 2, ST5_DECOMPRESS = 3 } st5_operation;
+typedef enum st5_operation {
+    ST5_TRANSFORM = 1,
+    ST5_COMPRESS = 2,
+    ST5_DECOMPRESS = 3
+} st5_operation;
 
 /* Receives the output in order, on one of the library's threads, at any time before
  * st5_stream_end() returns. Return non-zero, with errno set, to fail the stream. */
@@ -220,7 +224,8 @@ ST5_API void st5_stream_abort(st5_context *context);
 /* ---- Memory ---- */
 
 /* The least ST5_OPTION_MEMORY with which `operation` handles `size` original bytes at the
- * context's block size, on the host; a device may need more. Pass UINT64_MAX for an unknown size. */
+ * context's block size, on the host; a device may need more. Pass UINT64_MAX for an unknown size.
+ */
 ST5_API uint64_t st5_memory_needed(const st5_context *context, st5_operation operation,
                                    uint64_t size);
 

@@ -179,7 +179,8 @@ bytes encode(st5_context *context, st5_operation operation, bytes content)
 st5_status try_decode(st5_context *context, bytes archive, size_t capacity, bytes *content)
 {
     *content = new_bytes(capacity);
-    return st5_decompress(context, archive.data, archive.size, content->data, capacity, &content->size);
+    return st5_decompress(context, archive.data, archive.size, content->data, capacity,
+                          &content->size);
 }
 
 void expect_decodes_to(st5_context *context, bytes archive, bytes content)

@@ -26,8 +26,10 @@ static void close_subject(subject subject)
 static st5_status decode_status(const subject *subject, bytes archive)
 {
     bytes decoded;
-    const st5_status status = try_decode(subject->context, archive, 2 * subject->content.size, &decoded);
-    ck_assert(status == ST5_OK ? are_equal(decoded, subject->content) : *st5_error_detail(subject->context));
+    const st5_status status =
+        try_decode(subject->context, archive, 2 * subject->content.size, &decoded);
+    ck_assert(status == ST5_OK ? are_equal(decoded, subject->content)
+                               : *st5_error_detail(subject->context));
     free(decoded.data);
     return status;
 }
@@ -46,7 +48,9 @@ START_TEST(a_cut_at_any_offset_is_refused)
         const bytes cut = copy_bytes(subject.archive.data, size);
         st5_info info;
         ck_assert_int_eq(decode_status(&subject, cut), ST5_ERROR_TRUNCATED);
-        EXPECT_STATUS(subject.context, st5_inspect(subject.context, cut.data, size, &info, sizeof info), ST5_ERROR_TRUNCATED);
+        EXPECT_STATUS(subject.context,
+                      st5_inspect(subject.context, cut.data, size, &info, sizeof info),
+                      ST5_ERROR_TRUNCATED);
         free(cut.data);
     }
     close_subject(subject);
@@ -68,15 +72,20 @@ END_TEST
 START_TEST(dropped_repeated_swapped_or_foreign_segments_are_refused)
 {
     static const char *const orders[] = {"12", "02", "01", "0112", "0122", "102", "021", "0x2", ""};
-    const subject subject = open_subject(routes[0], ST5_TRANSFORM, 1, make_data(NOISE, (size_t)3 * 256));
-    const struct subject other = open_subject(routes[0], ST5_TRANSFORM, 1, make_data(RUNS, (size_t)3 * 256));
+    const subject subject =
+        open_subject(routes[0], ST5_TRANSFORM, 1, make_data(NOISE, (size_t)3 * 256));
+    const struct subject other =
+        open_subject(routes[0], ST5_TRANSFORM, 1, make_data(RUNS, (size_t)3 * 256));
     const size_t span = segment_position(subject.archive, 1) - FRAME_HEADER_BYTES;
     const size_t index = segment_position(subject.archive, 3);
     for (size_t i = 0; i < COUNT_OF(orders); i++) {
         bytes spliced = copy_bytes(subject.archive.data, FRAME_HEADER_BYTES);
         for (const char *next = orders[i]; *next; next++)
-            append_bytes(&spliced, *next == 'x' ? other.archive.data + FRAME_HEADER_BYTES + span
-                                                : subject.archive.data + segment_position(subject.archive, (u32)(*next - '0')), span);
+            append_bytes(&spliced,
+                         *next == 'x' ? other.archive.data + FRAME_HEADER_BYTES + span
+                                      : subject.archive.data +
+                                            segment_position(subject.archive, (u32)(*next - '0')),
+                         span);
         append_bytes(&spliced, subject.archive.data + index, subject.archive.size - index);
         ck_assert_int_eq(decode_status(&subject, spliced), ST5_ERROR_CORRUPT);
         free(spliced.data);
@@ -104,7 +113,8 @@ static void reseal(bytes archive)
     frame_state state = {0};
     u8 *segment = archive.data + FRAME_HEADER_BYTES;
     ck_assert(parse_frame_header(archive.data, &frame, &failure) &&
-              parse_segment_header(segment, &header, &failure) && begin_frame(&state, &frame, &failure));
+              parse_segment_header(segment, &header, &failure) &&
+              begin_frame(&state, &frame, &failure));
     header.side_check = (u32)hash_bytes(segment + SEGMENT_HEADER_BYTES, header.side_size);
     write_segment_header(segment, &header);
     add_segment(&state, &header);
@@ -120,7 +130,8 @@ START_TEST(hostile_payloads_are_refused_on_every_route)
     const size_t side_end = start + get_u32(subject.archive.data + FRAME_HEADER_BYTES + 32);
     u32 tried = 0;
     u32 refused = 0;
-    for (size_t at = start; at < end; at += at < start + 80 || side_end - at < 20 ? 1 : 61, tried++) {
+    for (size_t at = start; at < end;
+         at += at < start + 80 || side_end - at < 20 ? 1 : 61, tried++) {
         const bytes hostile = copy_bytes(subject.archive.data, subject.archive.size);
         memset(hostile.data + at, at % 3 ? ~hostile.data[at] : 0, at % 7 ? 1 : end - at);
         reseal(hostile);
@@ -143,11 +154,13 @@ START_TEST(a_huge_header_is_refused_with_the_amount)
 
     const u32 most = MAX_SEGMENT_BYTES;
     write_frame_header(subject.archive.data, &(frame_header){true, most, most});
-    write_segment_header(subject.archive.data + FRAME_HEADER_BYTES,
-                         &(segment_header){METHOD_COMPRESSED, most, most, 0, FRAME_HEADER_BYTES, 9, 9, 0, 0});
+    write_segment_header(
+        subject.archive.data + FRAME_HEADER_BYTES,
+        &(segment_header){METHOD_COMPRESSED, most, most, 0, FRAME_HEADER_BYTES, 9, 9, 0, 0});
     EXPECT_OK(subject.context, st5_set_option(subject.context, ST5_OPTION_MEMORY, 100 * MIB));
     ck_assert_int_eq(decode_status(&subject, subject.archive), ST5_ERROR_LIMIT);
-    ck_assert_ptr_nonnull(strstr(st5_error_detail(subject.context), "MiB of memory, and the limit is 100 MiB"));
+    ck_assert_ptr_nonnull(
+        strstr(st5_error_detail(subject.context), "MiB of memory, and the limit is 100 MiB"));
     close_subject(subject);
 }
 END_TEST

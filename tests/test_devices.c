@@ -47,7 +47,8 @@ static void expect_refusal(st5_context *context, st5_status expected, const char
 
 START_TEST(a_block_may_be_larger_than_an_image)
 {
-    st5_context *context = open_route((route){"all", _i ? ST5_SHAPE_PORTABLE : 0, ST5_GATHER_IMAGE, false}, 600000);
+    st5_context *context =
+        open_route((route){"all", _i ? ST5_SHAPE_PORTABLE : 0, ST5_GATHER_IMAGE, false}, 600000);
     first_device(context)->facts.image_pixels = 65536;
     check_round_trip(context, ST5_TRANSFORM, 1000003);
     ck_assert_ptr_nonnull(strstr(log_text, "gather image"));
@@ -113,14 +114,16 @@ static void ignore_signal(int number)
 START_TEST(signal_handlers_are_left_alone)
 {
     struct sigaction before[NSIG] = {0};
-    ck_assert(signal(SIGUSR1, ignore_signal) != SIG_ERR && signal(SIGFPE, ignore_signal) != SIG_ERR);
+    ck_assert(signal(SIGUSR1, ignore_signal) != SIG_ERR &&
+              signal(SIGFPE, ignore_signal) != SIG_ERR);
     for (int number = 1; number < 32; number++)
         ck_assert_int_eq(sigaction(number, NULL, &before[number]), 0);
     st5_context *context = open_route((route){.devices = "cpu"}, BLOCK);
     check_round_trip(context, ST5_COMPRESS, 5000);
     for (int number = 1; number < 32; number++) {
         struct sigaction after;
-        ck_assert(sigaction(number, NULL, &after) == 0 && after.sa_handler == before[number].sa_handler);
+        ck_assert(sigaction(number, NULL, &after) == 0 &&
+                  after.sa_handler == before[number].sa_handler);
     }
     st5_destroy(context);
 }
@@ -138,7 +141,8 @@ START_TEST(two_devices_share_a_job)
     u64 worked = 0;
     for (u32 lane = 0; context->engines[lane]; lane++)
         for (u32 number = 0; number < MAX_DEVICES; number++)
-            if (context->engines[lane]->batch.queue && context->engines[lane]->plan.device == context->devices[number])
+            if (context->engines[lane]->batch.queue &&
+                context->engines[lane]->plan.device == context->devices[number])
                 worked |= (u64)1 << number;
     ck_assert_uint_eq(worked, cpus);
     st5_destroy(context);
@@ -239,13 +243,16 @@ END_TEST
 static bytes download(cl_command_queue queue, st5_cl_span span)
 {
     const bytes made = new_bytes(span.size);
-    ck_assert(span.size == 0 || clEnqueueReadBuffer(queue, span.buffer, CL_TRUE, span.offset, span.size, made.data, 0, NULL, NULL) == CL_SUCCESS);
+    ck_assert(span.size == 0 ||
+              clEnqueueReadBuffer(queue, span.buffer, CL_TRUE, span.offset, span.size, made.data, 0,
+                                  NULL, NULL) == CL_SUCCESS);
     return made;
 }
 
 START_TEST(device_buffers_use_the_same_format)
 {
-    static const size_t sizes[] = {0, 1, 2 * BLOCK * MAX_SEGMENT_BLOCKS, 2 * BLOCK * MAX_SEGMENT_BLOCKS + 1};
+    static const size_t sizes[] = {0, 1, 2 * BLOCK * MAX_SEGMENT_BLOCKS,
+                                   2 * BLOCK * MAX_SEGMENT_BLOCKS + 1};
     st5_context *owner = open_opencl(BLOCK);
     st5_context *context = open_host(BLOCK);
     const device *device = first_device(owner);
@@ -258,8 +265,11 @@ START_TEST(device_buffers_use_the_same_format)
         st5_cl_span packed = {buffer, MIB + 1, archive.size};
         st5_cl_span out = {buffer, 2 * MIB + 5, content.size};
         if (content.size)
-            ck_assert_int_eq(clEnqueueWriteBuffer(device->queue, buffer, CL_FALSE, 3, content.size, content.data, 0, NULL, NULL), 0);
-        EXPECT_OK(context, (i % 2 ? st5_cl_compress : st5_cl_transform)(context, in, packed, &packed.size));
+            ck_assert_int_eq(clEnqueueWriteBuffer(device->queue, buffer, CL_FALSE, 3, content.size,
+                                                  content.data, 0, NULL, NULL),
+                             0);
+        EXPECT_OK(context,
+                  (i % 2 ? st5_cl_compress : st5_cl_transform)(context, in, packed, &packed.size));
         expect_equal(download(device->queue, packed), archive);
         EXPECT_OK(context, st5_cl_decompress(context, packed, out, &out.size));
         expect_equal(download(device->queue, out), content);
@@ -275,7 +285,8 @@ START_TEST(device_buffers_use_the_same_format)
     }
     const st5_cl_span whole = {buffer, 0, 3 * MIB};
     EXPECT_STATUS(context, st5_cl_compress(context, whole, whole, NULL), ST5_ERROR_ARGUMENT);
-    EXPECT_STATUS(context, st5_cl_compress(context, (st5_cl_span){buffer, 3 * MIB, 1}, whole, NULL), ST5_ERROR_ARGUMENT);
+    EXPECT_STATUS(context, st5_cl_compress(context, (st5_cl_span){buffer, 3 * MIB, 1}, whole, NULL),
+                  ST5_ERROR_ARGUMENT);
     ck_assert_int_eq(clReleaseMemObject(buffer), CL_SUCCESS);
     st5_destroy(owner);
     st5_destroy(context);

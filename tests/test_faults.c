@@ -170,8 +170,10 @@ START_TEST(each_failure_gives_a_clean_error_or_the_right_bytes)
         calls_left = call < 12 ? call : call - 12;
         const st5_status status = attempt(context, trial, decodes ? archive : content, &out);
         left = atomic_exchange(&calls_left, -1);
-        ck_assert_msg(status == ST5_OK ? are_equal(out, expected)
-                                       : status == ST5_ERROR_MEMORY || (status == ST5_ERROR_DEVICE && context->choice != CHOOSE_AUTO),
+        ck_assert_msg(status == ST5_OK
+                          ? are_equal(out, expected)
+                          : status == ST5_ERROR_MEMORY ||
+                                (status == ST5_ERROR_DEVICE && context->choice != CHOOSE_AUTO),
                       "call %ld gave %d: %s", call, status, st5_error_detail(context));
         failures += status != ST5_OK;
         rescues += status == ST5_OK && warnings > 0;
@@ -193,7 +195,8 @@ START_TEST(a_device_short_of_memory_gets_smaller_batches)
     free_engines(context, 0);
     largest_buffer = 3 * MIB;
     expect_equal(encode(context, ST5_COMPRESS, content), archive);
-    ck_assert_uint_lt(context->engines[0]->batch.shape.count, context->engines[0]->plan.shape.count);
+    ck_assert_uint_lt(context->engines[0]->batch.shape.count,
+                      context->engines[0]->plan.shape.count);
     expect_decodes_to(context, archive, content);
     free(content.data);
     free(archive.data);
@@ -205,7 +208,8 @@ Suite *faults_suite(void)
 {
     Suite *suite = suite_create("faults");
     TCase *tests = add_case(suite, "faults");
-    tcase_add_loop_test(tests, each_failure_gives_a_clean_error_or_the_right_bytes, 0, COUNT_OF(trials));
+    tcase_add_loop_test(tests, each_failure_gives_a_clean_error_or_the_right_bytes, 0,
+                        COUNT_OF(trials));
     tcase_add_test(tests, a_device_short_of_memory_gets_smaller_batches);
     return suite;
 }

@@ -53,7 +53,8 @@ END_TEST
 START_TEST(block_and_segment_edges)
 {
     const size_t block = 40;
-    const size_t edges[] = {block, 2 * block, MAX_SEGMENT_BLOCKS * block, 3 * block * MAX_SEGMENT_BLOCKS};
+    const size_t edges[] = {block, 2 * block, MAX_SEGMENT_BLOCKS * block,
+                            3 * block * MAX_SEGMENT_BLOCKS};
     st5_context *context = open_route(routes[_i], block);
     for (st5_operation operation = ST5_TRANSFORM; operation <= ST5_COMPRESS; operation++)
         for (size_t i = 0; i < COUNT_OF(edges); i++)
@@ -127,10 +128,14 @@ START_TEST(bound_is_enough_and_one_byte_less_is_an_error)
             size_t used;
             EXPECT_OK(context, call(context, noise.data, size, area + room - bound, bound, &used));
             const bytes archive = copy_bytes(area + room - bound, used);
-            EXPECT_STATUS(context, call(context, noise.data, size, area + room - used + 1, used - 1, &used),
+            EXPECT_STATUS(context,
+                          call(context, noise.data, size, area + room - used + 1, used - 1, &used),
                           ST5_ERROR_CAPACITY);
-            EXPECT_OK(context, st5_decompress(context, archive.data, archive.size, area + room - size, size, NULL));
-            EXPECT_STATUS(context, st5_decompress(context, archive.data, archive.size, area + room - size + !!size, size - !!size, NULL),
+            EXPECT_OK(context, st5_decompress(context, archive.data, archive.size,
+                                              area + room - size, size, NULL));
+            EXPECT_STATUS(context,
+                          st5_decompress(context, archive.data, archive.size,
+                                         area + room - size + !!size, size - !!size, NULL),
                           size ? ST5_ERROR_CAPACITY : ST5_OK);
             free(archive.data);
         }
@@ -207,7 +212,8 @@ START_TEST(samples_of_the_format_are_read_or_refused)
             expect_plain_decoding(archive, content);
             free(content.data);
         } else {
-            ck_assert_msg(status != ST5_OK && (status == ST5_ERROR_UNSUPPORTED) == !!strstr(name, "/unsupported-"),
+            ck_assert_msg(status != ST5_OK &&
+                              (status == ST5_ERROR_UNSUPPORTED) == !!strstr(name, "/unsupported-"),
                           "%s gave %d", name, status);
         }
         free(archive.data);
@@ -227,7 +233,8 @@ Suite *frames_suite(void)
     tcase_add_loop_test(tests, every_pattern_shrinks_but_noise, 0, carry_route_count + 1);
     tcase_add_loop_test(tests, block_and_segment_edges, 0, carry_route_count);
     tcase_add_loop_test(tests, chunk_edges, 0, carry_route_count);
-    tcase_add_loop_test(tests, one_batch_mixes_stored_and_compressed_segments, 0, carry_route_count);
+    tcase_add_loop_test(tests, one_batch_mixes_stored_and_compressed_segments, 0,
+                        carry_route_count);
     tcase_add_loop_test(tests, long_repeats_are_cut_out, 0, carry_route_count);
     tcase_add_test(tests, noise_grows_by_at_most_256_bytes);
     tcase_add_loop_test(tests, bound_is_enough_and_one_byte_less_is_an_error, 0, carry_route_count);

@@ -19,7 +19,8 @@ START_TEST(the_stated_need_is_the_least_that_works)
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, to_compress));
     expect_equal(encode(context, ST5_COMPRESS, content), archive);
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, to_compress - 1));
-    EXPECT_STATUS(context, st5_compress(context, content.data, content.size, NULL, 0, NULL), ST5_ERROR_LIMIT);
+    EXPECT_STATUS(context, st5_compress(context, content.data, content.size, NULL, 0, NULL),
+                  ST5_ERROR_LIMIT);
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, info.memory_needed));
     expect_decodes_to(context, archive, content);
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, info.memory_needed - 1));
@@ -48,7 +49,8 @@ START_TEST(buffers_follow_the_input_and_the_limit)
         const bytes content = make_data(ZEROS, size);
         EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, size == 4 ? 0 : 24 * MIB));
         free(encode(context, ST5_COMPRESS, content).data);
-        ck_assert(buffer_bytes(context) > 0 && buffer_bytes(context) < (size == 4 ? MIB : 24 * MIB));
+        ck_assert(buffer_bytes(context) > 0 &&
+                  buffer_bytes(context) < (size == 4 ? MIB : 24 * MIB));
         free(content.data);
     }
     st5_destroy(context);
@@ -58,7 +60,8 @@ END_TEST
 /* tests/containers/ holds what /proc and /sys show under each version of control groups. */
 START_TEST(a_container_lowers_the_defaults)
 {
-    const system_limits limits = find_system_limits(_i ? "tests/containers/v2" : "tests/containers/v1");
+    const system_limits limits =
+        find_system_limits(_i ? "tests/containers/v2" : "tests/containers/v1");
     ck_assert_uint_eq(limits.cpus, 1);
     ck_assert_uint_eq(limits.memory, 300 * MIB);
     ck_assert_uint_gt(find_system_limits("/nonexistent").memory, 300 * MIB);
@@ -70,8 +73,10 @@ START_TEST(a_block_past_the_limit_is_refused_unread)
     const size_t size = ST5_MAX_BLOCK_SIZE + 1;
     u8 *area = mmap(NULL, 2 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     st5_context *context = st5_create();
-    EXPECT_STATUS(context, st5_transform_block(context, area, size, area + size, size, NULL), ST5_ERROR_LIMIT);
-    EXPECT_STATUS(context, st5_inverse_block(context, area, size, area + size, size, 0), ST5_ERROR_LIMIT);
+    EXPECT_STATUS(context, st5_transform_block(context, area, size, area + size, size, NULL),
+                  ST5_ERROR_LIMIT);
+    EXPECT_STATUS(context, st5_inverse_block(context, area, size, area + size, size, 0),
+                  ST5_ERROR_LIMIT);
     st5_destroy(context);
 }
 END_TEST
@@ -83,7 +88,8 @@ static u8 *map_repeating(bytes unit)
     u8 *area = mmap(NULL, 4 * GIB + 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     ck_assert_int_eq(write(file, unit.data, unit.size), unit.size);
     for (u64 start = 0; start < 4 * GIB; start += unit.size)
-        ck_assert(mmap(area + start, unit.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED);
+        ck_assert(mmap(area + start, unit.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                       file, 0) != MAP_FAILED);
     ck_assert_int_eq(mprotect(area + 4 * GIB, 1, PROT_READ | PROT_WRITE), 0);
     return area;
 }
@@ -99,11 +105,14 @@ START_TEST(more_than_4_gib_in_one_call)
     st5_context *context = open_opencl(MIB);
     bytes archive = new_bytes(64 * MIB);
     size_t written;
-    EXPECT_OK(context, st5_compress(context, in, 4 * GIB + 1, archive.data, archive.size, &archive.size));
-    EXPECT_OK(context, st5_decompress(context, archive.data, archive.size, out, 4 * GIB + 1, &written));
+    EXPECT_OK(context,
+              st5_compress(context, in, 4 * GIB + 1, archive.data, archive.size, &archive.size));
+    EXPECT_OK(context,
+              st5_decompress(context, archive.data, archive.size, out, 4 * GIB + 1, &written));
     ck_assert(written == 4 * GIB + 1 && out[4 * GIB] == 'z' && memcmp(out, in, unit.size) == 0);
     u8 last[2];
-    EXPECT_OK(context, st5_decompress_range(context, archive.data, archive.size, 4 * GIB - 1, 2, last, 2, NULL));
+    EXPECT_OK(context, st5_decompress_range(context, archive.data, archive.size, 4 * GIB - 1, 2,
+                                            last, 2, NULL));
     ck_assert_mem_eq(last, in + 4 * GIB - 1, 2);
     free(archive.data);
     free(unit.data);
@@ -120,7 +129,8 @@ START_TEST(a_full_index_starts_a_new_frame)
     u8 last[2];
     EXPECT_OK(context, st5_inspect(context, archive.data, archive.size, &info, sizeof info));
     ck_assert(info.frames == 2 && archive.size == st5_bound(context, content.size));
-    EXPECT_OK(context, st5_decompress_range(context, archive.data, archive.size, content.size - 2, 2, last, 2, NULL));
+    EXPECT_OK(context, st5_decompress_range(context, archive.data, archive.size, content.size - 2,
+                                            2, last, 2, NULL));
     ck_assert_mem_eq(last, content.data + content.size - 2, 2);
     free(archive.data);
     free(content.data);

@@ -19,7 +19,8 @@ static void set_up(void)
     content = make_data(TWO_SYMBOLS, 2 * FRAME_CONTENT);
     archive = encode(context, ST5_COMPRESS, (bytes){content.data, FRAME_CONTENT});
     second_frame = archive.size;
-    const bytes second = encode(context, ST5_TRANSFORM, (bytes){content.data + FRAME_CONTENT, FRAME_CONTENT});
+    const bytes second =
+        encode(context, ST5_TRANSFORM, (bytes){content.data + FRAME_CONTENT, FRAME_CONTENT});
     append_bytes(&archive, second.data, second.size);
     free(second.data);
 }
@@ -35,8 +36,8 @@ static st5_status read_range(u64 offset, u64 length)
 {
     bytes part = new_bytes(min_u64(length, content.size - min_u64(offset, content.size)));
     const bytes expected = {content.data + min_u64(offset, content.size), part.size};
-    const st5_status status = st5_decompress_range(context, archive.data, archive.size, offset, length,
-                                                   part.data, part.size, &part.size);
+    const st5_status status = st5_decompress_range(context, archive.data, archive.size, offset,
+                                                   length, part.data, part.size, &part.size);
     ck_assert(status != ST5_OK || are_equal(part, expected));
     free(part.data);
     return status;
@@ -44,7 +45,8 @@ static st5_status read_range(u64 offset, u64 length)
 
 START_TEST(ranges_cross_segments_and_frames)
 {
-    const u64 edges[] = {1, SEGMENT, 4 * SEGMENT, FRAME_CONTENT, FRAME_CONTENT + SEGMENT, content.size - 1};
+    const u64 edges[] = {
+        1, SEGMENT, 4 * SEGMENT, FRAME_CONTENT, FRAME_CONTENT + SEGMENT, content.size - 1};
     const u64 lengths[] = {0, 1, 2, SEGMENT, FRAME_CONTENT + 1, UINT64_MAX};
     for (size_t i = 0; i < COUNT_OF(edges); i++)
         for (u64 offset = edges[i] - 1; offset <= edges[i] + 1; offset++)
@@ -73,12 +75,15 @@ static void note_loss(void *user, uint64_t offset, uint64_t length)
 }
 
 /* Expects the first `size` bytes, with zeros in one range, and a note if the end is in doubt. */
-static void expect_recovery(size_t size, size_t lost_offset, size_t lost_length, bool is_end_unknown)
+static void expect_recovery(size_t size, size_t lost_offset, size_t lost_length,
+                            bool is_end_unknown)
 {
     char notes[1024] = "";
     char expected[1024] = "";
     bytes made = new_bytes(size);
-    EXPECT_STATUS(context, st5_recover(context, archive.data, archive.size, made.data, size, &made.size, note_loss, notes),
+    EXPECT_STATUS(context,
+                  st5_recover(context, archive.data, archive.size, made.data, size, &made.size,
+                              note_loss, notes),
                   ST5_ERROR_DATA_LOST);
     if (lost_length)
         note_loss(expected, lost_offset, lost_length);
@@ -98,9 +103,12 @@ static void cut_out(size_t start, size_t size)
 START_TEST(recovering_a_sound_archive_succeeds)
 {
     bytes made = new_bytes(content.size);
-    EXPECT_OK(context, st5_recover(context, archive.data, archive.size, made.data, made.size, &made.size, NULL, NULL));
+    EXPECT_OK(context, st5_recover(context, archive.data, archive.size, made.data, made.size,
+                                   &made.size, NULL, NULL));
     expect_equal(made, content);
-    EXPECT_STATUS(context, st5_recover(context, content.data, content.size, NULL, 0, NULL, NULL, NULL), ST5_ERROR_FORMAT);
+    EXPECT_STATUS(context,
+                  st5_recover(context, content.data, content.size, NULL, 0, NULL, NULL, NULL),
+                  ST5_ERROR_FORMAT);
 }
 END_TEST
 
@@ -127,7 +135,8 @@ END_TEST
 
 START_TEST(damaged_frame_headers_and_indexes_lose_nothing)
 {
-    const size_t places[] = {0, 13, second_frame + 1, segment_position(archive, 5), segment_position(archive, 5) + 6};
+    const size_t places[] = {0, 13, second_frame + 1, segment_position(archive, 5),
+                             segment_position(archive, 5) + 6};
     archive.data[places[_i]] ^= 0xFF;
     expect_recovery(content.size, 0, 0, false);
 }

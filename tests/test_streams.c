@@ -14,7 +14,8 @@ static bytes stream(st5_context *context, st5_operation operation, bytes in, siz
     bytes out = {0};
     EXPECT_OK(context, st5_stream_begin(context, operation, collect, &out));
     for (size_t done = 0; done < in.size; done += piece)
-        EXPECT_OK(context, st5_stream_write(context, in.data + done, min_u64(piece, in.size - done)));
+        EXPECT_OK(context,
+                  st5_stream_write(context, in.data + done, min_u64(piece, in.size - done)));
     EXPECT_OK(context, st5_stream_end(context));
     return out;
 }
@@ -36,7 +37,8 @@ static bytes content_of(int file)
 
 static bytes through_files(st5_context *context, st5_operation operation, bytes in)
 {
-    __typeof__(st5_compress_fd) *const calls[] = {NULL, st5_transform_fd, st5_compress_fd, st5_decompress_fd};
+    __typeof__(st5_compress_fd) *const calls[] = {NULL, st5_transform_fd, st5_compress_fd,
+                                                  st5_decompress_fd};
     const int from = file_with(in);
     const int to = file_with((bytes){0});
     EXPECT_OK(context, calls[operation](context, from, to));
@@ -144,7 +146,8 @@ START_TEST(progress_rises_and_can_cancel)
     ck_assert_uint_eq(seen.read, content.size);
     seen = (watcher){0, archive.size / 4};
     bytes decoded;
-    EXPECT_STATUS(context, try_decode(context, archive, content.size, &decoded), ST5_ERROR_CANCELLED);
+    EXPECT_STATUS(context, try_decode(context, archive, content.size, &decoded),
+                  ST5_ERROR_CANCELLED);
     st5_set_progress(context, NULL, NULL);
     expect_decodes_to(context, archive, content);
     free(decoded.data);
@@ -158,23 +161,24 @@ START_TEST(misuse_is_an_error)
 {
     st5_context *context = st5_create();
     u8 room[200] = {0};
-    const st5_status statuses[] = {st5_compress(NULL, room, 1, room + 1, 199, NULL),
-                                   st5_compress(context, NULL, 1, room, 200, NULL),
-                                   st5_compress(context, room, 1, NULL, 200, NULL),
-                                   st5_compress(context, room + 5, 1, room, 200, NULL),
-                                   st5_set_option(context, 0, 0),
-                                   st5_set_option(context, 99, 0),
-                                   st5_set_option(context, ST5_OPTION_LEVEL, 10),
-                                   st5_set_option(context, ST5_OPTION_BLOCK_SIZE, 0),
-                                   st5_set_option(context, ST5_OPTION_BLOCK_SIZE, ST5_MAX_BLOCK_SIZE + 1),
-                                   st5_set_devices(context, NULL),
-                                   st5_set_devices(context, "0,"),
-                                   st5_set_devices(context, "-1"),
-                                   st5_stream_write(context, room, 1),
-                                   st5_stream_end(context),
-                                   st5_stream_begin(context, 0, collect, NULL),
-                                   st5_inspect(context, room, 1, NULL, 0),
-                                   st5_cl_compress(context, (st5_cl_span){0}, (st5_cl_span){0}, NULL)};
+    const st5_status statuses[] = {
+        st5_compress(NULL, room, 1, room + 1, 199, NULL),
+        st5_compress(context, NULL, 1, room, 200, NULL),
+        st5_compress(context, room, 1, NULL, 200, NULL),
+        st5_compress(context, room + 5, 1, room, 200, NULL),
+        st5_set_option(context, 0, 0),
+        st5_set_option(context, 99, 0),
+        st5_set_option(context, ST5_OPTION_LEVEL, 10),
+        st5_set_option(context, ST5_OPTION_BLOCK_SIZE, 0),
+        st5_set_option(context, ST5_OPTION_BLOCK_SIZE, ST5_MAX_BLOCK_SIZE + 1),
+        st5_set_devices(context, NULL),
+        st5_set_devices(context, "0,"),
+        st5_set_devices(context, "-1"),
+        st5_stream_write(context, room, 1),
+        st5_stream_end(context),
+        st5_stream_begin(context, 0, collect, NULL),
+        st5_inspect(context, room, 1, NULL, 0),
+        st5_cl_compress(context, (st5_cl_span){0}, (st5_cl_span){0}, NULL)};
     for (size_t i = 0; i < COUNT_OF(statuses); i++)
         ck_assert_msg(statuses[i] == ST5_ERROR_ARGUMENT, "call %zu", i);
     EXPECT_STATUS(context, st5_compress_fd(context, -1, ST5_DISCARD), ST5_ERROR_READ);

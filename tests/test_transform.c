@@ -8,7 +8,8 @@ static void check_block(st5_context *context, pattern pattern, size_t size, bool
     const bytes made = new_bytes(size);
     size_t index;
     EXPECT_OK(context, st5_transform_block(context, text.data, size, made.data, size, &index));
-    ck_assert_msg(naive_transform(text.data, size, expected.data) == index && are_equal(made, expected),
+    ck_assert_msg(naive_transform(text.data, size, expected.data) == index &&
+                      are_equal(made, expected),
                   "pattern %d, %zu bytes", pattern, size);
     if (inverts) {
         EXPECT_OK(context, st5_inverse_block(context, expected.data, size, made.data, size, index));
@@ -59,9 +60,11 @@ START_TEST(tile_and_slice_edges)
     st5_context *context = open_route(routes[_i], 1);
     check_block(context, NOISE, 1, false);
     const size_t tile = context->engines[0]->plan.traits.tile_tuples;
-    const size_t edges[] = {max_u64(tile, 4096), 2 * tile + 8, 3 * tile + 8, LINK_TILE_ROWS, SLICE_BYTES};
+    const size_t edges[] = {max_u64(tile, 4096), 2 * tile + 8, 3 * tile + 8, LINK_TILE_ROWS,
+                            SLICE_BYTES};
     for (size_t i = 0; i < COUNT_OF(edges); i++)
-        for (size_t size = edges[i] - 9; size <= edges[i] + 5; size += i + 1 < COUNT_OF(edges) ? 1 : 3)
+        for (size_t size = edges[i] - 9; size <= edges[i] + 5;
+             size += i + 1 < COUNT_OF(edges) ? 1 : 3)
             check_block(context, size % 2 ? TWO_SYMBOLS : NOISE, size, _i < carry_route_count);
     for (size_t size = tile ? tile - 1 : 1; size <= tile + 5; size++)
         check_block(context, ONES, size, false);
@@ -74,7 +77,8 @@ START_TEST(every_pattern)
 {
     st5_context *context = open_route(routes[_i], 1);
     for (pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
-        check_block(context, pattern, pattern == PROSE ? WALK_STEPS + 777 : 40001, _i < carry_route_count);
+        check_block(context, pattern, pattern == PROSE ? WALK_STEPS + 777 : 40001,
+                    _i < carry_route_count);
     st5_destroy(context);
 }
 END_TEST
@@ -104,10 +108,12 @@ START_TEST(inverse_is_safe_on_any_bytes)
             const bytes column = make_data(pattern, size);
             const bytes out = new_bytes(size);
             for (size_t index = 0; index < size; index += size / 2 + 1) {
-                EXPECT_OK(context, st5_inverse_block(context, column.data, size, out.data, size, index));
+                EXPECT_OK(context,
+                          st5_inverse_block(context, column.data, size, out.data, size, index));
                 ck_assert_uint_eq(out.data[size - 1], column.data[index]);
             }
-            EXPECT_STATUS(context, st5_inverse_block(context, column.data, size, out.data, size, size),
+            EXPECT_STATUS(context,
+                          st5_inverse_block(context, column.data, size, out.data, size, size),
                           ST5_ERROR_ARGUMENT);
             free(column.data);
             free(out.data);
@@ -125,6 +131,7 @@ Suite *transform_suite(void)
     tcase_add_loop_test(add_case(suite, "edges"), tile_and_slice_edges, 0, route_count);
     tcase_add_loop_test(add_case(suite, "patterns"), every_pattern, 0, route_count);
     tcase_add_loop_test(add_case(suite, "blocks"), many_blocks_in_one_launch, 0, route_count);
-    tcase_add_loop_test(add_case(suite, "inverse"), inverse_is_safe_on_any_bytes, 0, carry_route_count);
+    tcase_add_loop_test(add_case(suite, "inverse"), inverse_is_safe_on_any_bytes, 0,
+                        carry_route_count);
     return suite;
 }

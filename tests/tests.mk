@@ -15,7 +15,6 @@ test: $(BUILD)/run-tests $(BUILD)/st5
 test-kernels: $(BUILD)/st5
 	ST5=$(BUILD)/st5 sh tests/oclgrind.sh
 
-# Run `make test` first: PoCL leaks while it fills its cache.
 test-sanitizers:
 	CK_EXCLUDE_TAGS=large LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.txt:print_suppressions=0 \
 		$(MAKE) test BUILD=$(BUILD)/asan \
@@ -52,7 +51,7 @@ fuzz:
 		$(FUZZ_TARGETS:%=$(BUILD)/fuzz/fuzz-%)
 	for target in $(FUZZ_TARGETS); do \
 		corpus=$(BUILD)/fuzz/corpus/$$target; mkdir -p $$corpus; \
-		SEED_FOLDER=$$corpus $(BUILD)/fuzz/fuzz-$$target $(FUZZ_FLAGS) -verbosity=0 -timeout=20 \
+		SEED_FOLDER=$$corpus $(BUILD)/fuzz/fuzz-$$target $(FUZZ_FLAGS) -verbosity=0 -print_funcs=0 -timeout=20 \
 			-print_final_stats=1 -artifact_prefix=$(BUILD)/fuzz/ $$corpus || exit; done
 
 NVCC ?= $(shell command -v nvcc)

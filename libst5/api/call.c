@@ -7,7 +7,8 @@ bool use_memory(st5_context *context, job *job, const void *in, size_t size, voi
     const uintptr_t to = (uintptr_t)out;
     if (!begin_call(context) ||
         !require(context, (in || !size) && (out || !capacity), "a buffer is NULL") ||
-        !require(context, !size || !capacity || (from < to ? to - from >= size : from - to >= capacity),
+        !require(context,
+                 !size || !capacity || (from < to ? to - from >= size : from - to >= capacity),
                  "the input and the output overlap"))
         return false;
     job->source = (source){
@@ -34,7 +35,8 @@ st5_status finish_call(st5_context *context, job *job, bool is_ready, size_t *wr
         context->is_busy = false;
         context->failure = job->failure;
     }
-    const bool has_output = job->failure.status == ST5_OK || job->failure.status == ST5_ERROR_DATA_LOST;
+    const bool has_output =
+        job->failure.status == ST5_OK || job->failure.status == ST5_ERROR_DATA_LOST;
     if (written)
         *written = has_output ? job->written : 0;
     if (primary_index)

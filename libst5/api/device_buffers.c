@@ -34,11 +34,11 @@ static st5_status on_device(st5_context *context, job job, st5_cl_span in, st5_c
 {
     const bool are_apart = in.buffer != out.buffer || in.offset + in.size <= out.offset ||
                            out.offset + out.size <= in.offset;
-    const bool is_ready =
-        begin_call(context) && require(context, context->attached != NULL, "no queue is attached") &&
-        check_span(context, in) && check_span(context, out) &&
-        require(context, are_apart, "the input and the output overlap") &&
-        OPENCL(&context->failure, clFinish, context->attached->queue);
+    const bool is_ready = begin_call(context) &&
+                          require(context, context->attached != NULL, "no queue is attached") &&
+                          check_span(context, in) && check_span(context, out) &&
+                          require(context, are_apart, "the input and the output overlap") &&
+                          OPENCL(&context->failure, clFinish, context->attached->queue);
     if (is_ready) {
         job.source = (source){.kind = FROM_DEVICE,
                               .size = in.size,
@@ -68,7 +68,8 @@ st5_status st5_cl_transform_block(st5_context *context, st5_cl_span in, st5_cl_s
 st5_status st5_cl_inverse_block(st5_context *context, st5_cl_span in, st5_cl_span out,
                                 size_t primary_index)
 {
-    const job job = {.operation = ST5_DECOMPRESS, .scope = BARE_BLOCK, .primary_index = primary_index};
+    const job job = {
+        .operation = ST5_DECOMPRESS, .scope = BARE_BLOCK, .primary_index = primary_index};
     return on_device(context, job, in, out, NULL, NULL);
 }
 

@@ -41,7 +41,8 @@ void *st5_pinned_alloc(st5_context *context, size_t size)
     if (device)
         (void)pin_memory(&block->memory, device, device->queue, size ? size : 1, failure);
     else
-        block->memory = (pinned){.bytes = region_reserve(&(region){0}, size, failure), .size = size};
+        block->memory =
+            (pinned){.bytes = region_reserve(&(region){0}, size, failure), .size = size};
     if (!block->memory.bytes) {
         free(block);
         return NULL;

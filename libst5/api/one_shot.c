@@ -19,7 +19,8 @@ static st5_status in_memory(st5_context *context, job job, const void *in, size_
 st5_status st5_inverse_block(st5_context *context, const void *in, size_t size, void *out,
                              size_t capacity, size_t primary_index)
 {
-    const job job = {.operation = ST5_DECOMPRESS, .scope = BARE_BLOCK, .primary_index = primary_index};
+    const job job = {
+        .operation = ST5_DECOMPRESS, .scope = BARE_BLOCK, .primary_index = primary_index};
     return in_memory(context, job, in, size, out, capacity, NULL);
 }
 

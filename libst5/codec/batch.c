@@ -31,7 +31,8 @@ static void size_sort(buffer_sizes *sizes, const queue_traits *traits, const bat
     const bool gathers = traits->gather != ST5_GATHER_CARRY;
     if (traits->shape == ST5_SHAPE_CPU) {
         need(sizes, HIGH_1,
-             sizeof(u32) * sort_scratch_words(shape) * min_u32(traits->workers, block_limit(shape)));
+             sizeof(u32) * sort_scratch_words(shape) *
+                 min_u32(traits->workers, block_limit(shape)));
         need(sizes, LOW_0, gathers ? 4 * bytes : 0);
         need(sizes, HIGH_0, traits->gather == ST5_GATHER_IMAGE ? bytes : 0);
         need(sizes, LOW_1, bytes);
@@ -104,7 +105,9 @@ bool begin_batch(batch *batch, const batch_shape *shape)
     batch->block_count = 0;
     batch->largest_block = 0;
     batch->queue->staging_sizes[0] =
-        shape->operation == ST5_DECOMPRESS ? 0 : 2 * min_u64(batch->queue->traits.part_bytes, shape->stride);
+        shape->operation == ST5_DECOMPRESS
+            ? 0
+            : 2 * min_u64(batch->queue->traits.part_bytes, shape->stride);
     batch->queue->staging_sizes[1] = staging_bytes(shape);
     queue_reserve(batch->queue, sizes.each);
     for (size_t i = 0; i < COUNT_OF(mirrored); i++)

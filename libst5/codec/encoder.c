@@ -32,7 +32,8 @@ static void find_repeats(batch *batch)
                            ? slices
                            : divide_up(stride / CELL_BYTES, queue->traits.group_items);
     send_states(batch);
-    queue_fill(queue, HASH_TABLES, UINT32_MAX, batch_bytes(&batch->shape) / CELL_BYTES * sizeof(u32));
+    queue_fill(queue, HASH_TABLES, UINT32_MAX,
+               batch_bytes(&batch->shape) / CELL_BYTES * sizeof(u32));
     LAUNCH(queue, KERNEL_sample_cells, count * groups, BUFFER(TEXT), BUFFER(SEGMENTS),
            VALUE(stride), VALUE(groups), BUFFER(CELLS), BUFFER(HASH_TABLES));
     LAUNCH(queue, KERNEL_resolve_cells, count * groups, BUFFER(TEXT), BUFFER(SEGMENTS),
@@ -164,7 +165,8 @@ static bool finish_side(const batch *batch, encoded_segment *segment, u32 s,
             return false;
         words += chunks[chunk].words;
     }
-    write_coding(&segment->side_writer, (const u32 *)mirror_of(batch, INDICES) + segment->first_block,
+    write_coding(&segment->side_writer,
+                 (const u32 *)mirror_of(batch, INDICES) + segment->first_block,
                  divide_up(state.literal_size, batch->shape.block_size),
                  (const u8 *)mirror_of(batch, CODES) + (size_t)s * (size_t)TABLE_SLOTS,
                  state.run_count, chunks);

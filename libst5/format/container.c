@@ -58,8 +58,8 @@ static bool is_sealed(const u8 *bytes, size_t size, u32 tag)
 
 void write_frame_header(u8 bytes[FRAME_HEADER_BYTES], const frame_header *header)
 {
-    const u8 kind[] = {FORMAT_VERSION, TRANSFORM_ST, ORDER, 0, header->is_compressed,
-                       CHUNK_LOG,      0,            0};
+    const u8 kind[] = {FORMAT_VERSION,        TRANSFORM_ST, ORDER, 0,
+                       header->is_compressed, CHUNK_LOG,    0,     0};
     memcpy(bytes + 4, kind, sizeof kind);
     put_u32(bytes + 12, header->block_size);
     put_u32(bytes + 16, header->segment_size);

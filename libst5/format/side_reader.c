@@ -103,7 +103,8 @@ void free_side(side_info *side)
     region_free(&side->chunks);
 }
 
-u64 expand_matches(const side_info *side, const u8 *literals, u8 *content, u32 length, XXH3_state_t *hash)
+u64 expand_matches(const side_info *side, const u8 *literals, u8 *content, u32 length,
+                   XXH3_state_t *hash)
 {
     const repeat *matches = side->matches.bytes;
     u32 done = 0;

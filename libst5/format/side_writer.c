@@ -9,7 +9,8 @@ typedef struct width_counts {
 
 size_t side_bound(u32 match_count, u32 segment_size)
 {
-    const size_t numbers = 3 * (size_t)match_count + 2 * (size_t)divide_up(segment_size, CHUNK_RUNS);
+    const size_t numbers =
+        3 * (size_t)match_count + 2 * (size_t)divide_up(segment_size, CHUNK_RUNS);
     return (numbers + 8) * MAX_NUMBER_BYTES + sizeof(u32) * MAX_SEGMENT_BLOCKS + TABLE_SLOTS;
 }
 

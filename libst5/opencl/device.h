@@ -9,7 +9,7 @@
 typedef struct kernel_tuning {
     u32 item_tuples;
     u32 interleaved_blocks;
-    u32 match_any;     /* a bit for each pass that uses this instruction in place of ballots */
+    u32 match_any; /* a bit for each pass that uses this instruction in place of ballots */
 } kernel_tuning;
 
 /* What a job asks of the kernels. */

@@ -87,7 +87,8 @@ static void discover_once(void)
     for (u32 i = 0; i < min_u32(platform_count, MAX_PLATFORMS); i++) {
         cl_device_id ids[MAX_DEVICES];
         cl_uint count = 0;
-        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count) != CL_SUCCESS)
+        if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count) !=
+            CL_SUCCESS)
             continue;
         for (u32 k = 0; k < min_u32(count, MAX_DEVICES) && found_count < MAX_DEVICES; k++) {
             failure ignored = {0};

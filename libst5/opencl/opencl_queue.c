@@ -136,12 +136,14 @@ static void opencl_finish(queue *queue)
 static void opencl_doze(queue *queue)
 {
     cl_event marker;
-    if (clEnqueueMarkerWithWaitList(((opencl_queue *)queue)->handle, 0, NULL, &marker) != CL_SUCCESS)
+    if (clEnqueueMarkerWithWaitList(((opencl_queue *)queue)->handle, 0, NULL, &marker) !=
+        CL_SUCCESS)
         return;
     opencl_flush(queue);
     cl_int state;
     while (!has_failed(&queue->failure) &&
-           clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) == CL_SUCCESS &&
+           clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) ==
+               CL_SUCCESS &&
            state > CL_COMPLETE)
         (void)nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
     (void)clReleaseEvent(marker);
@@ -171,7 +173,7 @@ queue *create_opencl_queue(const device *device, const program *program, failure
                                           .copy = opencl_copy,
                                           .flush = opencl_flush,
                                           .doze = opencl_doze,
-.finish = opencl_finish};
+                                          .finish = opencl_finish};
     opencl_queue *opencl = allocate(1, sizeof *opencl, failure);
     if (!opencl)
         return NULL;

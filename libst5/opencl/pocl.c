@@ -42,7 +42,8 @@ bool pocl_can_link(failure *failure)
 void enter_pocl_launch(kernel_id kernel, cl_program program, size_t items)
 {
     pthread_mutex_lock(&launches_lock);
-    while (launches[kernel].count > 0 && (launches[kernel].program != program || launches[kernel].items != items))
+    while (launches[kernel].count > 0 &&
+           (launches[kernel].program != program || launches[kernel].items != items))
         pthread_cond_wait(&launch_ended, &launches_lock);
     launches[kernel].count++;
     launches[kernel].program = program;

@@ -33,7 +33,7 @@ static bool choose_traits(const device_facts *facts, const kernel_request *reque
                              .workers = 1,
                              .image_bytes = min_u64(4 * facts->image_pixels, GIB),
                              .wants_pinned = facts->is_gpu,
-.part_bytes = 2U << 20};
+                             .part_bytes = 2U << 20};
     if (traits->shape == ST5_SHAPE_NVIDIA && !facts->is_nvidia)
         return FAIL(failure, ST5_ERROR_NO_DEVICE, "%s cannot run the NVIDIA shape", facts->name);
     if (traits->gather == ST5_GATHER_IMAGE && !facts->image_pixels)
@@ -65,7 +65,8 @@ static void write_options(program *wanted, const device_facts *facts, const kern
             ? request->tuning
             : default_tunings[traits->shape][traits->gather != ST5_GATHER_CARRY];
     /* Oclgrind cannot run what its own compiler emits when it optimizes or inlines. */
-    const char *quirks = strstr(facts->platform, "Oclgrind") ? "-cl-opt-disable -Dalways_inline=unused" : "";
+    const char *quirks =
+        strstr(facts->platform, "Oclgrind") ? "-cl-opt-disable -Dalways_inline=unused" : "";
     traits->tile_tuples = traits->group_items * tuning.item_tuples;
     (void)snprintf(wanted->options, sizeof wanted->options,
                    "-cl-std=CL1.2 -w %s %s -DSHAPE_%s -DGROUP_ITEMS=%u -DITEM_TUPLES=%u "

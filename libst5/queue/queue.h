@@ -61,7 +61,7 @@ struct queue {
     void *handles[QUEUE_BUFFERS];
     size_t sizes[QUEUE_BUFFERS];
     size_t staging_sizes[2]; /* pinning is slow, so a request is rounded up to one of these */
-    double *kernel_seconds; /* if set, each launch is awaited, and timed under its kernel_id */
+    double *kernel_seconds;  /* if set, each launch is awaited, and timed under its kernel_id */
 };
 
 void queue_destroy(queue *queue);

@@ -83,9 +83,8 @@ static void survey_bytes(pipeline *pipeline)
     work->size =
         can_seek(source) ? source->size - min_u64(source->size, source->position) : UNKNOWN_SIZE;
     work->block_size = is_bare ? (u32)source->size : pipeline->writer.header.block_size;
-    work->segment_size =
-        (u32)max_u64(1, is_bare ? source->size
-                                : min_u64(work->size, pipeline->writer.header.segment_size));
+    work->segment_size = (u32)max_u64(
+        1, is_bare ? source->size : min_u64(work->size, pipeline->writer.header.segment_size));
 }
 
 bool survey_work(pipeline *pipeline)
@@ -119,8 +118,8 @@ static bool claim_bytes(pipeline *pipeline, task *task)
     const bool ok = take_piece(&job->source, size, &task->input, &task->held, &failure);
     if (!ok || task->input.size < size || is_bare)
         drain(pipeline, &failure);
-    task->header = (segment_header){.block_size = pipeline->work.block_size,
-                                    .length = (u32)task->input.size};
+    task->header =
+        (segment_header){.block_size = pipeline->work.block_size, .length = (u32)task->input.size};
     return ok && task->input.size > 0;
 }
 
@@ -130,9 +129,9 @@ static bool claim_segment(pipeline *pipeline, task *task)
     if (!peek_segment(pipeline))
         return false;
     const segment_header *header = &pipeline->next.header;
-    if (header->method != METHOD_LOST && (header->block_size != pipeline->work.block_size ||
-                                          stride_for(header->length) >
-                                              stride_for(pipeline->work.segment_size))) {
+    if (header->method != METHOD_LOST &&
+        (header->block_size != pipeline->work.block_size ||
+         stride_for(header->length) > stride_for(pipeline->work.segment_size))) {
         pipeline->ends_phase = true;
         return false;
     }

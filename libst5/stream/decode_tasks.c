@@ -87,12 +87,14 @@ static bool write_zeros(const sink *sink, u64 offset, u32 size, failure *failure
     return true;
 }
 
-static bool deliver(pipeline *pipeline, engine *engine, const task *task, u32 slot, failure *failure)
+static bool deliver(pipeline *pipeline, engine *engine, const task *task, u32 slot,
+                    failure *failure)
 {
     const sink *sink = &pipeline->job->sink;
     decoded_segment *segment = &engine->decoded[slot];
     const u8 *content = NULL;
-    if (segment->method != METHOD_LOST && !restore(pipeline, engine, task, slot, &content, failure) &&
+    if (segment->method != METHOD_LOST &&
+        !restore(pipeline, engine, task, slot, &content, failure) &&
         !forgive(pipeline, segment, failure))
         return false;
     if (!(pipeline->is_ordered ? await_turn : is_wanted)(pipeline, task->turn))

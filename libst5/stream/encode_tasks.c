@@ -2,7 +2,8 @@
 #include "stream/pipeline.h"
 
 /* Two parts of staging take turns: one is filled and hashed while the other travels. */
-static bool stage_input(const source *source, engine *engine, task *task, size_t offset, failure *failure)
+static bool stage_input(const source *source, engine *engine, task *task, size_t offset,
+                        failure *failure)
 {
     queue *queue = engine->batch.queue;
     const piece input = task->input;
@@ -93,12 +94,14 @@ static bool stage_output(const sink *sink, queue *queue, const encoded_segment *
     const size_t part_size = min_u64(queue->traits.part_bytes, size);
     u8 *staging = queue_staging(queue, 2 * part_size);
     queue_read(queue, segment->body_buffer, segment->body_offset, staging, part_size);
-    for (size_t done = 0; queue_finish(queue) && !has_failed(failure) && done < size; done += part_size) {
+    for (size_t done = 0; queue_finish(queue) && !has_failed(failure) && done < size;
+         done += part_size) {
         const size_t next = min_u64(done + part_size, size);
         queue_read(queue, segment->body_buffer, segment->body_offset + next,
                    staging + next % (2 * part_size), min_u64(part_size, size - next));
         queue_flush(queue);
-        (void)write_sink(sink, offset + done, staging + done % (2 * part_size), next - done, failure);
+        (void)write_sink(sink, offset + done, staging + done % (2 * part_size), next - done,
+                         failure);
     }
     return !has_failed(&queue->failure) && !has_failed(failure);
 }
@@ -112,7 +115,8 @@ static bool deliver(pipeline *pipeline, engine *engine, task *task, const encode
     queue *queue = engine->batch.queue;
     const u32 size = segment->header.body_size;
     const bool takes_whole = pipeline->is_ordered || !engine->plan.device;
-    const u8 *body = takes_whole ? queue_view(queue, segment->body_buffer, segment->body_offset, size) : NULL;
+    const u8 *body =
+        takes_whole ? queue_view(queue, segment->body_buffer, segment->body_offset, size) : NULL;
     u64 offset;
     if ((takes_whole && !body) || !place(pipeline, task, segment, failure) ||
         !write_front(pipeline->job, task, segment, &offset, failure))
@@ -134,7 +138,8 @@ u32 encode_tasks(pipeline *pipeline, engine *engine, task *tasks, u32 count)
     failure failure = {0};
     u32 next = 0;
     for (; next < count; next++) {
-        if (!load(pipeline, engine, &tasks[next], (size_t)next * engine->batch.shape.stride, &failure))
+        if (!load(pipeline, engine, &tasks[next], (size_t)next * engine->batch.shape.stride,
+                  &failure))
             break;
         engine->encoded[next].header = tasks[next].header;
     }

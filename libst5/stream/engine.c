@@ -16,10 +16,12 @@ memory_need engine_memory(const engine_plan *plan)
         need.largest_buffer = max_u64(need.largest_buffer, sizes.each[name] + BUFFER_SLACK);
     }
     if (plan->device || shape->operation == ST5_DECOMPRESS)
-        need.host += max_u64(staging_bytes(shape), 2 * min_u64(plan->traits.part_bytes, shape->stride));
+        need.host +=
+            max_u64(staging_bytes(shape), 2 * min_u64(plan->traits.part_bytes, shape->stride));
     /* Side information, which is mostly match lists. */
     if (shape->operation == ST5_DECOMPRESS)
-        need.host += shape->stride + shape->count * (shape->stride / 8 + 2 * sizeof(decoded_segment));
+        need.host +=
+            shape->stride + shape->count * (shape->stride / 8 + 2 * sizeof(decoded_segment));
     if (shape->operation == ST5_COMPRESS)
         need.host += shape->count * (shape->stride / 3 + 2 * side_bound(0, 0));
     return need;

@@ -107,7 +107,8 @@ static void start_chosen(phase *phase)
     device *devices[MAX_DEVICES];
     u32 count = 0;
     for (u64 left = chosen_devices(phase->context, &phase->failure); left; left &= left - 1)
-        devices[count++] = start_device(phase->context, (u32)__builtin_ctzll(left), &phase->failure);
+        devices[count++] =
+            start_device(phase->context, (u32)__builtin_ctzll(left), &phase->failure);
     if (count > 0 && !has_failed(&phase->failure))
         start_devices(phase, devices, count);
 }
@@ -125,7 +126,8 @@ static u64 try_devices(phase *phase, u64 candidates, const workload *work, crew 
             continue;
         if (device && plan_device(phase->context, device, work, phase->budget, crew, reason))
             return (u64)1 << number;
-        const bool has_broken = reason->status == ST5_ERROR_DEVICE || reason->status == ST5_ERROR_MEMORY;
+        const bool has_broken =
+            reason->status == ST5_ERROR_DEVICE || reason->status == ST5_ERROR_MEMORY;
         if (has_broken)
             pipeline->bad_devices |= (u64)1 << number;
         log_line(phase->context, has_broken ? ST5_LOG_WARNING : ST5_LOG_INFO,

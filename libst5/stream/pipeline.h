@@ -96,7 +96,8 @@ typedef struct lane {
     pthread_t thread;
 } lane;
 
-void *run_lane(void *lane);
+/* A thread's body; the argument is its lane. */
+void *run_lane(void *argument);
 
 /* phase.c */
 

@@ -25,7 +25,8 @@ static u64 segments_in(const workload *work)
 
 static crew smallest_crew(const workload *work, queue_traits traits)
 {
-    const batch_shape shape = {work->operation, work->block_size, stride_for(work->segment_size), 1};
+    const batch_shape shape = {work->operation, work->block_size, stride_for(work->segment_size),
+                               1};
     return (crew){.engine = {.traits = traits, .shape = shape}, .lanes = 1};
 }
 
@@ -135,7 +136,8 @@ bool plan_device(st5_context *context, device *device, const workload *work, u64
         /* The walk takes as long for one block as for a thousand, so it wants all that fit. */
         const bool decodes = work->operation == ST5_DECOMPRESS;
         const u64 batch = decodes ? MAX_BATCH_BYTES : GPU_BATCH_BYTES;
-        const u32 lanes = min_u32(decodes ? GPU_DECODING_LANES : GPU_ENCODING_LANES, thread_count(context) + 1);
+        const u32 lanes =
+            min_u32(decodes ? GPU_DECODING_LANES : GPU_ENCODING_LANES, thread_count(context) + 1);
         set_batch(crew, work, tuning->gpu_lanes ? tuning->gpu_lanes : lanes,
                   tuning->gpu_batch_bytes ? tuning->gpu_batch_bytes : batch);
     } else {
@@ -165,7 +167,8 @@ static bool has_warm_gpu(const st5_context *context)
 
 static double host_speed(const st5_context *context, st5_operation operation)
 {
-    return thread_bytes_per_second[operation] * min_u32(thread_count(context), context->limits.cpus);
+    return thread_bytes_per_second[operation] *
+           min_u32(thread_count(context), context->limits.cpus);
 }
 
 u64 small_job_limit(const st5_context *context, st5_operation operation)
@@ -191,7 +194,8 @@ static double walk_seconds(const workload *work)
 u64 host_share(const st5_context *context, const workload *work, u64 done, double seconds)
 {
     const bool is_measured = seconds > DEVICE_START_SECONDS / 2;
-    return (u64)(walk_seconds(work) * (is_measured ? (double)done / seconds : host_speed(context, ST5_DECOMPRESS)));
+    return (u64)(walk_seconds(work) *
+                 (is_measured ? (double)done / seconds : host_speed(context, ST5_DECOMPRESS)));
 }
 
 bool gpu_decoding_pays(const st5_context *context, const workload *work)

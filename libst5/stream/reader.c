@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#define SAMPLED_FRAMES 16U
+
 static bool read_exactly(reader *reader, u8 *bytes, size_t size, failure *failure)
 {
     size_t got;
@@ -27,7 +29,8 @@ static bool enter_frame(reader *reader, failure *failure)
         return false;
     }
     if (got < sizeof bytes)
-        return FAIL(failure, ST5_ERROR_TRUNCATED, got ? "the data ends early" : "the input is empty");
+        return FAIL(failure, ST5_ERROR_TRUNCATED,
+                    got ? "the data ends early" : "the input is empty");
     if (!parse_frame_header(bytes, &header, failure) ||
         !begin_frame(&reader->frame, &header, failure))
         return false;
@@ -50,7 +53,8 @@ static bool leave_frame(reader *reader, failure *failure)
     if (reader->has_skipped_start)
         reader->frame.chain = marker.chain;
     reader->is_in_frame = false;
-    return memcmp(found + TAG_BYTES, end_frame(&reader->frame) + TAG_BYTES, size - TAG_BYTES) == 0 ||
+    return memcmp(found + TAG_BYTES, end_frame(&reader->frame) + TAG_BYTES, size - TAG_BYTES) ==
+               0 ||
            FAIL(failure, ST5_ERROR_CORRUPT, "the index does not match the segments");
 }
 
@@ -145,14 +149,22 @@ bool seek_reader(reader *reader, u64 offset, failure *failure)
     return true;
 }
 
+/* The last few frames stand for all of them. */
 u64 guess_remaining_content(const source *source)
 {
     failure ignored = {0};
-    end_marker last;
-    if (!can_seek(source) || !read_marker_before(source, source->size, &last, &ignored) ||
-        last.content_size == 0)
+    end_marker marker;
+    u64 archive = 0;
+    u64 content = 0;
+    for (u32 frames = 0; frames < SAMPLED_FRAMES && can_seek(source) &&
+                         read_marker_before(source, source->size - archive, &marker, &ignored);
+         frames++) {
+        archive += marker.frame_size;
+        content += marker.content_size;
+    }
+    if (content == 0)
         return UINT64_MAX;
     const double left = (double)(source->size - min_u64(source->size, source->position));
-    const double guess = left * (double)last.content_size / (double)last.frame_size;
+    const double guess = left * (double)content / (double)archive;
     return guess < 0x1p62 ? (u64)guess : UINT64_MAX;
 }

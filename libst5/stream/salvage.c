@@ -216,8 +216,8 @@ bool has_sound_structure(source *source, failure *failure)
     free_reader(&strict);
     source->position = 0;
     /* Zeros are no answer to a later format, or to a failure that is not the data's. */
-    if (has_failed(&found) && found.status != ST5_ERROR_FORMAT && found.status != ST5_ERROR_CORRUPT &&
-        found.status != ST5_ERROR_TRUNCATED)
+    if (has_failed(&found) && found.status != ST5_ERROR_FORMAT &&
+        found.status != ST5_ERROR_CORRUPT && found.status != ST5_ERROR_TRUNCATED)
         *failure = found;
     return !has_failed(&found);
 }

@@ -45,10 +45,9 @@ static ssize_t read_some(const source *source, u64 position, u8 *bytes, size_t s
         return got;
     }
     for (;;) {
-        const ssize_t got =
-            source->kind == FROM_FILE
-                ? pread(source->descriptor, bytes, size, (off_t)(source->origin + position))
-                : read(source->descriptor, bytes, size);
+        const ssize_t got = source->kind == FROM_FILE ? pread(source->descriptor, bytes, size,
+                                                              (off_t)(source->origin + position))
+                                                      : read(source->descriptor, bytes, size);
         if (got >= 0)
             return got;
         if (errno == EAGAIN) {
@@ -120,7 +119,8 @@ static bool hold_piece(source *source, size_t size, piece *taken, region *held, 
         }
         size_t got;
         taken->bytes = held->bytes;
-        if (!read_source(source, (u8 *)held->bytes + taken->size, room - taken->size, &got, failure))
+        if (!read_source(source, (u8 *)held->bytes + taken->size, room - taken->size, &got,
+                         failure))
             return false;
         taken->size += got;
         if (taken->size < room || room == size)

@@ -70,6 +70,17 @@ bool time_command(row *row, const blob *in, blob *out, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 int measure_child(char **words);
 
+/* libbsc.c. A row has no time if libbsc was skipped. */
+
+enum { BSC_FAST_MODE = 1, BSC_THREADS = 2, BSC_CUDA = 8, BSC_E0_CODER = 3 };
+row best_of_libbsc(const char *devices, const blob *input, const size_t block_sizes[3],
+                   int features, u32 threads);
+row time_libbsc_decoder(const blob *input);
+
+/* stages.c */
+
+void time_entropy_decoding(void);
+
 /* The groups */
 
 void bench_kernels(void);

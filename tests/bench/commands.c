@@ -68,7 +68,8 @@ static void warm_up(const char *device)
     blob restored;
     row ignored = new_row("", 0, "warming up");
     (void)time_command(&ignored, &input, &archive, "%s -zc --device=%s IN", getenv("ST5"), device);
-    (void)time_command(&ignored, &archive, &restored, "%s -dc --device=%s IN", getenv("ST5"), device);
+    (void)time_command(&ignored, &archive, &restored, "%s -dc --device=%s IN", getenv("ST5"),
+                       device);
     free_blob(&input);
     free_blob(&archive);
     free_blob(&restored);
@@ -91,7 +92,8 @@ void bench_pocl(void)
 
 static tool fastest_bsc(void)
 {
-    return bsc_with(has_gpu() ? "bsc-m5-e0-G" : "bsc-m5-e0", has_gpu() ? "-e0 -G" : "-e0", cpu_count());
+    return bsc_with(has_gpu() ? "bsc-m5-e0-G" : "bsc-m5-e0", has_gpu() ? "-e0 -G" : "-e0",
+                    cpu_count());
 }
 
 static const tool zstd_3 = {"zstd-3", "zstd", "-3 -T0 -c", "-dc"};
@@ -197,7 +199,8 @@ void bench_start(void)
     if (!has_gpu())
         return;
     warm_up("gpu");
-    const row bare = best_start("start:bare-context", &input, 3, "/proc/self/exe", "--bare-context");
+    const row bare =
+        best_start("start:bare-context", &input, 3, "/proc/self/exe", "--bare-context");
     const row gpu = best_start("start:st5-gpu", &input, 3, getenv("ST5"), "-zc --device=gpu IN");
     print_row(&bare, NULL);
     print_row(&gpu, &bare);

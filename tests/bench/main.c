@@ -9,13 +9,14 @@ static const struct {
     const char *name;
     void (*run)(void);
     bool is_default;
-} groups[] = {{"kernels", bench_kernels, true}, {"stages", bench_stages, true},
-              {"library", bench_library, true}, {"cpu", bench_cpu, true},
-              {"host", bench_host, true}, {"pocl", bench_pocl, true}, {"decoding", bench_decoding, true},       {"process", bench_process, true},
-              {"start", bench_start, true},     {"routes", bench_routes, false},
-              {"levels", bench_levels, false},  {"peers", bench_peers, false},
-              {"sizes", bench_sizes, false},    {"scale", bench_scale, false},
-              {"tuning", bench_tuning, false},  {"lanes", bench_lanes, false}};
+} groups[] = {{"kernels", bench_kernels, true},   {"stages", bench_stages, true},
+              {"library", bench_library, true},   {"cpu", bench_cpu, true},
+              {"host", bench_host, true},         {"pocl", bench_pocl, true},
+              {"decoding", bench_decoding, true}, {"process", bench_process, true},
+              {"start", bench_start, true},       {"routes", bench_routes, false},
+              {"levels", bench_levels, false},    {"peers", bench_peers, false},
+              {"sizes", bench_sizes, false},      {"scale", bench_scale, false},
+              {"tuning", bench_tuning, false},    {"lanes", bench_lanes, false}};
 
 /* In a process of its own, so that no group finds a device already started or short of memory. */
 static bool run_group(size_t group)
@@ -36,9 +37,10 @@ static int open_bare_context(void)
 {
     const device_facts *facts;
     failure failure = {0};
-    const u64 gpus = devices_of_kind(true);
-    (void)discover_devices(&facts, &failure);
-    return !gpus || !clCreateContext(NULL, 1, &facts[__builtin_ctzll(gpus)].id, NULL, NULL, NULL);
+    for (u32 number = discover_devices(&facts, &failure); number-- > 0;)
+        if (facts[number].is_gpu)
+            return !clCreateContext(NULL, 1, &facts[number].id, NULL, NULL, NULL);
+    return EXIT_FAILURE;
 }
 
 int main(int argc, char **argv)

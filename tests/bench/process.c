@@ -81,7 +81,8 @@ bool time_command(row *row, const blob *in, blob *out, const char *format, ...)
     }
 
     report made = {0};
-    const int status = spawn_measured(words, in->descriptor, names_output ? -1 : out->descriptor, &made);
+    const int status =
+        spawn_measured(words, in->descriptor, names_output ? -1 : out->descriptor, &made);
     const bool is_missing = WIFEXITED(status) && WEXITSTATUS(status) == NOT_INSTALLED;
     if (is_missing)
         (void)printf("# skipped: %s, because %s is not installed\n", row->name, line);

@@ -43,7 +43,8 @@ static row time_batch(const resident *bench, kernel_request request, const blob 
     const u32 count = (u32)(bench->input.size / stride);
     failure failure = {0};
     const u64 chosen = chosen_devices(bench->context, &failure);
-    device *device = chosen ? start_device(bench->context, (u32)__builtin_ctzll(chosen), &failure) : NULL;
+    device *device =
+        chosen ? start_device(bench->context, (u32)__builtin_ctzll(chosen), &failure) : NULL;
     const program *program = device ? device_program(device, &request, &failure) : NULL;
     if (!program)
         die("%s", failure.detail);
@@ -170,8 +171,10 @@ void bench_tuning(void)
     const blob archive = make_archive("host", ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &bench.input);
     char *list = getenv("TUNINGS");
     for (char *word; (word = strsep(&list, " ")) && strchr(word, ',');) {
-        kernel_request request = {ST5_TRANSFORM, strstr(word, "portable") ? ST5_SHAPE_PORTABLE : 0,
-                                  strstr(word, "buffer") ? ST5_GATHER_BUFFER : 0, {0}};
+        kernel_request request = {ST5_TRANSFORM,
+                                  strstr(word, "portable") ? ST5_SHAPE_PORTABLE : 0,
+                                  strstr(word, "buffer") ? ST5_GATHER_BUFFER : 0,
+                                  {0}};
         char *next = strchr(word, ',');
         request.tuning.item_tuples = (u32)strtoul(next + 1, &next, 10);
         request.tuning.interleaved_blocks = (u32)strtoul(next + (*next == ','), &next, 10);

@@ -128,7 +128,8 @@ blob load_input(size_t size)
     const char *name = getenv("FILE");
     const int file = name ? open(name, O_RDONLY | O_CLOEXEC) : -1;
     const off_t length = file < 0 ? 0 : lseek(file, 0, SEEK_END);
-    const u8 *bytes = length > 0 ? mmap(NULL, (size_t)length, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
+    const u8 *bytes =
+        length > 0 ? mmap(NULL, (size_t)length, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
     if (bytes == MAP_FAILED)
         die("cannot read FILE, or it is empty");
     blob input = new_blob();
@@ -208,7 +209,7 @@ blob make_archive(const char *devices, st5_operation operation, u32 level, const
     expect_ok(context, st5_set_option(context, ST5_OPTION_LEVEL, level));
     (void)lseek(input->descriptor, 0, SEEK_SET);
     expect_ok(context, (operation == ST5_COMPRESS ? st5_compress_fd : st5_transform_fd)(
-                        context, input->descriptor, archive.descriptor));
+                           context, input->descriptor, archive.descriptor));
     st5_destroy(context);
     map_blob(&archive);
     return archive;

@@ -13,18 +13,21 @@ size_t seed_from(u8 **archive, size_t size)
 }
 
 /* Returns the literals, or NULL if the segment is refused. */
-static const u8 *decode(engine *engine, bool allows_simd, const segment_header *header, const u8 *payload)
+static const u8 *decode(engine *engine, bool allows_simd, const segment_header *header,
+                        const u8 *payload)
 {
     failure failure = {0};
     context->allows_simd = allows_simd;
-    const workload work = {ST5_DECOMPRESS, header->block_size, header->length, header->length, false, false};
+    const workload work = {
+        ST5_DECOMPRESS, header->block_size, header->length, header->length, false, false};
     const crew crew = plan_host(context, &work, UINT64_MAX);
     plan_engine(engine, &crew.engine);
     if (!start_engine(engine, 1, header->length, &failure) ||
         !parse_side(&engine->decoded->side, header, payload, &failure))
         return NULL;
     engine->decoded->method = METHOD_COMPRESSED;
-    queue_write(engine->batch.queue, body_buffer_for(METHOD_COMPRESSED), 0, payload + header->side_size, header->body_size);
+    queue_write(engine->batch.queue, body_buffer_for(METHOD_COMPRESSED), 0,
+                payload + header->side_size, header->body_size);
     if (!decode_batch(&engine->batch, engine->decoded))
         abort();
     return engine->decoded->is_damaged ? NULL : queue_view(engine->batch.queue, TEXT, 0, 1);
@@ -33,7 +36,8 @@ static const u8 *decode(engine *engine, bool allows_simd, const segment_header *
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
     static engine engines[2];
-    if (size < 8 || get_u32(data) > OUTPUT_BYTES || size - 8 >= get_u32(data) || get_u32(data + 4) > size - 8)
+    if (size < 8 || get_u32(data) > OUTPUT_BYTES || size - 8 >= get_u32(data) ||
+        get_u32(data + 4) > size - 8)
         return 0;
     const segment_header header = {.method = METHOD_COMPRESSED,
                                    .block_size = 5000,
@@ -43,7 +47,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
     sem_init(&context->cpus, 0, 1);
     const u8 *plain = decode(&engines[0], false, &header, data + 8);
     const u8 *vector = decode(&engines[1], true, &header, data + 8);
-    if (!plain != !vector || (plain && memcmp(plain, vector, engines[0].decoded->side.literal_size) != 0))
+    if (!plain != !vector ||
+        (plain && memcmp(plain, vector, engines[0].decoded->side.literal_size) != 0))
         abort();
     return 0;
 }

@@ -51,13 +51,15 @@ XXH64_hash_t XXH3_64bits_digest(const XXH3_state_t *statePtr)
     return touch(statePtr, 0);
 }
 
-static void write_seed(const char *folder, const u8 *text, size_t size, u32 block_size, bool compresses)
+static void write_seed(const char *folder, const u8 *text, size_t size, u32 block_size,
+                       bool compresses)
 {
     size_t written = 0;
     u8 *seed = output;
     char path[PATH_MAX];
     if (st5_set_option(context, ST5_OPTION_BLOCK_SIZE, block_size) != ST5_OK ||
-        (compresses ? st5_compress : st5_transform)(context, text, size, seed, OUTPUT_BYTES, &written) != ST5_OK)
+        (compresses ? st5_compress : st5_transform)(context, text, size, seed, OUTPUT_BYTES,
+                                                    &written) != ST5_OK)
         abort();
     written = seed_from(&seed, written);
     (void)snprintf(path, sizeof path, "%s/seed-%zu-%u-%d", folder, size, block_size, compresses);
@@ -66,7 +68,6 @@ static void write_seed(const char *folder, const u8 *text, size_t size, u32 bloc
         abort();
 }
 
-// NOLINTNEXTLINE(readability-non-const-parameter): libFuzzer sets the prototype
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
@@ -80,7 +81,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     u32 state = 1;
     for (u32 i = 0; i < sizeof text - 2000; i++) {
         state = state * 1664525 + 1013904223;
-        text[i] = i % 1500 > 1200 ? text[i - 700] : (u8)(state >> 30 ? 'a' + (state >> 9) % 3 : ' ');
+        text[i] =
+            i % 1500 > 1200 ? text[i - 700] : (u8)(state >> 30 ? 'a' + (state >> 9) % 3 : ' ');
     }
     const char *folder = getenv("SEED_FOLDER");
     for (size_t size = 300; folder && size <= sizeof text; size += size < 1000 ? 2700 : 9000) {

@@ -24,7 +24,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
     const repeat *end = match + side.match_count;
     for (u32 at = 0, next = 0; at < LENGTH; at++) {
         match += match < end && at == match->start + match->length;
-        if (content[at] != (match < end && at >= match->start ? content[at - match->distance] : next++ % 251))
+        if (content[at] !=
+            (match < end && at >= match->start ? content[at - match->distance] : next++ % 251))
             abort();
     }
     free(literals);

@@ -166,7 +166,8 @@ static void decode_chunk(chunk_decoder *coder, size_t runs, uint8_t *out, size_t
         const int f = c ? least(255, 80 + 24 * c) : 0;
         ranks += (272 * r - ranks) >> 4;
         classes += (16 * f - classes) >> 2;
-        previous = (entry){((clock + e.key) >> 1) + (c ? 26 : 20), e.own + ((f - e.own) >> 3), e.byte};
+        previous =
+            (entry){((clock + e.key) >> 1) + (c ? 26 : 20), e.own + ((f - e.own) >> 3), e.byte};
         clock += 2 + (r >> 2) + (c > 3 ? 10 : 0);
     }
     NEED(size == 0 && coder->x == 65536);
@@ -196,7 +197,8 @@ static void decode_column(bits *side, bits *body, uint8_t *column, size_t size)
     free(coder);
 }
 
-static void invert_blocks(bits indices, const uint8_t *column, size_t size, size_t block, uint8_t *out)
+static void invert_blocks(bits indices, const uint8_t *column, size_t size, size_t block,
+                          uint8_t *out)
 {
     for (size_t start = 0; start < size; start += block)
         naive_inverse(column + start, size - start < block ? size - start : block,

@@ -1,0 +1,66 @@
+#!/bin/sh
+# Installs from the tarball $1 and from a git clone, deletes the source, and uses what is left.
+# shellcheck disable=SC2046
+set -eu
+top=$PWD
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+unset MAKEFLAGS
+
+check_install() {
+    prefix=$scratch/$1
+    make -s -j"$(nproc)" -C "$scratch/source" install PREFIX="$prefix" CC="$2" CFLAGS='-O2 -Werror'
+    make -s -C "$scratch/source" install DESTDIR="$scratch/staged here"
+    [ -x "$scratch/staged here/usr/local/bin/st5" ]
+    make -s -C "$scratch/source" uninstall DESTDIR="$scratch/staged here"
+    [ -z "$(find "$scratch/staged here" ! -type d)" ]
+    rm -rf "$scratch/source" "$scratch/use"
+    mkdir "$scratch/use"
+    cd "$scratch/use"
+    export PKG_CONFIG_PATH="$prefix/lib/pkgconfig" LD_LIBRARY_PATH="$prefix/lib"
+
+    cp "$top/data/sample.txt" text
+    "$prefix/bin/st5" -z --device=all text
+    "$prefix/bin/st5" -dc text.st5 | cmp - text
+    readelf -d "$prefix/lib/libst5.so" | grep -q 'SONAME.*libst5\.so\.1]'
+    { nm -D --defined-only "$prefix/lib/libst5.so"; nm -g --defined-only "$prefix/lib/libst5.a"; } |
+        awk 'NF == 3 && $3 !~ /^st5_/ { print "exported:", $3; bad = 1 } END { exit bad }'
+
+    awk '/^```$/ { shown = 0 } shown; /^```c$/ { shown = 1 }' "$top/README.md" > readme.c
+    cc -Wall -Wextra -Werror readme.c $(pkg-config --cflags --libs st5) -o as-c
+    c++ -Wall -Wextra -Werror -x c++ readme.c $(pkg-config --cflags --libs st5) -o as-c++
+    ./as-c
+    ./as-c++
+    for example in one_shot streaming device_buffers; do
+        cc -Wall -Wextra -Werror "$top/docs/examples/$example.c" \
+            $(pkg-config --cflags --libs st5 OpenCL) -o $example
+    done
+    ./one_shot
+    ./device_buffers
+    ./streaming < text | cmp - text.st5
+
+    cat > CMakeLists.txt <<'END'
+cmake_minimum_required(VERSION 3.13)
+project(use C)
+find_package(st5 1.0 REQUIRED)
+foreach(library st5 st5_static)
+  add_executable(with_${library} readme.c)
+  target_link_libraries(with_${library} st5::${library})
+endforeach()
+END
+    cmake -DCMAKE_PREFIX_PATH="$prefix" . > /dev/null
+    cmake --build . > /dev/null
+    ./with_st5
+    rm "$prefix"/lib/libst5.so*
+    ./with_st5_static
+    cc readme.c $(pkg-config --static --cflags --libs st5) -o static
+    ./static
+    cd "$top"
+}
+
+mkdir "$scratch/source"
+tar -xzf "$1" -C "$scratch/source" --strip-components=1
+check_install from-tarball gcc
+git clone -q "$top" "$scratch/source"
+check_install from-clone clang
+echo "install: 2 passed, 0 failed"
