@@ -91,7 +91,7 @@ static bool fit_crew(crew *crew, const workload *work, memory_need limit)
 static void set_batch(crew *crew, const workload *work, u64 lanes, u64 batch_bytes)
 {
     const u64 most = min_u64(batch_bytes, MAX_BATCH_BYTES) / crew->engine.shape.stride;
-    crew->lanes = (u32)min_u64(min_u64(lanes, MAX_LANES), segments_in(work));
+    crew->lanes = max_u32(1, (u32)min_u64(min_u64(lanes, MAX_LANES), segments_in(work)));
     crew->engine.shape.count = (u32)min_u64(units_in(segments_in(work), crew->lanes),
                                             max_u64(1, min_u64(most, MAX_BATCH_SEGMENTS)));
 }

@@ -110,10 +110,14 @@ void bench_process(void)
 static row time_route(const char *route, const blob *archive, const blob *input)
 {
     row row = new_row(machine_name(), input->size, "unpack-%zuM:%s", input->size >> 20, route);
-    blob restored;
-    (void)time_command(&row, archive, &restored, "%s -dc --device=%s IN", getenv("ST5"), route);
-    expect_same(row.name, restored.bytes, restored.size, input->bytes, input->size);
-    free_blob(&restored);
+    for (u32 run = 0; run < (input->size < 64 * MIB ? 3U : 1U); run++) {
+        const double earlier = row.seconds;
+        blob restored;
+        (void)time_command(&row, archive, &restored, "%s -dc --device=%s IN", getenv("ST5"), route);
+        expect_same(row.name, restored.bytes, restored.size, input->bytes, input->size);
+        free_blob(&restored);
+        row.seconds = run > 0 && earlier < row.seconds ? earlier : row.seconds;
+    }
     return row;
 }
 
