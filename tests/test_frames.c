@@ -105,6 +105,19 @@ START_TEST(long_repeats_are_cut_out)
 }
 END_TEST
 
+START_TEST(matches_that_share_a_source_are_cheap)
+{
+    const size_t unit = 300;
+    const size_t count = 500;
+    st5_context *context = open_host(MIB);
+    const bytes content = make_data(NOISE, count * unit);
+    for (size_t i = 1; i < count; i++)
+        memcpy(content.data + i * unit, content.data, unit - 1);
+    ck_assert_uint_lt(check_frame(context, ST5_COMPRESS, content), 2000 + 4 * count);
+    st5_destroy(context);
+}
+END_TEST
+
 START_TEST(noise_grows_by_at_most_256_bytes)
 {
     st5_context *context = st5_create();
@@ -205,9 +218,8 @@ START_TEST(samples_of_the_format_are_read_or_refused)
         const st5_status status = try_decode(context, archive, MIB, &decoded);
         if (strstr(name, "/good-")) {
             bytes content = {0};
-            const size_t size = strtoul(strrchr(name, '-') + 1, NULL, 10);
-            for (int copies = strstr(name, "twice") ? 2 : 1; copies > 0; copies--)
-                append_bytes(&content, sample.data, size);
+            for (char *next = strpbrk(name, "0123456789") - 1; *next == '-';)
+                append_bytes(&content, sample.data, strtoul(next + 1, &next, 10));
             ck_assert_msg(status == ST5_OK && are_equal(decoded, content), "%s", name);
             expect_plain_decoding(archive, content);
             free(content.data);
@@ -236,6 +248,7 @@ Suite *frames_suite(void)
     tcase_add_loop_test(tests, one_batch_mixes_stored_and_compressed_segments, 0,
                         carry_route_count);
     tcase_add_loop_test(tests, long_repeats_are_cut_out, 0, carry_route_count);
+    tcase_add_test(tests, matches_that_share_a_source_are_cheap);
     tcase_add_test(tests, noise_grows_by_at_most_256_bytes);
     tcase_add_loop_test(tests, bound_is_enough_and_one_byte_less_is_an_error, 0, carry_route_count);
     tcase_add_loop_test(tests, frames_concatenate_and_are_listed, 0, carry_route_count);

@@ -85,7 +85,7 @@ static bool begin_sides(batch *batch, encoded_segment *segments)
                                   &batch->queue->failure);
         if (!side)
             return false;
-        segments[s].side_writer = (bit_writer){side, 0};
+        segments[s].side_writer = (bit_writer){.bytes = side};
         write_matches(&segments[s].side_writer, (repeat *)mirror_of(batch, MATCHES) + first, count);
     }
     return true;

@@ -13,6 +13,7 @@
 typedef struct bit_writer {
     u8 *bytes;
     u64 position;
+    u64 partial; /* the bits of the byte at `position` */
 } bit_writer;
 
 /* Past the end it reads zeros; `position` shows the overrun. */
@@ -30,10 +31,10 @@ INLINE u32 bit_width(u64 value)
 /* `count` is at most 32. */
 INLINE void put_bits(bit_writer *writer, u64 value, u32 count)
 {
-    u8 *at = writer->bytes + writer->position / 8;
     const u32 used = writer->position % 8;
-    const u64 word = (used ? *at : 0) | value << used;
-    memcpy(at, &word, sizeof word);
+    const u64 word = writer->partial | value << used;
+    memcpy(writer->bytes + writer->position / 8, &word, sizeof word);
+    writer->partial = word >> ((used + count) & ~7U);
     writer->position += count;
 }
 

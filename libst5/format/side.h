@@ -8,12 +8,14 @@
 
 #include <xxhash.h>
 
+enum match_field { MATCH_GAP, MATCH_AGE, MATCH_DISTANCE, MATCH_LENGTH, MATCH_FIELDS };
+
 /* The room that the two writers below need together. */
 size_t side_bound(u32 match_count, u32 segment_size);
 
 /* First joins, in place, the matches that continue one another. */
-void write_matches(bit_writer *writer, repeat *matches, u32 count);
-void write_coding(bit_writer *writer, const u32 *indices, u32 block_count, const u8 *codes,
+void write_matches(bit_writer *out, repeat *matches, u32 count);
+void write_coding(bit_writer *out, const u32 *indices, u32 block_count, const u8 *codes,
                   u32 run_count, const chunk_size *chunks);
 
 /* Once parsed, every count, offset and size in it is consistent with the header. */

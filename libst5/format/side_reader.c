@@ -14,15 +14,22 @@ bool parse_matches(side_info *side, bit_reader *reader, u32 length, failure *fai
     repeat *matches = region_reserve(&side->matches, count * sizeof *matches, failure);
     if (!matches)
         return false;
-    const u32 gap_order = get_bits(reader, ORDER_BITS);
-    const u32 length_order = get_bits(reader, ORDER_BITS);
-    const u32 distance_order = get_bits(reader, ORDER_BITS);
+    u32 orders[MATCH_FIELDS];
+    for (u32 k = 0; k < MATCH_FIELDS; k++)
+        orders[k] = get_bits(reader, ORDER_BITS);
     u64 end = 0;
     for (u32 i = 0; i < count; i++) {
-        const u64 start = end + get_number(reader, gap_order);
-        end = start + get_number(reader, length_order) + MIN_MATCH;
-        const u64 distance = get_number(reader, distance_order) + 1;
-        if (end > length || distance > start)
+        const u64 start = end + get_number(reader, orders[MATCH_GAP]);
+        const bool shares_source = get_bits(reader, 1);
+        const bool has_length = !shares_source || get_bits(reader, 1);
+        const u64 back = get_number(reader, orders[shares_source ? MATCH_AGE : MATCH_DISTANCE]) + 1;
+        if (back > (shares_source ? i : start))
+            return refuse(failure, "matches");
+        const repeat earlier = shares_source ? matches[i - back] : (repeat){0};
+        const u64 distance = shares_source ? start - (earlier.start - earlier.distance) : back;
+        end = start +
+              (has_length ? get_number(reader, orders[MATCH_LENGTH]) + MIN_MATCH : earlier.length);
+        if (end > length)
             return refuse(failure, "matches");
         matches[i] = (repeat){(u32)start, (u32)(end - start), (u32)distance};
         side->literal_size -= matches[i].length;

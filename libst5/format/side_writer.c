@@ -1,6 +1,7 @@
 #include "format/side.h"
 
 #define WIDTHS 32U
+#define SOURCE_TABLE_BITS 15U
 
 /* How many of a field's values have each bit width. */
 typedef struct width_counts {
@@ -14,8 +15,8 @@ size_t side_bound(u32 match_count, u32 segment_size)
     return (numbers + 8) * MAX_NUMBER_BYTES + sizeof(u32) * MAX_SEGMENT_BLOCKS + TABLE_SLOTS;
 }
 
-/* Writes and returns the order that is about the cheapest for a field. */
-static u32 put_order(bit_writer *writer, const width_counts *counts)
+/* About the cheapest for a field. */
+static u32 best_order(const width_counts *counts)
 {
     u32 best = 0;
     u64 best_cost = UINT64_MAX;
@@ -27,7 +28,6 @@ static u32 put_order(bit_writer *writer, const width_counts *counts)
         best = cost < best_cost ? order : best;
         best_cost = min_u64(cost, best_cost);
     }
-    put_bits(writer, best, ORDER_BITS);
     return best;
 }
 
@@ -44,35 +44,79 @@ static u32 join_matches(repeat *matches, u32 count)
     return kept;
 }
 
-static void match_fields(const repeat *matches, u32 i, u32 fields[3])
+/* Finds, for most matches, the latest earlier one with the same source. */
+typedef struct source_table {
+    u32 shift;
+    u32 latest[1U << SOURCE_TABLE_BITS]; /* a match's number + 1 */
+} source_table;
+
+static void clear_sources(source_table *table, u32 count)
 {
-    fields[0] = matches[i].start - (i ? matches[i - 1].start + matches[i - 1].length : 0);
-    fields[1] = matches[i].length - MIN_MATCH;
-    fields[2] = matches[i].distance - 1;
+    const u32 bits = min_u32(bit_width(count) + 1, SOURCE_TABLE_BITS);
+    table->shift = 32 - bits;
+    memset(table->latest, 0, sizeof *table->latest << bits);
 }
 
-void write_matches(bit_writer *writer, repeat *matches, u32 count)
+/* Of the four fields, only those with a bit in `present` are written. */
+typedef struct match_fields {
+    u32 values[MATCH_FIELDS];
+    u32 present;
+} match_fields;
+
+INLINE match_fields fields_of(source_table *table, const repeat *matches, u32 i)
 {
-    width_counts counts[3] = {0};
-    u32 fields[3];
-    u32 orders[3];
+    const repeat match = matches[i];
+    const u32 source = match.start - match.distance;
+    u32 *slot = &table->latest[source * 0x9E3779B1U >> table->shift];
+    const repeat *earlier = &matches[*slot ? *slot - 1 : i];
+    const bool shares_source = *slot && earlier->start - earlier->distance == source;
+    const bool shares_length = shares_source && earlier->length == match.length;
+    const match_fields fields = {
+        {[MATCH_GAP] = match.start - (i ? matches[i - 1].start + matches[i - 1].length : 0),
+         [MATCH_AGE] = i - *slot,
+         [MATCH_DISTANCE] = match.distance - 1,
+         [MATCH_LENGTH] = match.length - MIN_MATCH},
+        1U << MATCH_GAP | 1U << (shares_source ? MATCH_AGE : MATCH_DISTANCE) |
+            (u32)!shares_length << MATCH_LENGTH};
+    *slot = i + 1;
+    return fields;
+}
+
+void write_matches(bit_writer *out, repeat *matches, u32 count)
+{
+    bit_writer writer = *out; /* a copy that the stores cannot alias stays in registers */
+    width_counts counts[MATCH_FIELDS] = {0};
+    u32 orders[MATCH_FIELDS];
+    source_table table;
     count = join_matches(matches, count);
-    put_number(writer, count, 0);
+    put_number(&writer, count, 0);
+    clear_sources(&table, count);
     for (u32 i = 0; i < count; i++) {
-        match_fields(matches, i, fields);
-        for (u32 k = 0; k < 3; k++)
-            counts[k].each[bit_width(fields[k])]++;
+        const match_fields fields = fields_of(&table, matches, i);
+#pragma GCC unroll 4
+        for (u32 k = 0; k < MATCH_FIELDS; k++)
+            counts[k].each[bit_width(fields.values[k])] += fields.present >> k & 1;
     }
-    for (u32 k = 0; k < 3; k++)
-        orders[k] = put_order(writer, &counts[k]);
+    for (u32 k = 0; k < MATCH_FIELDS; k++) {
+        orders[k] = best_order(&counts[k]);
+        put_bits(&writer, orders[k], ORDER_BITS);
+    }
+    clear_sources(&table, count);
     for (u32 i = 0; i < count; i++) {
-        match_fields(matches, i, fields);
-        for (u32 k = 0; k < 3; k++)
-            put_number(writer, fields[k], orders[k]);
+        const match_fields fields = fields_of(&table, matches, i);
+        const u32 shares_source = fields.present >> MATCH_AGE & 1;
+        const u32 has_length = fields.present >> MATCH_LENGTH & 1;
+        const u32 origin = shares_source ? MATCH_AGE : MATCH_DISTANCE;
+        put_number(&writer, fields.values[MATCH_GAP], orders[MATCH_GAP]);
+        put_bits(&writer, shares_source | (shares_source & has_length) << 1, 1 + shares_source);
+        put_number(&writer, fields.values[origin], orders[origin]);
+        if (has_length)
+            put_number(&writer, fields.values[MATCH_LENGTH], orders[MATCH_LENGTH]);
     }
+    *out = writer;
 }
 
-static void write_tables(bit_writer *writer, const u8 *codes)
+INLINE void write_tables(bit_writer *writer, const u8 *codes)
 {
     static const u8 unused[16];
     for (const u8 *table = codes; table < codes + (size_t)TABLE_SLOTS; table += 16) {
@@ -83,7 +127,7 @@ static void write_tables(bit_writer *writer, const u8 *codes)
     }
 }
 
-static void write_directory(bit_writer *writer, u32 run_count, const chunk_size *chunks)
+INLINE void write_directory(bit_writer *writer, u32 run_count, const chunk_size *chunks)
 {
     const u32 count = divide_up(run_count, CHUNK_RUNS);
     width_counts words = {0};
@@ -93,19 +137,22 @@ static void write_directory(bit_writer *writer, u32 run_count, const chunk_size 
         bytes.each[bit_width(chunks[i].bytes - runs_in_chunk(run_count, i))]++;
     }
     put_number(writer, run_count, 0);
-    const u32 word_order = put_order(writer, &words);
-    const u32 byte_order = put_order(writer, &bytes);
+    const u32 word_order = best_order(&words);
+    const u32 byte_order = best_order(&bytes);
+    put_bits(writer, word_order | byte_order << ORDER_BITS, 2 * ORDER_BITS);
     for (u32 i = 0; i < count; i++) {
         put_number(writer, chunks[i].words - 2, word_order);
         put_number(writer, chunks[i].bytes - runs_in_chunk(run_count, i), byte_order);
     }
 }
 
-void write_coding(bit_writer *writer, const u32 *indices, u32 block_count, const u8 *codes,
+void write_coding(bit_writer *out, const u32 *indices, u32 block_count, const u8 *codes,
                   u32 run_count, const chunk_size *chunks)
 {
+    bit_writer writer = *out;
     for (u32 block = 0; block < block_count; block++)
-        put_bits(writer, indices[block], 32);
-    write_tables(writer, codes);
-    write_directory(writer, run_count, chunks);
+        put_bits(&writer, indices[block], 32);
+    write_tables(&writer, codes);
+    write_directory(&writer, run_count, chunks);
+    *out = writer;
 }

@@ -205,23 +205,44 @@ static void invert_blocks(bits indices, const uint8_t *column, size_t size, size
                       field(&indices, 32), out + start);
 }
 
-static void decode_compressed(bits side, bits body, size_t block, uint8_t *out, size_t length)
+/* Sets the distance of each byte in a match, and returns how many bytes are in none. */
+static size_t read_matches(bits *side, size_t *distances, size_t length)
 {
-    size_t *distances = new_array(length, sizeof *distances); /* 0 marks a literal */
-    const uint64_t count = number(&side, 0);
-    uint64_t orders[3];
-    for (int k = 0; k < 3; k++)
-        orders[k] = field(&side, 5);
+    const uint64_t count = number(side, 0);
+    struct {
+        size_t source, size;
+    } *matches = new_array(count, sizeof *matches);
+    uint64_t orders[4];
+    for (int k = 0; k < 4; k++)
+        orders[k] = field(side, 5);
     size_t literal_count = length;
     for (size_t i = 0, at = 0; i < count; i++) {
-        at += number(&side, orders[0]);
-        const size_t size = number(&side, orders[1]) + 128;
-        const size_t distance = number(&side, orders[2]) + 1;
-        NEED(distance <= at && at + size <= length);
-        for (const size_t end = at + size; at < end; at++)
-            distances[at] = distance;
-        literal_count -= size;
+        at += number(side, orders[0]);
+        bool has_length = true;
+        if (field(side, 1)) {
+            has_length = field(side, 1);
+            const size_t age = number(side, orders[1]) + 1;
+            NEED(age <= i);
+            matches[i] = matches[i - age];
+        } else {
+            matches[i].source = at - (number(side, orders[2]) + 1);
+        }
+        if (has_length)
+            matches[i].size = number(side, orders[3]) + 128;
+        NEED(matches[i].source < at && at + matches[i].size <= length);
+        for (size_t k = 0; k < matches[i].size; k++)
+            distances[at + k] = at - matches[i].source;
+        at += matches[i].size;
+        literal_count -= matches[i].size;
     }
+    free(matches);
+    return literal_count;
+}
+
+static void decode_compressed(bits side, bits body, size_t block, uint8_t *out, size_t length)
+{
+    size_t *distances = new_array(length, sizeof *distances);
+    const size_t literal_count = read_matches(&side, distances, length);
     const bits indices = side;
     side.next += 32 * ((literal_count + block - 1) / block);
     uint8_t *column = new_array(literal_count, 1);
