@@ -150,18 +150,18 @@ void bench_levels(void)
     }
 }
 
-/* These are slow and have no start-up to spread, so a quarter of the input is enough. */
 void bench_peers(void)
 {
-    static const tool slow[] = {{"lbzip2-9", "lbzip2", "-9 -c", "-dc"},
-                                {"xz-6", "xz", "-6 -T0 --block-size=16MiB -c", "-dc -T0"}};
-    const blob quarter = load_input(base_size() / 4);
-    tool bzip3 = {.name = "bzip3", .program = "bzip3"};
-    (void)snprintf(bzip3.pack, sizeof bzip3.pack, "-e -j %u -c", cpu_count());
-    (void)snprintf(bzip3.unpack, sizeof bzip3.unpack, "-d -j %u -c", cpu_count());
-    (void)run_tool(bzip3, &quarter, NULL);
-    for (size_t i = 0; i < COUNT_OF(slow); i++)
-        (void)run_tool(slow[i], &quarter, NULL);
+    tool tools[] = {{.name = "bzip3", .program = "bzip3"},
+                    {"lbzip2-9", "lbzip2", "-9 -c", "-dc"},
+                    {"xz-6", "xz", "-6 -T0 -c", "-dc -T0"},
+                    fastest_bsc(),
+                    zstd_3};
+    const blob input = load_input(base_size());
+    (void)snprintf(tools[0].pack, sizeof tools[0].pack, "-e -j %u -c", cpu_count());
+    (void)snprintf(tools[0].unpack, sizeof tools[0].unpack, "-d -j %u -c", cpu_count());
+    for (size_t i = 0; i < COUNT_OF(tools); i++)
+        (void)run_tool(tools[i], &input, NULL);
 }
 
 void bench_sizes(void)
