@@ -14,7 +14,7 @@ OBJCOPY ?= objcopy
 WARNINGS := -Wall -Wextra -Wstrict-prototypes -Wmissing-prototypes -Wvla
 SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilibst5 -Icl -I$(BUILD)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -fPIC \
-	-fvisibility=hidden -MMD -MP
+	-fvisibility=hidden -fno-lto -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 LIBS := -lOpenCL -lxxhash -pthread
 
@@ -46,9 +46,9 @@ $(BUILD)/kernel_source.inc: $(wildcard cl/*)
 	awk -f cl/embed.awk > $@
 
 # One object whose only global names are the API's, so that none clashes with a user's.
+# Hiding the rest needs machine code, hence -fno-lto.
 $(BUILD)/libst5.a: $(LIB_OBJECTS)
-	$(CC) $(filter -flto%,$(CFLAGS)) $(if $(filter -flto%,$(CFLAGS)),-flinker-output=nolto-rel) \
-		-r -nostdlib $^ -o $(BUILD)/libst5.o
+	$(CC) -r -nostdlib $^ -o $(BUILD)/libst5.o
 	$(OBJCOPY) --localize-hidden $(BUILD)/libst5.o
 	rm -f $@
 	$(AR) rcs $@ $(BUILD)/libst5.o

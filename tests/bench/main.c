@@ -51,7 +51,8 @@ int main(int argc, char **argv)
         return open_bare_context();
     if (argc == 2 && strcmp(argv[1], "--has-gpu") == 0)
         return !devices_of_kind(true);
-    if (!getenv("FILE") || !*getenv("FILE") || !getenv("ST5"))
+    const char *file = getenv("FILE");
+    if (!file || !*file || !getenv("ST5"))
         die("usage: make bench FILE=input [GROUPS='kernels ...']");
     (void)setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
     (void)puts("case\tGB/s\tdevice\tratio\tbaseline\tseconds\tsize %\tmemory MiB");
