@@ -118,6 +118,8 @@ START_TEST(signal_handlers_are_left_alone)
               signal(SIGFPE, ignore_signal) != SIG_ERR);
     for (int number = 1; number < 32; number++)
         ck_assert_int_eq(sigaction(number, NULL, &before[number]), 0);
+    stack_t stacks[2];
+    ck_assert_int_eq(sigaltstack(NULL, &stacks[0]), 0);
     st5_context *context = open_route((route){.devices = "cpu"}, BLOCK);
     check_round_trip(context, ST5_COMPRESS, 5000);
     for (int number = 1; number < 32; number++) {
@@ -125,6 +127,7 @@ START_TEST(signal_handlers_are_left_alone)
         ck_assert(sigaction(number, NULL, &after) == 0 &&
                   after.sa_handler == before[number].sa_handler);
     }
+    ck_assert(sigaltstack(NULL, &stacks[1]) == 0 && stacks[1].ss_sp == stacks[0].ss_sp);
     st5_destroy(context);
 }
 END_TEST

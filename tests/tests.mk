@@ -15,8 +15,10 @@ test: $(BUILD)/run-tests $(BUILD)/st5
 test-kernels: $(BUILD)/st5
 	ST5=$(BUILD)/st5 sh tests/oclgrind.sh
 
+# LeakSanitizer can crash on the thread-local storage of a loaded driver, unless told to skip it.
 test-sanitizers:
-	CK_EXCLUDE_TAGS=large LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.txt:print_suppressions=0 \
+	CK_EXCLUDE_TAGS=large ASAN_OPTIONS=intercept_tls_get_addr=0 \
+		LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.txt:print_suppressions=0 \
 		$(MAKE) test BUILD=$(BUILD)/asan \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 	CK_RUN_SUITE=streams TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1 \

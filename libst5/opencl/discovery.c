@@ -19,6 +19,7 @@ void save_signals(saved_signals *saved)
     sigfillset(&all);
     pthread_mutex_lock(&signals_lock);
     pthread_sigmask(SIG_SETMASK, &all, &saved->mask);
+    (void)sigaltstack(NULL, &saved->stack);
     memset(saved->actions, 0, sizeof saved->actions);
     for (int number = 1; number < NSIG; number++)
         (void)sigaction(number, NULL, &saved->actions[number]);
@@ -32,6 +33,7 @@ void restore_signals(const saved_signals *saved)
             now.sa_handler != saved->actions[number].sa_handler)
             (void)sigaction(number, &saved->actions[number], NULL);
     }
+    (void)sigaltstack(&saved->stack, NULL);
     pthread_sigmask(SIG_SETMASK, &saved->mask, NULL);
     pthread_mutex_unlock(&signals_lock);
 }

@@ -30,10 +30,11 @@ bool describe_device(cl_device_id id, device_facts *facts, failure *failure);
 bool check_opencl(cl_int result, const char *call, failure *failure);
 #define OPENCL(failure, call, ...) check_opencl(call(__VA_ARGS__), #call, failure)
 
-/* PoCL installs signal handlers when it starts and when it compiles. These two bracket such a
- * call, one at a time, and put the caller's handlers back. */
+/* PoCL installs signal handlers and a signal stack when it starts and when it compiles. These two
+ * bracket such a call, one at a time, and put the caller's back. */
 typedef struct saved_signals {
     sigset_t mask;
+    stack_t stack;
     struct sigaction actions[NSIG];
 } saved_signals;
 
