@@ -26,6 +26,17 @@ INLINE inverse_tables carve_tables(GLOBAL u64 *scratch, u32 size)
     return tables;
 }
 
+/* Zeros stand for what lies past `size`, where another worker may be writing. */
+INLINE u64 load_within(const GLOBAL u8 *bytes, u32 offset, u32 size)
+{
+    if (offset + 8 <= size)
+        return load_u64(bytes, offset);
+    u64 word = 0;
+    for (u32 at = size; at > offset; at--)
+        word = word << 8 | bytes[at - 1];
+    return word;
+}
+
 /* Marks the head of each run, and sets `starts` to each byte's first row. */
 INLINE void find_runs(const GLOBAL u8 *restrict column, u32 size, GLOBAL u64 *restrict heads,
                       u32 *restrict starts)
@@ -37,7 +48,7 @@ INLINE void find_runs(const GLOBAL u8 *restrict column, u32 size, GLOBAL u64 *re
         u64 bits = 0;
         UNROLL
         for (u32 k = 0; k < 64; k += 8) {
-            const u64 bytes = first + k < size ? load_u64(column + first, k) : 0;
+            const u64 bytes = load_within(column, first + k, size);
             bits |= (nonzero_bytes(bytes ^ (bytes << 8 | before)) * 0x0002040810204081UL >> 56)
                     << k;
             before = bytes >> 56;

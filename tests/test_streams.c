@@ -88,6 +88,19 @@ START_TEST(a_failed_decode_leaves_a_verified_prefix)
 }
 END_TEST
 
+START_TEST(a_closed_pipe_is_an_error_and_no_signal)
+{
+    st5_context *context = open_host(BLOCK);
+    const bytes content = make_data(PROSE, (size_t)_i * SEGMENT);
+    int ends[2];
+    ck_assert(signal(SIGPIPE, SIG_DFL) != SIG_ERR && pipe(ends) == 0 && close(ends[0]) == 0);
+    EXPECT_STATUS(context, st5_compress_fd(context, file_with(content), ends[1]), ST5_ERROR_WRITE);
+    ck_assert_int_eq(errno, EPIPE);
+    free(content.data);
+    st5_destroy(context);
+}
+END_TEST
+
 static int fail_output(void *user, const void *data, size_t size)
 {
     (void)user, (void)data, (void)size;
@@ -226,6 +239,7 @@ Suite *streams_suite(void)
     TCase *tests = add_case(suite, "streams");
     tcase_add_loop_test(tests, every_entry_point_gives_the_same_bytes_at_every_edge, 0, 2);
     tcase_add_loop_test(tests, a_failed_decode_leaves_a_verified_prefix, 0, 2);
+    tcase_add_loop_test(tests, a_closed_pipe_is_an_error_and_no_signal, 0, 2);
     tcase_add_test(tests, a_failed_or_abandoned_stream_leaves_the_context_usable);
     tcase_add_test(tests, progress_rises_and_can_cancel);
     tcase_add_test(tests, misuse_is_an_error);

@@ -32,12 +32,29 @@ static bool prepare(pipeline *pipeline, failure *failure)
     return !has_failed(failure);
 }
 
+static void *write_trailer(void *argument)
+{
+    pipeline *pipeline = argument;
+    (void)finish_frames(&pipeline->writer, &pipeline->job->failure);
+    return NULL;
+}
+
+/* Like every write, on a thread that blocks SIGPIPE. */
+static void finish_output(pipeline *pipeline)
+{
+    pthread_t thread;
+    if (start_thread(&thread, write_trailer, pipeline))
+        pthread_join(thread, NULL);
+    else
+        record_failure(&pipeline->job->failure, ST5_ERROR_MEMORY, "cannot start a thread");
+}
+
 static void conclude(pipeline *pipeline)
 {
     job *job = pipeline->job;
     const bool decodes = job->operation == ST5_DECOMPRESS;
     if (!decodes && job->scope == WHOLE_FRAMES && !has_failed(&job->failure))
-        (void)finish_frames(&pipeline->writer, &job->failure);
+        finish_output(pipeline);
     const bool is_whole = !has_failed(&job->failure);
     if (decodes)
         job->written = min_u64(pipeline->claimed_output, pipeline->good_output);
