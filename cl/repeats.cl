@@ -13,7 +13,6 @@
 #else
 #define ITEM_CELLS 1U
 #endif
-#define GROUP_CELLS (GROUP_ITEMS * ITEM_CELLS)
 
 /* Bit k says whether the 8 bytes at `position` + k hash to a mark, as one in 8 do. */
 INLINE u32 marks_of_cell(const GLOBAL u8 *text, u32 position)
