@@ -20,7 +20,7 @@ LIBS := -lOpenCL -lxxhash -pthread
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)))
 LIB_OBJECTS := $(call objects,libst5/*/*.c)
-ifneq ($(filter x86_64-%,$(shell $(CC) -dumpmachine)),)
+ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2> /dev/null || uname -m)),)
 LIB_OBJECTS += $(BUILD)/libst5/host/kernels_avx2.o
 endif
 

@@ -168,9 +168,8 @@ test_fifos_and_devices_are_written_into() {
 
 test_a_signal_leaves_no_partial_file() {
     mkfifo slow
-    set -m
     for signal in INT TERM HUP KILL; do
-        st5 -z -b 100 slow out &
+        env --default-signal st5 -z -b 100 slow out &
         local child=$! status=0
         exec 3> slow
         cat text >&3
