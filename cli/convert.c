@@ -13,6 +13,13 @@ bool check_status(const conversion *job, st5_status status)
     return status == ST5_OK;
 }
 
+bool check_restored(const conversion *job, bool matches)
+{
+    if (!matches)
+        say(job->input.name, "verification failed: the output does not restore the input");
+    return matches;
+}
+
 static void say_loss(void *user, uint64_t offset, uint64_t length)
 {
     const conversion *job = user;

@@ -43,9 +43,7 @@ static bool verify_block(const conversion *job, const char *in, const char *out,
 {
     if (!check_status(job, st5_inverse_block(job->context, out, size, restored, size, index)))
         return false;
-    if (memcmp(in, restored, size) != 0)
-        say(job->input.name, "verification failed: the output does not restore the input");
-    return memcmp(in, restored, size) == 0;
+    return check_restored(job, memcmp(in, restored, size) == 0);
 }
 
 static bool convert_block(const conversion *job, const char *in, char *out, size_t size)

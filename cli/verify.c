@@ -74,10 +74,8 @@ static bool run_streams(verifier *check)
     check->decoder_status = st5_stream_end(check->decoder);
     if (!check_decoder(check))
         return false;
-    if (XXH128_isEqual(XXH3_128bits_digest(check->read), XXH3_128bits_digest(check->decoded)))
-        return true;
-    say(job->input.name, "verification failed: the output does not restore the input");
-    return false;
+    return check_restored(
+        job, XXH128_isEqual(XXH3_128bits_digest(check->read), XXH3_128bits_digest(check->decoded)));
 }
 
 bool encode_and_verify(const conversion *job)

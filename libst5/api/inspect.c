@@ -17,8 +17,7 @@ static st5_status inspect(st5_context *context, source *source, st5_info *info, 
     st5_info found = {0};
     segment_entry entry;
     while (read_segment(&reader, &entry, &context->failure) &&
-           skip_source(source, segment_span(&entry.header) - SEGMENT_HEADER_BYTES,
-                       &context->failure)) {
+           skip_source(source, payload_size(&entry.header), &context->failure)) {
         const workload work = {.operation = ST5_DECOMPRESS,
                                .block_size = entry.header.block_size,
                                .segment_size = entry.header.length};

@@ -67,10 +67,16 @@ INLINE void put_u32(u8 *bytes, u32 value)
     memcpy(bytes, &value, sizeof value);
 }
 
+/* What follows a header that has been parsed, so the sum cannot wrap. */
+INLINE u32 payload_size(const segment_header *header)
+{
+    return header->side_size + header->body_size;
+}
+
 /* What the segment takes in the frame, which is its entry in the index. */
 INLINE u32 segment_span(const segment_header *header)
 {
-    return SEGMENT_HEADER_BYTES + header->side_size + header->body_size;
+    return SEGMENT_HEADER_BYTES + payload_size(header);
 }
 
 /* The index and the end marker. */

@@ -18,7 +18,7 @@ static bool next_in_range(pipeline *pipeline, failure *failure)
             break;
         if (reader->content_size > job->range_offset)
             return job->range_length > 0;
-        if (!skip_source(&job->source, segment_span(header) - SEGMENT_HEADER_BYTES, failure))
+        if (!skip_source(&job->source, payload_size(header), failure))
             return false;
     }
     if (reader->content_size < job->range_offset)
@@ -80,8 +80,7 @@ static void survey_bytes(pipeline *pipeline)
     const source *source = &pipeline->job->source;
     const bool is_bare = pipeline->job->scope == BARE_BLOCK;
     workload *work = &pipeline->work;
-    work->size =
-        can_seek(source) ? source->size - min_u64(source->size, source->position) : UNKNOWN_SIZE;
+    work->size = can_seek(source) ? bytes_after(source, source->position) : UNKNOWN_SIZE;
     work->block_size = is_bare ? (u32)source->size : pipeline->writer.header.block_size;
     work->segment_size = (u32)max_u64(
         1, is_bare ? source->size : min_u64(work->size, pipeline->writer.header.segment_size));
@@ -136,7 +135,7 @@ static bool claim_segment(pipeline *pipeline, task *task)
         return false;
     }
     const u64 start = pipeline->next.content_offset;
-    const size_t size = (size_t)header->side_size + header->body_size;
+    const size_t size = payload_size(header);
     failure failure = {0};
     pipeline->has_next = false;
     task->header = *header;

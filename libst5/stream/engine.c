@@ -16,8 +16,7 @@ memory_need engine_memory(const engine_plan *plan)
         need.largest_buffer = max_u64(need.largest_buffer, sizes.each[name] + BUFFER_SLACK);
     }
     if (plan->device || shape->operation == ST5_DECOMPRESS)
-        need.host +=
-            max_u64(staging_bytes(shape), 2 * min_u64(plan->traits.part_bytes, shape->stride));
+        need.host += max_u64(staging_bytes(shape), part_staging_bytes(&plan->traits, shape));
     /* Side information, which is mostly match lists. */
     if (shape->operation == ST5_DECOMPRESS)
         need.host +=

@@ -164,7 +164,7 @@ u64 guess_remaining_content(const source *source)
     }
     if (content == 0)
         return UINT64_MAX;
-    const double left = (double)(source->size - min_u64(source->size, source->position));
+    const double left = (double)bytes_after(source, source->position);
     const double guess = left * (double)content / (double)archive;
     return guess < 0x1p62 ? (u64)guess : UINT64_MAX;
 }

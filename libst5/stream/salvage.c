@@ -60,7 +60,7 @@ static bool scan(const salvager *salvager, u64 start, u64 end, bool of_this_fram
 static bool find_search_start(const salvager *salvager, u64 *start, failure *failure)
 {
     const segment_header *last = &salvager->last;
-    const size_t size = (size_t)last->side_size + last->body_size;
+    const size_t size = payload_size(last);
     *start = salvager->source->position - size;
     if (size == 0 || last->method != METHOD_STORED)
         return true;
@@ -212,7 +212,7 @@ bool has_sound_structure(source *source, failure *failure)
     struct failure found = {0};
     segment_entry entry;
     while (read_segment(&strict, &entry, &found))
-        (void)skip_source(source, segment_span(&entry.header) - SEGMENT_HEADER_BYTES, &found);
+        (void)skip_source(source, payload_size(&entry.header), &found);
     free_reader(&strict);
     source->position = 0;
     /* Zeros are no answer to a later format, or to a failure that is not the data's. */

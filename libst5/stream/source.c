@@ -61,7 +61,7 @@ static ssize_t read_some(const source *source, u64 position, u8 *bytes, size_t s
 
 static size_t known_bytes(const source *source, u64 position, size_t size)
 {
-    return min_u64(size, source->size - min_u64(source->size, position));
+    return min_u64(size, bytes_after(source, position));
 }
 
 static bool read_at(const source *source, u64 position, u8 *bytes, size_t size, size_t *got,

@@ -36,6 +36,12 @@ INLINE bool can_seek(const source *source)
     return source->kind <= FROM_FILE;
 }
 
+/* Of the known size. A file that has grown may have more. */
+INLINE u64 bytes_after(const source *source, u64 position)
+{
+    return source->size - min_u64(source->size, position);
+}
+
 bool open_file_source(source *source, int descriptor, failure *failure);
 /* Leaves a file's own position after what was consumed. */
 void close_source(const source *source);
