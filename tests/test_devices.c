@@ -221,6 +221,8 @@ START_TEST(staging_in_small_parts_gives_the_same_bytes)
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SHAPE, ST5_SHAPE_PORTABLE));
     context->tuning.part_bytes = 25600;
     check_round_trip(context, ST5_TRANSFORM, 2 * BLOCK * MAX_SEGMENT_BLOCKS + 51201);
+    context->tuning.part_bytes = 160;
+    check_round_trip(context, ST5_COMPRESS, 40001);
     st5_destroy(context);
 }
 END_TEST
@@ -296,6 +298,31 @@ START_TEST(device_buffers_use_the_same_format)
 }
 END_TEST
 
+START_TEST(the_host_decodes_device_buffers_with_blocks_too_large_for_a_gpu)
+{
+    st5_context *owner = open_opencl(BLOCK);
+    st5_context *context = open_host(32 * MIB);
+    const device *device = first_device(owner);
+    const bytes content = make_data(PERIOD_6, 16 * MIB + 1);
+    const bytes archive = encode(context, ST5_COMPRESS, content);
+    const st5_cl_span in = {
+        clCreateBuffer(device->context, CL_MEM_COPY_HOST_PTR, archive.size, archive.data, NULL), 0,
+        archive.size};
+    st5_cl_span out = {clCreateBuffer(device->context, 0, content.size, NULL, NULL), 0,
+                       content.size};
+    EXPECT_OK(context, st5_cl_attach(context, device->queue));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SHAPE, ST5_SHAPE_PORTABLE));
+    EXPECT_OK(context, st5_cl_decompress(context, in, out, &out.size));
+    expect_equal(download(device->queue, out), content);
+    ck_assert(clReleaseMemObject(in.buffer) == CL_SUCCESS &&
+              clReleaseMemObject(out.buffer) == CL_SUCCESS);
+    free(content.data);
+    free(archive.data);
+    st5_destroy(context);
+    st5_destroy(owner);
+}
+END_TEST
+
 Suite *devices_suite(void)
 {
     Suite *suite = suite_create("devices");
@@ -313,5 +340,6 @@ Suite *devices_suite(void)
     tcase_add_test(tests, staging_in_small_parts_gives_the_same_bytes);
     tcase_add_loop_test(tests, pinned_memory_gives_the_same_bytes, 0, 2);
     tcase_add_test(tests, device_buffers_use_the_same_format);
+    tcase_add_test(tests, the_host_decodes_device_buffers_with_blocks_too_large_for_a_gpu);
     return suite;
 }

@@ -104,8 +104,7 @@ bool begin_batch(batch *batch, const batch_shape *shape)
     batch->shape = *shape;
     batch->block_count = 0;
     batch->largest_block = 0;
-    batch->queue->staging_sizes[0] =
-        shape->operation == ST5_DECOMPRESS ? 0 : part_staging_bytes(&batch->queue->traits, shape);
+    batch->queue->staging_sizes[0] = part_staging_bytes(&batch->queue->traits, shape);
     batch->queue->staging_sizes[1] = staging_bytes(shape);
     queue_reserve(batch->queue, sizes.each);
     for (size_t i = 0; i < COUNT_OF(mirrored); i++)

@@ -66,7 +66,7 @@ INLINE u64 staging_bytes(const batch_shape *shape)
     return shape->stride + sizeof(u32) * MAX_SEGMENT_BLOCKS;
 }
 
-/* The two parts that take turns in an encoder's staging. */
+/* The two parts that take turns in a device's staging. */
 INLINE u64 part_staging_bytes(const queue_traits *traits, const batch_shape *shape)
 {
     return 2 * min_u64(traits->part_bytes, shape->stride);

@@ -1,5 +1,5 @@
 /* Decodes and inverts the segments of a batch, on whatever queue it has. It leaves each segment's
- * literals in TEXT; expand_matches() does the rest. */
+ * literals in TEXT; format/expansion.h does the rest. */
 #ifndef ST5_CODEC_DECODER_H
 #define ST5_CODEC_DECODER_H
 

@@ -6,8 +6,6 @@
 #include "format/bits.h"
 #include "format/container.h"
 
-#include <xxhash.h>
-
 enum match_field { MATCH_GAP, MATCH_AGE, MATCH_DISTANCE, MATCH_LENGTH, MATCH_FIELDS };
 
 /* The room that the two writers below need together. */
@@ -33,9 +31,5 @@ bool parse_side(side_info *side, const segment_header *header, const u8 *bytes, 
 /* The first part of a compressed segment's side information. */
 bool parse_matches(side_info *side, bit_reader *reader, u32 length, failure *failure);
 void free_side(side_info *side);
-
-/* Rebuilds the segment's `length` bytes, and returns their hash, taken while they are in cache. */
-u64 expand_matches(const side_info *side, const u8 *literals, u8 *content, u32 length,
-                   XXH3_state_t *hash);
 
 #endif

@@ -109,31 +109,3 @@ void free_side(side_info *side)
     region_free(&side->matches);
     region_free(&side->chunks);
 }
-
-u64 expand_matches(const side_info *side, const u8 *literals, u8 *content, u32 length,
-                   XXH3_state_t *hash)
-{
-    const repeat *matches = side->matches.bytes;
-    u32 done = 0;
-    u32 hashed = 0;
-    (void)XXH3_64bits_reset(hash);
-    for (u32 i = 0; i < side->match_count; i++) {
-        const repeat match = matches[i];
-        memcpy(content + done, literals, match.start - done);
-        literals += match.start - done;
-        /* A match that overlaps its source is periodic, so each copy may be twice the last. */
-        const u32 source = match.start - match.distance;
-        for (done = match.start; done < match.start + match.length;) {
-            const u32 size = min_u32(done - source, match.start + match.length - done);
-            memcpy(content + done, content + source, size);
-            done += size;
-        }
-        if (done - hashed >= SLICE_BYTES) {
-            (void)XXH3_64bits_update(hash, content + hashed, done - hashed);
-            hashed = done;
-        }
-    }
-    memcpy(content + done, literals, length - done);
-    (void)XXH3_64bits_update(hash, content + hashed, length - hashed);
-    return XXH3_64bits_digest(hash);
-}

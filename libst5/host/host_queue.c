@@ -10,7 +10,6 @@ typedef struct host_queue {
     queue base;
     const host_program *program;
     sem_t *cpus;
-    region staging;
 } host_queue;
 
 typedef struct host_launch {
@@ -45,11 +44,6 @@ static void *host_allocate(queue *queue, size_t size)
 {
     region fresh = {0};
     return region_reserve(&fresh, size, &queue->failure);
-}
-
-static u8 *host_staging(queue *queue, size_t size)
-{
-    return region_reserve(&((host_queue *)queue)->staging, size, &queue->failure);
 }
 
 static void host_write(queue *queue, void *to, size_t offset, const void *bytes, size_t size)
@@ -106,7 +100,6 @@ static void host_launch_kernel(queue *queue, kernel_id kernel, u32 groups,
 
 static void host_destroy(queue *queue)
 {
-    region_free(&((host_queue *)queue)->staging);
     free(queue);
 }
 
@@ -114,7 +107,6 @@ queue *create_host_queue(const host_program *program, sem_t *cpus, failure *fail
 {
     static const queue_backend backend = {.allocate = host_allocate,
                                           .release = free,
-                                          .staging = host_staging,
                                           .write = host_write,
                                           .read = host_read,
                                           .fill = host_fill,

@@ -21,7 +21,7 @@ typedef struct queue_traits {
     u32 workers;     /* CPU shape: blocks in progress at once */
     u64 image_bytes;
     bool wants_pinned; /* copies from ordinary memory are slow */
-    u32 part_bytes;    /* an encoder stages this much at a time, so that it stays in cache */
+    u32 part_bytes;    /* staged at a time, so that it stays in cache */
 } queue_traits;
 
 typedef struct argument {
@@ -40,7 +40,6 @@ typedef struct queue queue;
 typedef struct queue_backend {
     void *(*allocate)(queue *queue, size_t size);
     void (*release)(void *handle);
-    u8 *(*staging)(queue *queue, size_t size);
     void (*write)(queue *queue, void *to, size_t offset, const void *bytes, size_t size);
     void (*read)(queue *queue, void *from, size_t offset, void *bytes, size_t size);
     void (*fill)(queue *queue, void *to, u32 word, size_t size);
@@ -48,6 +47,7 @@ typedef struct queue_backend {
                    u32 count);
     void (*destroy)(queue *queue);
     /* The rest are NULL on the host, where nothing is asynchronous or foreign. */
+    u8 *(*staging)(queue *queue, size_t size);
     void (*copy)(queue *queue, void *to, size_t to_offset, void *from, size_t offset, size_t size);
     void (*flush)(queue *queue);
     void (*doze)(queue *queue);
@@ -75,7 +75,7 @@ void queue_read(queue *queue, u32 buffer, size_t offset, void *bytes, size_t siz
 void queue_copy(queue *queue, void *to, size_t to_offset, void *from, size_t offset, size_t size);
 void queue_fill(queue *queue, u32 buffer, u32 word, size_t size);
 
-/* Memory that is quick to copy to and from, or NULL. queue_view() uses it too. */
+/* Memory that a device is quick to copy to and from, or NULL. queue_view() uses it too. */
 u8 *queue_staging(queue *queue, size_t size);
 /* Finishes the queue, and returns part of a buffer, or NULL. On the host it is no copy. */
 u8 *queue_view(queue *queue, u32 buffer, size_t offset, size_t size);

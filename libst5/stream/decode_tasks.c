@@ -1,5 +1,6 @@
 /* Takes tasks from the source, through the decoder and the checksum, to the sink. */
 #include "stream/pipeline.h"
+#include "stream/transfer.h"
 
 #include <inttypes.h>
 
@@ -19,27 +20,28 @@ static bool load(const pipeline *pipeline, engine *engine, const task *task, u32
     const job *job = pipeline->job;
     const segment_header *header = &task->header;
     decoded_segment *segment = &engine->decoded[slot];
-    queue *queue = engine->batch.queue;
     segment->method = header->method;
     if (header->method == METHOD_LOST)
         return true;
-    const u8 *payload = task->input.bytes;
-    if (!payload && task->input.size > 0) {
-        u8 *staging = queue_staging(queue, task->input.size);
-        if (!staging || !read_piece(&job->source, task->input, staging, failure))
+    const u8 *side = task->input.bytes;
+    if (!side) {
+        u8 *room = region_reserve(&engine->content, header->side_size, failure);
+        if (!room ||
+            !read_piece(&job->source, part_of(task->input, 0, header->side_size), room, failure))
             return false;
-        payload = staging;
+        side = room;
     }
     if (job->scope == BARE_BLOCK) {
         segment->side.literal_size = header->length;
         segment->side.match_count = 0;
         segment->side.indices[0] = (u32)job->primary_index;
-    } else if (!parse_side(&segment->side, header, payload, failure)) {
+    } else if (!parse_side(&segment->side, header, side, failure)) {
         return forgive(pipeline, segment, failure);
     }
-    queue_write(queue, body_buffer_for(header->method), (size_t)slot * engine->batch.shape.stride,
-                payload + header->side_size, header->body_size);
-    return queue_finish(queue);
+    const buffer_place place = {body_buffer_for(header->method),
+                                (size_t)slot * engine->batch.shape.stride};
+    return upload(engine, &job->source, part_of(task->input, header->side_size, header->body_size),
+                  place, NULL, failure);
 }
 
 static bool refuse(const task *task, const char *reason, failure *failure)
@@ -48,34 +50,40 @@ static bool refuse(const task *task, const char *reason, failure *failure)
                 task->content_offset, reason);
 }
 
-static bool restore(const pipeline *pipeline, engine *engine, const task *task, u32 slot,
-                    const u8 **content, failure *failure)
+/* Returns the content and its hash, or NULL. */
+static const u8 *fetch_content(const sink *sink, engine *engine, const task *task, u32 slot,
+                               u64 *hash, failure *failure)
 {
-    const sink *sink = &pipeline->job->sink;
     const side_info *side = &engine->decoded[slot].side;
+    const buffer_place text = {TEXT, (size_t)slot * engine->batch.shape.stride};
     const u32 length = task->header.length;
+    if (!engine->plan.device && side->match_count == 0) {
+        const u8 *content = queue_view(engine->batch.queue, text.buffer, text.offset, length);
+        *hash = hash_bytes(content, length);
+        return content;
+    }
+    u8 *content = sink->kind == TO_MEMORY && task->kept == length
+                      ? sink->bytes + task->output_offset
+                      : region_reserve(&engine->content, length, failure);
+    if (!content)
+        return NULL;
+    expansion expansion = begin_expansion(side, content, engine->hash);
+    download literals = begin_download(engine, text, side->literal_size);
+    while (next_part(&literals))
+        expand_literals(&expansion, literals.part.bytes, (u32)literals.part.size);
+    *hash = end_expansion(&expansion);
+    return has_failed(&literals.queue->failure) ? NULL : content;
+}
+
+static bool restore(const job *job, engine *engine, const task *task, u32 slot, const u8 **content,
+                    failure *failure)
+{
     if (engine->decoded[slot].is_damaged)
         return refuse(task, "its chunks do not decode", failure);
-    *content = queue_view(engine->batch.queue, TEXT, (size_t)slot * engine->batch.shape.stride,
-                          side->literal_size);
-    if (!*content)
-        return false;
-    if (pipeline->job->scope == BARE_BLOCK)
-        return true;
     u64 hash;
-    if (side->match_count == 0) {
-        hash = hash_bytes(*content, length);
-    } else {
-        u8 *target = sink->kind == TO_MEMORY && task->kept == length
-                         ? sink->bytes + task->output_offset
-                         : region_reserve(&engine->content, length, failure);
-        if (!target)
-            return false;
-        hash = expand_matches(side, *content, target, length, engine->hash);
-        *content = target;
-    }
-    return hash == task->header.content_hash ||
-           refuse(task, "its checksum does not match", failure);
+    *content = fetch_content(&job->sink, engine, task, slot, &hash, failure);
+    return *content && (job->scope == BARE_BLOCK || hash == task->header.content_hash ||
+                        refuse(task, "its checksum does not match", failure));
 }
 
 static bool write_zeros(const sink *sink, u64 offset, u32 size, failure *failure)
@@ -94,7 +102,7 @@ static bool deliver(pipeline *pipeline, engine *engine, const task *task, u32 sl
     decoded_segment *segment = &engine->decoded[slot];
     const u8 *content = NULL;
     if (segment->method != METHOD_LOST &&
-        !restore(pipeline, engine, task, slot, &content, failure) &&
+        !restore(pipeline->job, engine, task, slot, &content, failure) &&
         !forgive(pipeline, segment, failure))
         return false;
     if (!(pipeline->is_ordered ? await_turn : is_wanted)(pipeline, task->turn))

@@ -1,58 +1,6 @@
 /* Takes tasks from the source, through the encoder, to the sink. */
 #include "stream/pipeline.h"
-
-/* Two parts of staging take turns: one is filled and hashed while the other travels. */
-static bool stage_input(const source *source, engine *engine, task *task, size_t offset,
-                        failure *failure)
-{
-    queue *queue = engine->batch.queue;
-    const piece input = task->input;
-    const size_t part_size = min_u64(queue->traits.part_bytes, input.size);
-    u8 *staging = queue_staging(queue, 2 * part_size);
-    (void)XXH3_64bits_reset(engine->hash);
-    for (size_t done = 0; done < input.size && !has_failed(&queue->failure); done += part_size) {
-        const piece part = {input.position + done, min_u64(part_size, input.size - done),
-                            input.bytes ? input.bytes + done : NULL};
-        u8 *bytes = staging + done % (2 * part_size);
-        if (!read_piece(source, part, bytes, failure))
-            break;
-        (void)queue_finish(queue);
-        queue_write(queue, TEXT, offset + done, bytes, part.size);
-        queue_flush(queue);
-        (void)XXH3_64bits_update(engine->hash, bytes, part.size);
-    }
-    task->header.content_hash = XXH3_64bits_digest(engine->hash);
-    return queue_finish(queue) && !has_failed(failure);
-}
-
-/* Puts the input in TEXT by the fewest copies, and hashes it. */
-static bool load(const pipeline *pipeline, engine *engine, task *task, size_t offset,
-                 failure *failure)
-{
-    const source *source = &pipeline->job->source;
-    queue *queue = engine->batch.queue;
-    const piece input = task->input;
-    const bool is_bare = pipeline->job->scope == BARE_BLOCK;
-    const u8 *bytes = input.bytes;
-    if (source->kind == FROM_DEVICE) {
-        queue_copy(queue, queue->handles[TEXT], offset, source->buffer,
-                   source->origin + input.position, input.size);
-        bytes = is_bare ? NULL : queue_view(queue, TEXT, offset, input.size);
-    } else if (bytes && (source->is_pinned || !queue->traits.wants_pinned)) {
-        queue_write(queue, TEXT, offset, bytes, input.size);
-        queue_flush(queue);
-    } else if (engine->plan.device) {
-        return stage_input(source, engine, task, offset, failure);
-    } else {
-        u8 *text = queue_view(queue, TEXT, offset, input.size);
-        if (!read_piece(source, input, text, failure))
-            return false;
-        bytes = text;
-    }
-    if (bytes && !is_bare)
-        task->header.content_hash = hash_bytes(bytes, input.size);
-    return queue_finish(queue);
-}
+#include "stream/transfer.h"
 
 static bool place(pipeline *pipeline, task *task, const encoded_segment *segment, failure *failure)
 {
@@ -86,24 +34,16 @@ static bool write_front(const job *job, const task *task, const encoded_segment 
                       task->header.side_size, failure);
 }
 
-/* As stage_input(), the other way. */
-static bool stage_output(const sink *sink, queue *queue, const encoded_segment *segment, u64 offset,
-                         failure *failure)
+static bool write_in_parts(const sink *sink, engine *engine, const encoded_segment *segment,
+                           u64 offset, failure *failure)
 {
-    const size_t size = segment->header.body_size;
-    const size_t part_size = min_u64(queue->traits.part_bytes, size);
-    u8 *staging = queue_staging(queue, 2 * part_size);
-    queue_read(queue, segment->body_buffer, segment->body_offset, staging, part_size);
-    for (size_t done = 0; queue_finish(queue) && !has_failed(failure) && done < size;
-         done += part_size) {
-        const size_t next = min_u64(done + part_size, size);
-        queue_read(queue, segment->body_buffer, segment->body_offset + next,
-                   staging + next % (2 * part_size), min_u64(part_size, size - next));
-        queue_flush(queue);
-        (void)write_sink(sink, offset + done, staging + done % (2 * part_size), next - done,
-                         failure);
+    download body =
+        begin_download(engine, (buffer_place){segment->body_buffer, segment->body_offset},
+                       segment->header.body_size);
+    while (next_part(&body) && write_sink(sink, offset + body.part.position, body.part.bytes,
+                                          body.part.size, failure)) {
     }
-    return !has_failed(&queue->failure) && !has_failed(failure);
+    return queue_finish(body.queue) && !has_failed(failure);
 }
 
 /* Nothing reaches an ordered sink until the whole body is off the device, so that a device's
@@ -129,7 +69,7 @@ static bool deliver(pipeline *pipeline, engine *engine, task *task, const encode
     else if (sink->kind == TO_MEMORY && (sink->is_pinned || !queue->traits.wants_pinned))
         queue_read(queue, segment->body_buffer, segment->body_offset, sink->bytes + offset, size);
     else
-        return stage_output(sink, queue, segment, offset, failure);
+        return write_in_parts(sink, engine, segment, offset, failure);
     return queue_finish(queue);
 }
 
@@ -138,8 +78,9 @@ u32 encode_tasks(pipeline *pipeline, engine *engine, task *tasks, u32 count)
     failure failure = {0};
     u32 next = 0;
     for (; next < count; next++) {
-        if (!load(pipeline, engine, &tasks[next], (size_t)next * engine->batch.shape.stride,
-                  &failure))
+        const buffer_place text = {TEXT, (size_t)next * engine->batch.shape.stride};
+        u64 *hash = pipeline->job->scope == BARE_BLOCK ? NULL : &tasks[next].header.content_hash;
+        if (!upload(engine, &pipeline->job->source, tasks[next].input, text, hash, &failure))
             break;
         engine->encoded[next].header = tasks[next].header;
     }

@@ -15,8 +15,10 @@ memory_need engine_memory(const engine_plan *plan)
         *(plan->traits.wants_pinned ? &need.device : &need.host) += sizes.each[name];
         need.largest_buffer = max_u64(need.largest_buffer, sizes.each[name] + BUFFER_SLACK);
     }
-    if (plan->device || shape->operation == ST5_DECOMPRESS)
-        need.host += max_u64(staging_bytes(shape), part_staging_bytes(&plan->traits, shape));
+    /* Only an encoder may need a whole segment staged. */
+    if (plan->device)
+        need.host += max_u64(shape->operation == ST5_DECOMPRESS ? 0 : staging_bytes(shape),
+                             part_staging_bytes(&plan->traits, shape));
     /* Side information, which is mostly match lists. */
     if (shape->operation == ST5_DECOMPRESS)
         need.host +=

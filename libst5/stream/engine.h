@@ -4,6 +4,7 @@
 
 #include "codec/decoder.h"
 #include "codec/encoder.h"
+#include "format/expansion.h"
 #include "host/host_queue.h"
 #include "opencl/device.h"
 
@@ -24,7 +25,7 @@ typedef struct engine {
     encoded_segment *encoded;
     decoded_segment *decoded;
     XXH3_state_t *hash;
-    region content; /* a decoded segment with its matches put back */
+    region content; /* decoding: a segment's side information, and later its content */
 } engine;
 
 typedef struct memory_need {

@@ -31,6 +31,11 @@ typedef struct piece {
     const u8 *bytes;
 } piece;
 
+INLINE piece part_of(piece whole, size_t offset, size_t size)
+{
+    return (piece){whole.position + offset, size, whole.bytes ? whole.bytes + offset : NULL};
+}
+
 INLINE bool can_seek(const source *source)
 {
     return source->kind <= FROM_FILE;

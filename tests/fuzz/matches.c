@@ -19,7 +19,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
     u8 *content = malloc(LENGTH);
     for (u32 i = 0; i < side.literal_size; i++)
         literals[i] = (u8)(i % 251);
-    (void)expand_matches(&side, literals, content, LENGTH, NULL);
+    expansion expansion = begin_expansion(&side, content, NULL);
+    const u32 part_size = 1 + data[size - 1];
+    for (u32 done = 0; done < side.literal_size; done += part_size)
+        expand_literals(&expansion, literals + done, min_u32(part_size, side.literal_size - done));
     const repeat *match = side.matches.bytes;
     const repeat *end = match + side.match_count;
     for (u32 at = 0, next = 0; at < LENGTH; at++) {
