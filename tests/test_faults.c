@@ -193,6 +193,8 @@ START_TEST(a_device_short_of_memory_gets_smaller_batches)
     const bytes content = make_data(PROSE, 8 * MIB);
     const bytes archive = encode(context, ST5_COMPRESS, content);
     free_engines(context, 0);
+    /* Few lanes, so that their batches are large on any machine. */
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 1));
     largest_buffer = 3 * MIB;
     expect_equal(encode(context, ST5_COMPRESS, content), archive);
     ck_assert_uint_lt(context->engines[0]->batch.shape.count,
