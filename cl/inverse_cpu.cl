@@ -49,8 +49,7 @@ INLINE void find_runs(const GLOBAL u8 *restrict column, u32 size, GLOBAL u64 *re
         UNROLL
         for (u32 k = 0; k < 64; k += 8) {
             const u64 bytes = load_within(column, first + k, size);
-            bits |= (nonzero_bytes(bytes ^ (bytes << 8 | before)) * 0x0002040810204081UL >> 56)
-                    << k;
+            bits |= (u64)low_bits_of_bytes(nonzero_bytes(bytes ^ (bytes << 8 | before)) >> 7) << k;
             before = bytes >> 56;
         }
         if (size - first < 64)

@@ -40,7 +40,8 @@ typedef int32_t i32;
 #define BUFFER_SLACK 256U             /* word loads may run this far past a buffer's content */
 #define BIGRAMS 65536U
 #define LINK_TILE_ROWS 2048U  /* few enough that all running tiles fit a GPU's cache */
-#define WALK_STEPS (1U << 18) /* to a launch: about 0.1 s, far below a display's watchdog */
+#define WALK_BYTES (1U << 18) /* to a launch: about 0.1 s, far below a display's watchdog */
+#define STRIP_ROWS 32U
 #define ROW_FILL 8U
 #define CPU_CHUNK_SETS 2U
 
@@ -89,6 +90,14 @@ typedef struct context_header {
     u32 cursor; /* into the rows */
     u32 link;   /* a copy of the row that the walk takes next */
 } __attribute__((aligned(8))) context_header;
+
+/* A GPU's facts about STRIP_ROWS rows of the inverse, with a bit for each. */
+typedef struct row_strip {
+    u32 ends;    /* the row is its context's last */
+    u32 changes; /* it is not, and the next has another output byte */
+    u32 mixed;   /* at each end and at the top: that row's context has a change */
+    u32 before;  /* the number of ends in earlier strips */
+} __attribute__((aligned(16))) row_strip;
 
 INLINE u32 divide_up(u32 value, u32 unit)
 {

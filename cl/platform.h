@@ -60,6 +60,12 @@ INLINE u64 nonzero_bytes(u64 word)
     return (((word & low_bits) + low_bits) | word) & ~low_bits;
 }
 
+/* Bit k is the low bit of byte k. */
+INLINE u32 low_bits_of_bytes(u64 word)
+{
+    return (u32)((word & 0x0101010101010101UL) * 0x0102040810204080UL >> 56);
+}
+
 #ifdef SHAPE_CPU
 
 #define UNROLL_ON_GPU

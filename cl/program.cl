@@ -28,6 +28,7 @@
 #ifdef SHAPE_CPU
 #include "inverse_cpu.cl"
 #else
-#include "inverse_gpu.cl"
+#include "links_gpu.cl"
+#include "walk_gpu.cl"
 #endif
 #endif

@@ -72,13 +72,21 @@ START_TEST(tile_and_slice_edges)
 }
 END_TEST
 
-/* Longer than one launch of the GPU's walk. */
 START_TEST(every_pattern)
 {
     st5_context *context = open_route(routes[_i], 1);
     for (pattern pattern = 0; pattern < PATTERN_COUNT; pattern++)
-        check_block(context, pattern, pattern == PROSE ? WALK_STEPS + 777 : 40001,
-                    _i < carry_route_count);
+        check_block(context, pattern, 40001, _i < carry_route_count);
+    st5_destroy(context);
+}
+END_TEST
+
+/* A step of the GPU's walk may restore two bytes, with the end of a launch between them. */
+START_TEST(a_walk_resumes_at_any_byte)
+{
+    st5_context *context = open_route(routes[_i], 1);
+    for (size_t size = WALK_BYTES + 777; size < WALK_BYTES + 781; size++)
+        check_block(context, PROSE, size, true);
     st5_destroy(context);
 }
 END_TEST
@@ -130,6 +138,7 @@ Suite *transform_suite(void)
     tcase_add_loop_test(add_case(suite, "lengths"), every_length_to_300, 0, route_count);
     tcase_add_loop_test(add_case(suite, "edges"), tile_and_slice_edges, 0, route_count);
     tcase_add_loop_test(add_case(suite, "patterns"), every_pattern, 0, route_count);
+    tcase_add_loop_test(add_case(suite, "walk"), a_walk_resumes_at_any_byte, 0, carry_route_count);
     tcase_add_loop_test(add_case(suite, "blocks"), many_blocks_in_one_launch, 0, route_count);
     tcase_add_loop_test(add_case(suite, "inverse"), inverse_is_safe_on_any_bytes, 0,
                         carry_route_count);

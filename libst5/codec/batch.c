@@ -78,8 +78,9 @@ static void size_decoder(buffer_sizes *sizes, const queue_traits *traits, const 
     }
     size_radix(sizes, traits, shape);
     need(sizes, LOW_0, sizeof(context_header) * bytes);
-    need(sizes, PLACES,
-         sizeof(u32) * block_limit(shape) * divide_up(longest_block(shape), LINK_TILE_ROWS));
+    const u64 tiles = (u64)block_limit(shape) * divide_up(longest_block(shape), LINK_TILE_ROWS);
+    need(sizes, PLACES, tiles * sizeof(u32));
+    need(sizes, STRIPS, tiles * (LINK_TILE_ROWS / STRIP_ROWS) * sizeof(row_strip));
 }
 
 buffer_sizes size_buffers(const queue_traits *traits, const batch_shape *shape)

@@ -27,7 +27,8 @@ enum buffer_name {
     COUNTS,
     CODES,
     CDFS,
-    BUFFER_COUNT
+    BUFFER_COUNT,
+    STRIPS = TILE_COUNTS
 };
 _Static_assert(BUFFER_COUNT <= QUEUE_BUFFERS, "a queue holds every buffer");
 

@@ -126,7 +126,8 @@ void sort_batch(batch *batch, enum buffer_name text)
         gather(batch, text);
 }
 
-/* LOW_0 holds the sorted rows and then the headers; TEXT the column, the marks, and the result. */
+/* LOW_0 holds the sorted rows and then the headers, and LOW_1 the links. TEXT holds the column,
+ * then each context's first byte, and then the result. */
 static void invert_on_gpu(batch *batch)
 {
     queue *queue = batch->queue;
@@ -136,13 +137,16 @@ static void invert_on_gpu(batch *batch)
     begin_radix(batch, TEXT, PLACES);
     radix_pass(batch, KERNEL_sort_rows, (plane){TEXT, TEXT}, (plane){LOW_0, LOW_1},
                (digit_place){TEXT, 1, 0, 0});
-    LAUNCH(queue, KERNEL_mark_contexts, groups, BUFFER(LOW_0), BUFFER(BLOCKS), VALUE(tiles),
-           BUFFER(TEXT), BUFFER(PLACES));
-    LAUNCH(queue, KERNEL_write_links, groups, BUFFER(LOW_0), BUFFER(TEXT), BUFFER(PLACES),
-           BUFFER(BLOCKS), VALUE(tiles), BUFFER(LOW_1));
-    LAUNCH(queue, KERNEL_write_headers, groups, BUFFER(LOW_1), BUFFER(TEXT), BUFFER(PLACES),
+    clear(batch, PLACES, groups);
+    LAUNCH(queue, KERNEL_mark_contexts, groups, BUFFER(LOW_0), BUFFER(TEXT), BUFFER(BLOCKS),
+           VALUE(tiles), BUFFER(STRIPS), BUFFER(PLACES));
+    LAUNCH(queue, KERNEL_number_contexts, groups, BUFFER(PLACES), BUFFER(BLOCKS), VALUE(tiles),
+           BUFFER(STRIPS));
+    LAUNCH(queue, KERNEL_write_links, groups, BUFFER(LOW_0), BUFFER(STRIPS), BUFFER(BLOCKS),
+           VALUE(tiles), BUFFER(LOW_1), BUFFER(TEXT));
+    LAUNCH(queue, KERNEL_write_headers, groups, BUFFER(LOW_1), BUFFER(STRIPS), BUFFER(TEXT),
            BUFFER(BLOCKS), VALUE(tiles), BUFFER(LOW_0));
-    for (u32 done = 0; done < batch->largest_block; done += WALK_STEPS)
+    for (u32 done = 0; done < batch->largest_block; done += WALK_BYTES)
         LAUNCH(queue, KERNEL_walk_blocks, batch->block_count, BUFFER(LOW_1), BUFFER(LOW_0),
                BUFFER(BLOCKS), BUFFER(INDICES), VALUE(done), BUFFER(TEXT));
     if (batch->largest_block >= SLICE_BYTES)

@@ -34,6 +34,7 @@
     X(gather_image, )                                                                              \
     X(sort_rows, )                                                                                 \
     X(mark_contexts, )                                                                             \
+    X(number_contexts, )                                                                           \
     X(write_links, )                                                                               \
     X(write_headers, )                                                                             \
     X(walk_blocks, )

@@ -195,8 +195,8 @@ static void start_auto_decoding(phase *phase)
     const u64 claimed = pipeline->claimed_content;
     pthread_mutex_unlock(&pipeline->claim_lock);
     const u64 half_done = (u64)host_lanes * phase->work->segment_size / 2;
-    const u64 share = host_share(phase->context, phase->work, claimed - min_u64(claimed, half_done),
-                                 seconds_now() - started);
+    const u64 share =
+        host_share(phase->work, claimed - min_u64(claimed, half_done), seconds_now() - started);
     workload rest = *phase->work;
     rest.size -= min_u64(rest.size, claimed + (rest.is_ordered ? 0 : share));
     if (!try_devices(phase, bit, &rest, &crew, &reason))

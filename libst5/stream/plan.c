@@ -191,15 +191,16 @@ static double walk_seconds(const workload *work)
            (double)min_u64(work->size, 4 * GIB) / GPU_LINK_BYTES_PER_SECOND;
 }
 
-u64 host_share(const st5_context *context, const workload *work, u64 done, double seconds)
+u64 host_share(const workload *work, u64 done, double seconds)
 {
-    const bool is_measured = seconds > DEVICE_START_SECONDS / 2;
-    return (u64)(walk_seconds(work) *
-                 (is_measured ? (double)done / seconds : host_speed(context, ST5_DECOMPRESS)));
+    /* A guess that is too high would leave the GPU idle while the host catches up. */
+    return seconds > DEVICE_START_SECONDS / 2 ? (u64)(walk_seconds(work) * (double)done / seconds)
+                                              : 0;
 }
 
 bool gpu_decoding_pays(const st5_context *context, const workload *work)
 {
-    const u64 least = host_share(context, work, 0, 0) + small_job_limit(context, ST5_DECOMPRESS);
+    const u64 least = (u64)(walk_seconds(work) * host_speed(context, ST5_DECOMPRESS)) +
+                      small_job_limit(context, ST5_DECOMPRESS);
     return gpu_can_decode(work) && work->size != UNKNOWN_SIZE && work->size > least;
 }

@@ -39,7 +39,7 @@ bool gpu_can_decode(const workload *work);
 /* Whether a GPU that decodes beside the host would end the job sooner. */
 bool gpu_decoding_pays(const st5_context *context, const workload *work);
 /* The content that the host decodes while a GPU walks one batch, given that it has just done
- * `done` bytes in `seconds`. */
-u64 host_share(const st5_context *context, const workload *work, u64 done, double seconds);
+ * `done` bytes in `seconds`; 0 if that is too short to tell. */
+u64 host_share(const workload *work, u64 done, double seconds);
 
 #endif
