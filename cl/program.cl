@@ -14,6 +14,7 @@
 #endif
 
 #if defined WITH_CODER || defined WITH_DECODER
+#include "direction.cl"
 #include "tables.cl"
 #endif
 

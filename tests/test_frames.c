@@ -118,6 +118,31 @@ START_TEST(matches_that_share_a_source_are_cheap)
 }
 END_TEST
 
+/* Each length leaves a different remainder to the swap of whole words. */
+START_TEST(text_blocks_are_reversed_and_binary_ones_are_not)
+{
+    const size_t block = SLICE_BYTES + 3;
+    st5_context *context = open_route(routes[_i], block);
+    for (size_t tail = 1; tail <= 18; tail += 1 + (_i > 0) * 4) {
+        const bytes content = make_data(NOISE, 3 * block + tail);
+        for (size_t at = 0; at < content.size; at++)
+            content.data[at] = (u8)(content.data[at] % 4 + (at / block == 1 ? 0 : 'a'));
+        const bytes archive = encode(context, ST5_COMPRESS, content);
+        const u8 *segment = archive.data + FRAME_HEADER_BYTES;
+        segment_header header;
+        side_info side = {0};
+        failure failure = {0};
+        ck_assert(parse_segment_header(segment, &header, &failure) &&
+                  parse_side(&side, &header, segment + SEGMENT_HEADER_BYTES, &failure));
+        ck_assert_mem_eq(side.is_reversed, "\1\0\1\1", 4);
+        free_side(&side);
+        free(archive.data);
+        check_frame(context, ST5_COMPRESS, content);
+    }
+    st5_destroy(context);
+}
+END_TEST
+
 START_TEST(noise_grows_by_at_most_256_bytes)
 {
     st5_context *context = st5_create();
@@ -249,6 +274,8 @@ Suite *frames_suite(void)
                         carry_route_count);
     tcase_add_loop_test(tests, long_repeats_are_cut_out, 0, carry_route_count);
     tcase_add_test(tests, matches_that_share_a_source_are_cheap);
+    tcase_add_loop_test(tests, text_blocks_are_reversed_and_binary_ones_are_not, 0,
+                        carry_route_count);
     tcase_add_test(tests, noise_grows_by_at_most_256_bytes);
     tcase_add_loop_test(tests, bound_is_enough_and_one_byte_less_is_an_error, 0, carry_route_count);
     tcase_add_loop_test(tests, frames_concatenate_and_are_listed, 0, carry_route_count);

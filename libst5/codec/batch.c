@@ -3,7 +3,8 @@
 #define DIGIT_BYTES (256 * sizeof(u32))
 #define SORT_PASSES 5U
 
-static const enum buffer_name mirrored[] = {BLOCKS, INDICES, SEGMENTS, PLACES, CHUNKS, CODES};
+static const enum buffer_name mirrored[] = {BLOCKS, INDICES, REVERSED, SEGMENTS,
+                                            PLACES, CHUNKS,  CODES};
 
 u32 sort_scratch_words(const batch_shape *shape)
 {
@@ -89,6 +90,7 @@ buffer_sizes size_buffers(const queue_traits *traits, const batch_shape *shape)
     need(&sizes, TEXT, batch_bytes(shape));
     need(&sizes, BLOCKS, block_limit(shape) * sizeof(block_span));
     need(&sizes, INDICES, block_limit(shape) * sizeof(u32));
+    need(&sizes, REVERSED, block_limit(shape));
     need(&sizes, TICKETS, SORT_PASSES * sizeof(u32));
     if (shape->operation == ST5_DECOMPRESS)
         size_decoder(&sizes, traits, shape);
@@ -141,4 +143,9 @@ u32 add_blocks(batch *batch, u32 segment, u32 size)
                                                     min_u32(batch->shape.block_size, size - start)};
     batch->largest_block = max_u32(batch->largest_block, min_u32(batch->shape.block_size, size));
     return first;
+}
+
+void send_blocks(batch *batch)
+{
+    send_mirror(batch, BLOCKS, batch->block_count * sizeof(block_span));
 }

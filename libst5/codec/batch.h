@@ -18,6 +18,7 @@ enum buffer_name {
     HIGH_1,
     BLOCKS,
     INDICES,
+    REVERSED, /* a byte for each block */
     TICKETS,
     DIGIT_STARTS,
     TILE_COUNTS,
@@ -101,6 +102,8 @@ void fetch_mirror(batch *batch, enum buffer_name name, size_t size);
 
 /* Cuts the first `size` bytes of a segment into blocks, and returns the first one's number. */
 u32 add_blocks(batch *batch, u32 segment, u32 size);
+/* Call once all are added. */
+void send_blocks(batch *batch);
 
 /* The scratch of one CPU worker, in the words that its kernel counts in. */
 u32 sort_scratch_words(const batch_shape *shape);

@@ -62,12 +62,25 @@ static void decode_runs(batch *batch, const decoded_segment *segments)
     fetch_mirror(batch, DAMAGE_FLAGS, count * sizeof(u32));
 }
 
+static void restore_blocks(batch *batch)
+{
+    send_blocks(batch);
+    send_mirror(batch, INDICES, batch->block_count * sizeof(u32));
+    send_mirror(batch, REVERSED, batch->block_count);
+    invert_batch(batch);
+    if (memchr(mirror_of(batch, REVERSED), true, batch->block_count))
+        reverse_batch(batch, TEXT);
+    if (batch->queue->traits.shape != ST5_SHAPE_CPU && batch->largest_block >= SLICE_BYTES)
+        queue_doze(batch->queue);
+}
+
 bool decode_batch(batch *batch, decoded_segment *segments)
 {
     decode_runs(batch, segments);
     if (!queue_finish(batch->queue))
         return false;
     u32 *indices = mirror_of(batch, INDICES);
+    u8 *is_reversed = mirror_of(batch, REVERSED);
     for (u32 s = 0; s < batch->shape.count; s++) {
         decoded_segment *segment = &segments[s];
         segment->is_damaged = ((const u32 *)mirror_of(batch, DAMAGE_FLAGS))[s] != 0;
@@ -76,8 +89,9 @@ bool decode_batch(batch *batch, decoded_segment *segments)
             continue;
         const u32 first = add_blocks(batch, s, segment->side.literal_size);
         memcpy(indices + first, segment->side.indices, (batch->block_count - first) * sizeof(u32));
+        memcpy(is_reversed + first, segment->side.is_reversed, batch->block_count - first);
     }
     if (batch->block_count > 0)
-        invert_batch(batch);
+        restore_blocks(batch);
     return queue_finish(batch->queue);
 }

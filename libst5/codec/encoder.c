@@ -138,6 +138,7 @@ static bool code_runs(batch *batch, u32 chunks)
            BUFFER(SEGMENTS), VALUE(stride), VALUE(chunks), VALUE(chunk_groups), BUFFER(CDFS),
            BUFFER(WORDS), BUFFER(CHUNKS));
     fetch_mirror(batch, INDICES, batch->block_count * sizeof(u32));
+    fetch_mirror(batch, REVERSED, batch->block_count);
     fetch_mirror(batch, CODES, (size_t)count * (size_t)TABLE_SLOTS);
     fetch_mirror(batch, CHUNKS, sizeof(chunk_size) * count * chunks);
     return queue_finish(queue);
@@ -165,9 +166,11 @@ static bool finish_side(const batch *batch, encoded_segment *segment, u32 s,
             return false;
         words += chunks[chunk].words;
     }
-    write_coding(&segment->side_writer,
+    write_blocks(&segment->side_writer,
                  (const u32 *)mirror_of(batch, INDICES) + segment->first_block,
-                 divide_up(state.literal_size, batch->shape.block_size),
+                 (const u8 *)mirror_of(batch, REVERSED) + segment->first_block,
+                 divide_up(state.literal_size, batch->shape.block_size));
+    write_coding(&segment->side_writer,
                  (const u8 *)mirror_of(batch, CODES) + (size_t)s * (size_t)TABLE_SLOTS,
                  state.run_count, chunks);
     const u64 side_size = units_in(segment->side_writer.position, 8);
@@ -209,6 +212,10 @@ static bool compress_batch(batch *batch, encoded_segment *segments)
         states[s] = (segment_state){.size = segments[s].header.length};
     if (!cut_repeats(batch, segments))
         return false;
+    send_blocks(batch);
+    LAUNCH(batch->queue, KERNEL_choose_directions, batch->block_count, BUFFER(LITERALS),
+           BUFFER(BLOCKS), BUFFER(REVERSED));
+    reverse_batch(batch, LITERALS);
     sort_batch(batch, LITERALS);
     /* The host writes the match lists while the device sorts. */
     queue_flush(batch->queue);
@@ -222,6 +229,7 @@ static bool transform_batch(batch *batch, encoded_segment *segments)
 {
     for (u32 s = 0; s < batch->shape.count; s++)
         segments[s].first_block = add_blocks(batch, s, segments[s].header.length);
+    send_blocks(batch);
     sort_batch(batch, TEXT);
     fetch_mirror(batch, INDICES, batch->block_count * sizeof(u32));
     if (!queue_finish(batch->queue))

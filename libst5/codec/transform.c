@@ -112,7 +112,6 @@ void sort_batch(batch *batch, enum buffer_name text)
 {
     queue *queue = batch->queue;
     const bool gathers = queue->traits.gather != ST5_GATHER_CARRY;
-    send_mirror(batch, BLOCKS, batch->block_count * sizeof(block_span));
     if (queue->traits.shape == ST5_SHAPE_CPU) {
         clear(batch, TICKETS, 1);
         LAUNCH(queue, KERNEL_sort_blocks, cpu_workers(batch), BUFFER(text), BUFFER(BLOCKS),
@@ -149,14 +148,10 @@ static void invert_on_gpu(batch *batch)
     for (u32 done = 0; done < batch->largest_block; done += WALK_BYTES)
         LAUNCH(queue, KERNEL_walk_blocks, batch->block_count, BUFFER(LOW_1), BUFFER(LOW_0),
                BUFFER(BLOCKS), BUFFER(INDICES), VALUE(done), BUFFER(TEXT));
-    if (batch->largest_block >= SLICE_BYTES)
-        queue_doze(queue);
 }
 
 void invert_batch(batch *batch)
 {
-    send_mirror(batch, BLOCKS, batch->block_count * sizeof(block_span));
-    send_mirror(batch, INDICES, batch->block_count * sizeof(u32));
     if (batch->queue->traits.shape != ST5_SHAPE_CPU) {
         invert_on_gpu(batch);
         return;
@@ -165,4 +160,11 @@ void invert_batch(batch *batch)
     LAUNCH(batch->queue, KERNEL_invert_blocks, cpu_workers(batch), BUFFER(TEXT), BUFFER(BLOCKS),
            BUFFER(INDICES), VALUE(batch->block_count), BUFFER(TICKETS), BUFFER(LOW_0),
            VALUE(inverse_scratch_words(longest_block(&batch->shape))));
+}
+
+void reverse_batch(batch *batch, enum buffer_name text)
+{
+    const u32 slices = divide_up(batch->largest_block, SLICE_BYTES);
+    LAUNCH(batch->queue, KERNEL_reverse_blocks, batch->block_count * slices, BUFFER(text),
+           BUFFER(BLOCKS), VALUE(slices), BUFFER(REVERSED));
 }

@@ -1,4 +1,4 @@
-/* The transform and its inverse over a batch's blocks. The caller finishes the queue. */
+/* The transform and its inverse over the sent blocks. The caller finishes the queue. */
 #ifndef ST5_CODEC_TRANSFORM_H
 #define ST5_CODEC_TRANSFORM_H
 
@@ -11,7 +11,9 @@
 
 /* From `text` to COLUMN and INDICES. */
 void sort_batch(batch *batch, enum buffer_name text);
-/* In place in TEXT, from the mirror of INDICES. */
+/* In place in TEXT, from INDICES. */
 void invert_batch(batch *batch);
+/* Reverses each block that REVERSED marks. */
+void reverse_batch(batch *batch, enum buffer_name text);
 
 #endif

@@ -6,15 +6,17 @@
 #include "format/bits.h"
 #include "format/container.h"
 
+#define INDEX_BITS 31U /* the 32nd says that the block is reversed */
+
 enum match_field { MATCH_GAP, MATCH_AGE, MATCH_DISTANCE, MATCH_LENGTH, MATCH_FIELDS };
 
-/* The room that the two writers below need together. */
+/* The room that the three writers below need together. */
 size_t side_bound(u32 match_count, u32 segment_size);
 
 /* First joins, in place, the matches that continue one another. */
 void write_matches(bit_writer *out, repeat *matches, u32 count);
-void write_coding(bit_writer *out, const u32 *indices, u32 block_count, const u8 *codes,
-                  u32 run_count, const chunk_size *chunks);
+void write_blocks(bit_writer *out, const u32 *indices, const u8 *is_reversed, u32 count);
+void write_coding(bit_writer *out, const u8 *codes, u32 run_count, const chunk_size *chunks);
 
 /* Once parsed, every count, offset and size in it is consistent with the header. */
 typedef struct side_info {
@@ -24,6 +26,7 @@ typedef struct side_info {
     region matches; /* of repeat */
     region chunks;  /* of chunk_size */
     u32 indices[MAX_SEGMENT_BLOCKS];
+    u8 is_reversed[MAX_SEGMENT_BLOCKS];
     u8 codes[TABLE_SLOTS];
 } side_info;
 

@@ -38,11 +38,15 @@ bool parse_matches(side_info *side, bit_reader *reader, u32 length, failure *fai
     return true;
 }
 
-static bool parse_indices(side_info *side, bit_reader *reader, u32 block_size, failure *failure)
+static bool parse_indices(side_info *side, bit_reader *reader, const segment_header *header,
+                          failure *failure)
 {
+    const u32 block_size = header->block_size;
     for (u32 block = 0; block < divide_up(side->literal_size, block_size); block++) {
-        side->indices[block] = get_bits(reader, 32);
-        if (side->indices[block] >= min_u32(block_size, side->literal_size - block * block_size))
+        side->indices[block] = get_bits(reader, INDEX_BITS);
+        side->is_reversed[block] = (u8)get_bits(reader, 1);
+        if ((side->is_reversed[block] && header->method != METHOD_COMPRESSED) ||
+            side->indices[block] >= min_u32(block_size, side->literal_size - block * block_size))
             return refuse(failure, "primary indices");
     }
     return true;
@@ -94,9 +98,9 @@ bool parse_side(side_info *side, const segment_header *header, const u8 *bytes, 
     if (header->method == METHOD_STORED)
         return true;
     if (header->method == METHOD_TRANSFORMED)
-        return parse_indices(side, &reader, header->block_size, failure);
+        return parse_indices(side, &reader, header, failure);
     if (!parse_matches(side, &reader, header->length, failure) ||
-        !parse_indices(side, &reader, header->block_size, failure))
+        !parse_indices(side, &reader, header, failure))
         return false;
     parse_tables(side, &reader);
     return parse_directory(side, &reader, header->body_size, failure) &&

@@ -146,12 +146,15 @@ INLINE void write_directory(bit_writer *writer, u32 run_count, const chunk_size 
     }
 }
 
-void write_coding(bit_writer *out, const u32 *indices, u32 block_count, const u8 *codes,
-                  u32 run_count, const chunk_size *chunks)
+void write_blocks(bit_writer *out, const u32 *indices, const u8 *is_reversed, u32 count)
+{
+    for (u32 block = 0; block < count; block++)
+        put_bits(out, indices[block] | (u32)is_reversed[block] << INDEX_BITS, 32);
+}
+
+void write_coding(bit_writer *out, const u8 *codes, u32 run_count, const chunk_size *chunks)
 {
     bit_writer writer = *out;
-    for (u32 block = 0; block < block_count; block++)
-        put_bits(&writer, indices[block], 32);
     write_tables(&writer, codes);
     write_directory(&writer, run_count, chunks);
     *out = writer;

@@ -8,6 +8,8 @@
     X(resolve_cells, B(0), B(1), V(2), V(3), B(4), B(5))                                           \
     X(parse_slices, B(0), B(1), V(2), V(3), B(4), B(5), B(6))                                      \
     X(pack_slices, B(0), B(1), V(2), V(3), B(4), B(5), B(6), B(7))                                 \
+    X(choose_directions, B(0), B(1), B(2))                                                         \
+    X(reverse_blocks, B(0), B(1), V(2), B(3))                                                      \
     X(sort_blocks, B(0), B(1), V(2), B(3), B(4), V(5), V(6), B(7), B(8))                           \
     X(count_runs, B(0), B(1), V(2), V(3), B(4))                                                    \
     X(emit_runs, B(0), B(1), V(2), V(3), B(4), B(5))                                               \

@@ -34,6 +34,7 @@ static bool load(const pipeline *pipeline, engine *engine, const task *task, u32
     if (job->scope == BARE_BLOCK) {
         segment->side.literal_size = header->length;
         segment->side.match_count = 0;
+        segment->side.is_reversed[0] = false;
         segment->side.indices[0] = (u32)job->primary_index;
     } else if (!parse_side(&segment->side, header, side, failure)) {
         return forgive(pipeline, segment, failure);

@@ -200,9 +200,16 @@ static void decode_column(bits *side, bits *body, uint8_t *column, size_t size)
 static void invert_blocks(bits indices, const uint8_t *column, size_t size, size_t block,
                           uint8_t *out)
 {
-    for (size_t start = 0; start < size; start += block)
-        naive_inverse(column + start, size - start < block ? size - start : block,
-                      field(&indices, 32), out + start);
+    for (size_t start = 0; start < size; start += block) {
+        const size_t length = size - start < block ? size - start : block;
+        naive_inverse(column + start, length, field(&indices, 31), out + start);
+        const bool is_reversed = field(&indices, 1);
+        for (size_t i = start, k = start + length - 1; is_reversed && i < k; i++, k--) {
+            const uint8_t byte = out[i];
+            out[i] = out[k];
+            out[k] = byte;
+        }
+    }
 }
 
 /* Sets the distance of each byte in a match, and returns how many bytes are in none. */
