@@ -132,7 +132,8 @@ static void opencl_finish(queue *queue)
     (void)OPENCL(&queue->failure, clFinish, ((opencl_queue *)queue)->handle);
 }
 
-/* An error is left for the finish that follows. */
+/* An error is left for the finish that follows. NVIDIA's driver reports the events of all queues in
+ * the order of their making, so a doze before a queue's last work would stall it behind others. */
 static void opencl_doze(queue *queue)
 {
     cl_event marker;

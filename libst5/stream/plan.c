@@ -11,9 +11,13 @@
 static const double thread_bytes_per_second[] = {
     [ST5_TRANSFORM] = 80e6, [ST5_COMPRESS] = 35e6, [ST5_DECOMPRESS] = 28e6};
 
+/* Small batches fill the pipeline soonest, but the coder needs more chunks to occupy a GPU. The
+ * walk takes about as long for one block as for a thousand, so it wants all that fit. */
+static const u64 gpu_batch_bytes[] = {
+    [ST5_TRANSFORM] = 16 * MIB, [ST5_COMPRESS] = 32 * MIB, [ST5_DECOMPRESS] = MAX_BATCH_BYTES};
+
 #define GPU_ENCODING_LANES 16U
 #define GPU_DECODING_LANES 8U
-#define GPU_BATCH_BYTES (32 * MIB)
 #define CPU_BATCH_BYTES (2 * MIB) /* matters only when segments are tiny */
 #define CPU_LANE_WORKERS 4U       /* more would wait on the lane's reading and hashing */
 #define WARM_GPU_LEAST_BYTES MIB
@@ -133,9 +137,8 @@ bool plan_device(st5_context *context, device *device, const workload *work, u64
         crew->engine.traits.part_bytes = tuning->part_bytes;
     crew->engine.program = program;
     if (device->facts.is_gpu) {
-        /* The walk takes as long for one block as for a thousand, so it wants all that fit. */
         const bool decodes = work->operation == ST5_DECOMPRESS;
-        const u64 batch = decodes ? MAX_BATCH_BYTES : GPU_BATCH_BYTES;
+        const u64 batch = gpu_batch_bytes[work->operation];
         const u32 lanes =
             min_u32(decodes ? GPU_DECODING_LANES : GPU_ENCODING_LANES, thread_count(context) + 1);
         set_batch(crew, work, tuning->gpu_lanes ? tuning->gpu_lanes : lanes,
