@@ -138,6 +138,23 @@ START_TEST(a_full_index_starts_a_new_frame)
 }
 END_TEST
 
+START_TEST(match_lists_are_not_kept_between_batches)
+{
+    st5_context *context = open_host(1000);
+    const bytes content = make_data(PROSE, MIB);
+    const bytes archive = encode(context, ST5_COMPRESS, content);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 1));
+    expect_decodes_to(context, archive, content);
+    const engine *engine = context->engines[0];
+    ck_assert(engine->slot_count > 1 && engine->decoded->side.match_count > 0);
+    for (u32 slot = 0; slot < engine->slot_count; slot++)
+        ck_assert_uint_eq(engine->decoded[slot].side.matches.size, 0);
+    free(content.data);
+    free(archive.data);
+    st5_destroy(context);
+}
+END_TEST
+
 Suite *limits_suite(void)
 {
     Suite *suite = suite_create("limits");
@@ -150,5 +167,6 @@ Suite *limits_suite(void)
     tcase_set_tags(large, "large");
     tcase_add_test(large, more_than_4_gib_in_one_call);
     tcase_add_test(large, a_full_index_starts_a_new_frame);
+    tcase_add_test(tests, match_lists_are_not_kept_between_batches);
     return suite;
 }

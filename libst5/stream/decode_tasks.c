@@ -134,5 +134,8 @@ u32 decode_tasks(pipeline *pipeline, engine *engine, task *tasks, u32 count)
     }
     if (has_failed(&failure))
         fail_turn(pipeline, tasks[done].turn, &failure);
+    /* Kept, each of a GPU's hundreds of slots would creep up to the file's longest match list. */
+    for (u32 slot = 0; slot < count; slot++)
+        free_side(&engine->decoded[slot].side);
     return done;
 }
