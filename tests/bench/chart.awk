@@ -56,7 +56,7 @@ END {
         y = y_of(sizes[i])
         printf "<circle cx='%.0f' cy='%.0f' r='4' fill='%s'/>\n", x, y, is_ours ? "#c33" : "#357"
         if (!is_ours)
-            text(x - 7, y + 4, "end", names[i])
+            text(x, y + 17, "middle", names[i])
         else if (names[i] ~ /[1469]$/)
             text(x + 7, y + 4, "start", names[i])
     }
