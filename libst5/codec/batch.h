@@ -28,10 +28,11 @@ enum buffer_name {
     COUNTS,
     CODES,
     CDFS,
-    BUFFER_COUNT,
-    STRIPS = TILE_COUNTS
+    BUFFER_COUNT
 };
 _Static_assert(BUFFER_COUNT <= QUEUE_BUFFERS, "a queue holds every buffer");
+
+#define STRIPS TILE_COUNTS /* the inverse's, once its rows are sorted */
 
 typedef struct batch_shape {
     st5_operation operation;

@@ -1,4 +1,5 @@
 /* Takes tasks from the source, through the decoder and the checksum, to the sink. */
+#include "format/expansion.h"
 #include "stream/pipeline.h"
 #include "stream/transfer.h"
 

@@ -4,9 +4,10 @@
 
 #include "codec/decoder.h"
 #include "codec/encoder.h"
-#include "format/expansion.h"
 #include "host/host_queue.h"
 #include "opencl/device.h"
+
+#include <xxhash.h>
 
 /* How to build an engine, and the most that it will be asked to hold. */
 typedef struct engine_plan {

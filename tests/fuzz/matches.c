@@ -1,6 +1,8 @@
 /* The match list and its expansion, against copying a byte at a time. */
 #include "harness.h"
 
+#include "format/expansion.h"
+
 #define LENGTH 12000U
 
 size_t seed_from(u8 **archive, size_t size)
