@@ -19,9 +19,9 @@ LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 LIBS := -lOpenCL -lxxhash -pthread
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)))
-LIB_OBJECTS := $(call objects,libst5/*/*.c)
+LIB_OBJECTS := $(call objects,libst5/*/*.c libst5/*/*/*.c)
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2> /dev/null || uname -m)),)
-LIB_OBJECTS += $(BUILD)/libst5/host/kernels_avx2.o
+LIB_OBJECTS += $(BUILD)/libst5/backend/host/kernels_avx2.o
 endif
 
 .PHONY: all deps demo clean install uninstall dist
@@ -36,12 +36,12 @@ $(BUILD)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-$(BUILD)/libst5/host/kernels_avx2.o: libst5/host/kernels.c | $(AFTER_DEPS)
+$(BUILD)/libst5/backend/host/kernels_avx2.o: libst5/backend/host/kernels.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(COMPILE) -DAS_AVX2_PROGRAM -mavx2 -mbmi -mbmi2 -mpopcnt -c $< -o $@
 
-$(BUILD)/libst5/opencl/program.o: $(BUILD)/kernel_source.inc
-$(BUILD)/kernel_source.inc: $(wildcard cl/*)
+$(BUILD)/libst5/backend/opencl/program.o: $(BUILD)/kernel_source.inc
+$(BUILD)/kernel_source.inc: $(wildcard cl/*.* cl/*/*)
 	@mkdir -p $(@D)
 	awk -f cl/embed.awk > $@
 
@@ -109,4 +109,5 @@ clean:
 	rm -rf $(BUILD)
 
 include tests/tests.mk
--include $(wildcard $(BUILD)/cli/*.d $(BUILD)/libst5/*/*.d $(BUILD)/tests/*.d $(BUILD)/tests/*/*.d)
+-include $(wildcard $(BUILD)/cli/*.d $(BUILD)/libst5/*/*.d $(BUILD)/libst5/*/*/*.d \
+	$(BUILD)/tests/*.d $(BUILD)/tests/*/*.d)

@@ -1,35 +1,35 @@
 /* The root of every program. A job defines only the parts that it needs: WITH_SORT, WITH_CODER
  * or WITH_DECODER. Shared headers come first, because embedding expands each file once. */
-#include "model.h"
-#include "team.h"
+#include "common/team.h"
+#include "static/model.h"
 
 #if !defined SHAPE_CPU
-#include "sort_gpu.cl"
+#include "sort/passes.cl"
 #elif defined WITH_SORT
-#include "sort_cpu.cl"
+#include "st/sort_cpu.cl"
 #endif
 
 #ifdef WITH_GATHER
-#include "gather.cl"
+#include "st/gather.cl"
 #endif
 
 #if defined WITH_CODER || defined WITH_DECODER
-#include "direction.cl"
-#include "tables.cl"
+#include "common/direction.cl"
+#include "static/tables.cl"
 #endif
 
 #ifdef WITH_CODER
-#include "encode.cl"
-#include "repeats.cl"
-#include "runs.cl"
+#include "match/find.cl"
+#include "static/encode.cl"
+#include "static/runs.cl"
 #endif
 
 #ifdef WITH_DECODER
-#include "decode.cl"
+#include "static/decode.cl"
 #ifdef SHAPE_CPU
-#include "inverse_cpu.cl"
+#include "st/inverse_cpu.cl"
 #else
-#include "links_gpu.cl"
-#include "walk_gpu.cl"
+#include "st/links_gpu.cl"
+#include "st/walk_gpu.cl"
 #endif
 #endif

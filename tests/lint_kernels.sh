@@ -8,6 +8,6 @@ for shape in 'spir64 -DSHAPE_CPU -DGROUP_ITEMS=1' 'spir64 -DSHAPE_PORTABLE -DGRO
         # shellcheck disable=SC2086
         clang -x cl -cl-std=CL1.2 -Xclang -cl-ext=-all -fsyntax-only -Wall -Wextra -Wshadow -Werror \
             -D__OPENCL_VERSION__=120 -DITEM_TUPLES=12 -DINTERLEAVED_BLOCKS=16 -DMATCH_ANY=24 \
-            -target $shape -DPAYLOAD_BYTES=$parts cl/program.cl
+            -target $shape -DPAYLOAD_BYTES=$parts -Icl cl/program.cl
     done
 done

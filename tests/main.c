@@ -3,13 +3,10 @@
 
 int main(void)
 {
-    Suite *(*const suites[])(void) = {transform_suite, frames_suite,  damage_suite,
-                                      rescue_suite,    streams_suite, devices_suite,
-                                      limits_suite,    faults_suite,  cli_suite};
     find_routes();
     SRunner *runner = srunner_create(NULL);
-    for (size_t i = 0; i < COUNT_OF(suites); i++)
-        srunner_add_suite(runner, suites[i]());
+#define SUITE(name) srunner_add_suite(runner, name##_suite());
+#include "suites.inc"
     srunner_run_all(runner, CK_ENV);
     const bool has_passed = srunner_ntests_run(runner) > 0 && srunner_ntests_failed(runner) == 0;
     srunner_free(runner);

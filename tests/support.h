@@ -3,7 +3,7 @@
 #define ST5_TESTS_SUPPORT_H
 
 #include "oracles/oracles.h"
-#include "stream/context.h"
+#include "schedule/context.h"
 
 #include <check.h>
 #include <stdlib.h>
@@ -75,14 +75,9 @@ size_t segment_position(bytes archive, u32 number);
 
 TCase *add_case(Suite *suite, const char *name);
 
-Suite *transform_suite(void);
-Suite *frames_suite(void);
-Suite *damage_suite(void);
-Suite *rescue_suite(void);
-Suite *streams_suite(void);
-Suite *devices_suite(void);
-Suite *limits_suite(void);
-Suite *faults_suite(void);
-Suite *cli_suite(void);
+/* Each tests/test_NAME.c defines NAME_suite(), and the build lists them. */
+#define SUITE(name) Suite *name##_suite(void);
+#include "suites.inc"
+#undef SUITE
 
 #endif

@@ -1,5 +1,5 @@
 /* Choosing devices, their quirks, and data that lives on them. */
-#include "stream/plan.h"
+#include "schedule/plan.h"
 #include "support.h"
 
 #include <stdio.h>

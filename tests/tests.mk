@@ -6,6 +6,12 @@ CHECK_LIBS ?= $(shell pkg-config --libs check)
 COMMA := ,
 WRAPPED = $(shell sed -n 's/^WRAP.\([A-Za-z0-9_]*\),.*/\1/p' tests/test_faults.c)
 
+$(call objects,tests/*.c): $(BUILD)/suites.inc
+$(BUILD)/suites.inc: $(wildcard tests/test_*.c)
+	@mkdir -p $(@D)
+	@printf 'SUITE(%s)\n' $(^:tests/test_%.c=%) > $@.new
+	@cmp -s $@.new $@ || cp $@.new $@
+
 $(BUILD)/run-tests: $(call objects,$(TEST_SOURCES)) $(LIB_OBJECTS)
 	$(LINK) $(addprefix -Wl$(COMMA)--wrap=,$(WRAPPED)) $^ $(CHECK_LIBS) $(LIBS) -o $@
 
@@ -27,12 +33,12 @@ test-sanitizers:
 test-install: dist
 	sh tests/install.sh $(BUILD)/st5-$(VERSION).tar.gz
 
-C_SOURCES = $(wildcard cli/*.c libst5/*/*.c $(TEST_SOURCES) tests/bench/*.c tests/fuzz/*.c \
+C_SOURCES = $(wildcard cli/*.c libst5/*/*.c libst5/*/*/*.c $(TEST_SOURCES) tests/bench/*.c tests/fuzz/*.c \
 	docs/examples/*.c)
-OTHER_SOURCES = $(wildcard cl/*.cl cl/*.h cli/*.h libst5/*.h libst5/*/*.h tests/*.h tests/*/*.h \
+OTHER_SOURCES = $(wildcard cl/*.cl cl/*/* cli/*.h libst5/*.h libst5/*/*.h libst5/*/*/*.h tests/*.h tests/*/*.h \
 	tests/bench/*.cu)
 
-lint: $(BUILD)/kernel_source.inc
+lint: $(BUILD)/kernel_source.inc $(BUILD)/suites.inc
 	clang-format --dry-run --Werror $(C_SOURCES) $(OTHER_SOURCES)
 	for compiler in gcc clang; do \
 		$(MAKE) all $(BUILD)/$$compiler/run-tests $(BUILD)/$$compiler/bench \

@@ -2,7 +2,7 @@
 #ifndef ST5_API_CALL_H
 #define ST5_API_CALL_H
 
-#include "stream/job.h"
+#include "schedule/job.h"
 
 /* Each begins the call, and connects the job to its input and output. */
 bool use_memory(st5_context *context, job *job, const void *in, size_t size, void *out,

@@ -1,7 +1,7 @@
 /* Describes an archive from its headers. */
 #include "api/call.h"
-#include "stream/plan.h"
-#include "stream/reader.h"
+#include "archive/frame_reader.h"
+#include "schedule/plan.h"
 
 static void note_frame(st5_info *info, const frame_header *frame)
 {
@@ -13,7 +13,7 @@ static st5_status inspect(st5_context *context, source *source, st5_info *info, 
 {
     if (!require(context, info != NULL, "the info is NULL"))
         return end_call(context);
-    reader reader = {.source = source};
+    frame_reader reader = {.source = source};
     st5_info found = {0};
     segment_entry entry;
     while (read_segment(&reader, &entry, &context->failure) &&

@@ -1,5 +1,5 @@
 /* How much memory a job takes, and memory that a device reaches directly. */
-#include "stream/plan.h"
+#include "schedule/plan.h"
 
 #include <stdlib.h>
 

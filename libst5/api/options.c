@@ -1,5 +1,5 @@
 /* Creating a context, and telling it what to do. */
-#include "stream/plan.h"
+#include "schedule/plan.h"
 
 #include <ctype.h>
 #include <inttypes.h>

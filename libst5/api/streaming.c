@@ -1,5 +1,5 @@
 /* Streaming: the job runs on a thread of its own, and pulls what the caller's writes offer. */
-#include "stream/job.h"
+#include "schedule/job.h"
 
 #include <stdlib.h>
 

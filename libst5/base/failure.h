@@ -2,7 +2,7 @@
 #ifndef ST5_BASE_FAILURE_H
 #define ST5_BASE_FAILURE_H
 
-#include "layout.h"
+#include "common/layout.h"
 #include "st5.h"
 
 #define KIB ((u64)1 << 10)

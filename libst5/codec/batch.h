@@ -3,8 +3,8 @@
 #ifndef ST5_CODEC_BATCH_H
 #define ST5_CODEC_BATCH_H
 
+#include "backend/queue.h"
 #include "format/side.h"
-#include "queue/queue.h"
 
 #define MAX_BATCH_BYTES (GIB + GIB / 2) /* the kernels' offsets are 32 bits wide */
 #define MAX_BATCH_SEGMENTS 1024U

@@ -69,8 +69,8 @@ static bool cut_repeats(batch *batch, encoded_segment *segments)
     LAUNCH(queue, KERNEL_pack_slices, batch->shape.count * slices, BUFFER(TEXT), BUFFER(SEGMENTS),
            VALUE(batch->shape.stride), VALUE(slices), BUFFER(FOUND_MATCHES), BUFFER(PLACES),
            BUFFER(LITERALS), BUFFER(MATCHES));
-    (void)region_reserve(&batch->mirrors[MATCHES], matches * sizeof(repeat), &queue->failure);
-    fetch_mirror(batch, MATCHES, matches * sizeof(repeat));
+    (void)region_reserve(&batch->mirrors[MATCHES], matches * sizeof(match_span), &queue->failure);
+    fetch_mirror(batch, MATCHES, matches * sizeof(match_span));
     return queue_finish(queue);
 }
 
@@ -86,7 +86,8 @@ static bool begin_sides(batch *batch, encoded_segment *segments)
         if (!side)
             return false;
         segments[s].side_writer = (bit_writer){.bytes = side};
-        write_matches(&segments[s].side_writer, (repeat *)mirror_of(batch, MATCHES) + first, count);
+        write_matches(&segments[s].side_writer, (match_span *)mirror_of(batch, MATCHES) + first,
+                      count);
     }
     return true;
 }

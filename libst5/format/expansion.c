@@ -22,7 +22,7 @@ static void append(expansion *expansion, const u8 *bytes, u32 size)
 }
 
 /* A match that overlaps its source is periodic, so each copy may be twice the last. */
-static void append_match(expansion *expansion, repeat match)
+static void append_match(expansion *expansion, match_span match)
 {
     const u32 source = match.start - match.distance;
     const u32 end = match.start + match.length;
@@ -33,7 +33,7 @@ static void append_match(expansion *expansion, repeat match)
 
 void expand_literals(expansion *expansion, const u8 *literals, u32 size)
 {
-    const repeat *matches = expansion->side->matches.bytes;
+    const match_span *matches = expansion->side->matches.bytes;
     for (u32 used = 0;;) {
         const u32 next = expansion->next_match;
         const u32 gap =

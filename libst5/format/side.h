@@ -14,7 +14,7 @@ enum match_field { MATCH_GAP, MATCH_AGE, MATCH_DISTANCE, MATCH_LENGTH, MATCH_FIE
 size_t side_bound(u32 match_count, u32 segment_size);
 
 /* First joins, in place, the matches that continue one another. */
-void write_matches(bit_writer *out, repeat *matches, u32 count);
+void write_matches(bit_writer *out, match_span *matches, u32 count);
 void write_blocks(bit_writer *out, const u32 *indices, const u8 *is_reversed, u32 count);
 void write_coding(bit_writer *out, const u8 *codes, u32 run_count, const chunk_size *chunks);
 
@@ -23,7 +23,7 @@ typedef struct side_info {
     u32 literal_size;
     u32 match_count;
     u32 run_count;
-    region matches; /* of repeat */
+    region matches; /* of match_span */
     region chunks;  /* of chunk_size */
     u32 indices[MAX_SEGMENT_BLOCKS];
     u8 is_reversed[MAX_SEGMENT_BLOCKS];

@@ -11,7 +11,7 @@ bool parse_matches(side_info *side, bit_reader *reader, u32 length, failure *fai
     const u64 count = get_number(reader, 0);
     if (count > length / MIN_MATCH)
         return refuse(failure, "matches");
-    repeat *matches = region_reserve(&side->matches, count * sizeof *matches, failure);
+    match_span *matches = region_reserve(&side->matches, count * sizeof *matches, failure);
     if (!matches)
         return false;
     u32 orders[MATCH_FIELDS];
@@ -25,13 +25,13 @@ bool parse_matches(side_info *side, bit_reader *reader, u32 length, failure *fai
         const u64 back = get_number(reader, orders[shares_source ? MATCH_AGE : MATCH_DISTANCE]) + 1;
         if (back > (shares_source ? i : start))
             return refuse(failure, "matches");
-        const repeat earlier = shares_source ? matches[i - back] : (repeat){0};
+        const match_span earlier = shares_source ? matches[i - back] : (match_span){0};
         const u64 distance = shares_source ? start - (earlier.start - earlier.distance) : back;
         end = start +
               (has_length ? get_number(reader, orders[MATCH_LENGTH]) + MIN_MATCH : earlier.length);
         if (end > length)
             return refuse(failure, "matches");
-        matches[i] = (repeat){(u32)start, (u32)(end - start), (u32)distance};
+        matches[i] = (match_span){(u32)start, (u32)(end - start), (u32)distance};
         side->literal_size -= matches[i].length;
     }
     side->match_count = (u32)count;

@@ -31,7 +31,7 @@ static u32 best_order(const width_counts *counts)
     return best;
 }
 
-static u32 join_matches(repeat *matches, u32 count)
+static u32 join_matches(match_span *matches, u32 count)
 {
     u32 kept = 0;
     for (u32 i = 0; i < count; i++) {
@@ -63,12 +63,12 @@ typedef struct match_fields {
     u32 present;
 } match_fields;
 
-INLINE match_fields fields_of(source_table *table, const repeat *matches, u32 i)
+INLINE match_fields fields_of(source_table *table, const match_span *matches, u32 i)
 {
-    const repeat match = matches[i];
+    const match_span match = matches[i];
     const u32 source = match.start - match.distance;
     u32 *slot = &table->latest[source * 0x9E3779B1U >> table->shift];
-    const repeat *earlier = &matches[*slot ? *slot - 1 : i];
+    const match_span *earlier = &matches[*slot ? *slot - 1 : i];
     const bool shares_source = *slot && earlier->start - earlier->distance == source;
     const bool shares_length = shares_source && earlier->length == match.length;
     const match_fields fields = {
@@ -82,7 +82,7 @@ INLINE match_fields fields_of(source_table *table, const repeat *matches, u32 i)
     return fields;
 }
 
-void write_matches(bit_writer *out, repeat *matches, u32 count)
+void write_matches(bit_writer *out, match_span *matches, u32 count)
 {
     bit_writer writer = *out; /* a copy that the stores cannot alias stays in registers */
     width_counts counts[MATCH_FIELDS] = {0};

@@ -3,7 +3,7 @@
 #ifndef ST5_BENCH_H
 #define ST5_BENCH_H
 
-#include "stream/context.h"
+#include "schedule/context.h"
 
 #define DEFAULT_BLOCK (4 * MIB)
 

@@ -1,7 +1,7 @@
 /* The side information and the chunk decoder, with and without vector instructions. The input is
  * a segment's length, the size of its side information, and its payload. */
 #include "harness.h"
-#include "stream/plan.h"
+#include "schedule/plan.h"
 
 size_t seed_from(u8 **archive, size_t size)
 {

@@ -3,7 +3,7 @@
 #ifndef ST5_FUZZ_HARNESS_H
 #define ST5_FUZZ_HARNESS_H
 
-#include "stream/context.h"
+#include "schedule/context.h"
 
 #include <stdlib.h>
 

@@ -25,8 +25,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
     const u32 part_size = 1 + data[size - 1];
     for (u32 done = 0; done < side.literal_size; done += part_size)
         expand_literals(&expansion, literals + done, min_u32(part_size, side.literal_size - done));
-    const repeat *match = side.matches.bytes;
-    const repeat *end = match + side.match_count;
+    const match_span *match = side.matches.bytes;
+    const match_span *end = match + side.match_count;
     for (u32 at = 0, next = 0; at < LENGTH; at++) {
         match += match < end && at == match->start + match->length;
         if (content[at] !=

@@ -1,0 +1,224 @@
+/* The pre-pass: finds repeats of MIN_MATCH bytes or more in a segment and cuts them out.
+ *
+ * Sampled positions are hashed, and each slot of the table keeps its earliest one. Each slice is
+ * then parsed greedily on its own, so the result does not depend on the order of the work. */
+#include "common/team.h"
+
+#define NO_SAMPLE 0xFFFFFFFFU
+#define NOT_FOUND 0xFFFFFFFFU
+
+/* A GPU item takes one cell; a CPU worker takes a slice. */
+#ifdef SHAPE_CPU
+#define ITEM_CELLS SLICE_CELLS
+#else
+#define ITEM_CELLS 1U
+#endif
+
+/* Bit k says whether the 8 bytes at `position` + k hash to a mark, as one in 8 do. */
+INLINE u32 marks_of_cell(const GLOBAL u8 *text, u32 position)
+{
+    u32 marks = 0;
+    UNROLL
+    for (u32 k = 0; k < CELL_BYTES; k++) {
+        const u64 window = load_u64(text + position, k);
+        marks |= (u32)((u32)window * 0x9E3779B1U + (u32)(window >> 32) * 0x85EBCA6BU < 1U << 29)
+                 << k;
+    }
+    return marks;
+}
+
+/* The products are independent, unlike the steps of a chained hash. */
+INLINE u32 hash_window(const GLOBAL u8 *text, u32 position)
+{
+    u64 sum = 0;
+    UNROLL
+    for (u32 k = 0; k < MIN_MATCH / 8; k++) {
+        const u64 word = load_u64(text + (u64)k * 8, position);
+        sum += (u64)((u32)word + 0x9E3779B1U * (2 * k + 1)) *
+               ((u32)(word >> 32) + 0xC2B2AE35U * (2 * k + 2));
+    }
+    return ((u32)sum * 0x85EBCA6BU + (u32)(sum >> 32)) * 0x9E3779B1U;
+}
+
+/* A table has a slot for each cell or so, by the segment's size and nothing else. */
+INLINE u32 slot_of(u32 hash, u32 segment_size)
+{
+    return (u32)((u64)hash * (segment_size / CELL_BYTES) >> 32);
+}
+
+/* A sample is a mark with none in the 7 positions before it. That skips runs and short periods,
+ * which the transform handles better. A cell gets its sample's slot << 3 | offset. */
+KERNEL(GROUP_ITEMS)
+sample_cells(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 stride,
+             u32 segment_groups, GLOBAL u32 *cells, GLOBAL u32 *tables)
+{
+    const u32 segment = group_id() / segment_groups;
+    const u32 size = segments[segment].size;
+    const u32 base = segment * stride;
+    const GLOBAL u8 *text = batch + base;
+    const u32 first = (group_id() % segment_groups * GROUP_ITEMS + item_id()) * ITEM_CELLS;
+    const u32 end = min_u32(first + ITEM_CELLS, divide_up(size, CELL_BYTES));
+    u32 marks = first > 0 && first < end ? marks_of_cell(text, (first - 1) * CELL_BYTES) << 8 : 0;
+    for (u32 cell = first; cell < end; cell++) {
+        marks = marks >> 8 | marks_of_cell(text, cell * CELL_BYTES) << 8;
+        u32 shadow = marks << 1 | marks << 2;
+        shadow |= shadow << 2;
+        shadow |= shadow << 3;
+        const u32 offset = trailing_zeros(((marks & ~shadow) >> 8) | 1U << 8);
+        const u32 position = cell * CELL_BYTES + offset;
+        u32 sample = NO_SAMPLE;
+        if (offset < CELL_BYTES && position + MIN_MATCH <= size) {
+            const u32 slot = slot_of(hash_window(text, position), size);
+#ifndef SHAPE_CPU
+            global_min(&tables[base / CELL_BYTES + slot], position);
+#endif
+            sample = slot << 3 | offset;
+        }
+        cells[base / CELL_BYTES + cell] = sample;
+    }
+#ifdef SHAPE_CPU
+    /* An atomic stalls a CPU until its line arrives, so fetch the lines ahead. */
+    GLOBAL u32 *table = tables + base / CELL_BYTES;
+    const GLOBAL u32 *samples = cells + base / CELL_BYTES;
+    for (u32 cell = first; cell < end; cell++) {
+        const u32 ahead = samples[min_u32(cell + 48, end - 1)];
+        fetch_early(table + (ahead == NO_SAMPLE ? 0 : ahead >> 3));
+        if (samples[cell] != NO_SAMPLE)
+            global_min(&table[samples[cell] >> 3], cell * CELL_BYTES + (samples[cell] & 7));
+    }
+#endif
+}
+
+/* Replaces each sample by distance << 3 | offset, or by 0 if its slot offers no likely source. */
+KERNEL(GROUP_ITEMS)
+resolve_cells(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 stride,
+              u32 segment_groups, GLOBAL u32 *cells, const GLOBAL u32 *tables)
+{
+    const u32 segment = group_id() / segment_groups;
+    const u32 base = segment * stride;
+    const GLOBAL u8 *text = batch + base;
+    const GLOBAL u32 *table = tables + base / CELL_BYTES;
+    GLOBAL u32 *samples = cells + base / CELL_BYTES;
+    const u32 first = (group_id() % segment_groups * GROUP_ITEMS + item_id()) * ITEM_CELLS;
+    const u32 end = min_u32(first + ITEM_CELLS, divide_up(segments[segment].size, CELL_BYTES));
+    for (u32 cell = first; cell < end; cell++) {
+#ifdef SHAPE_CPU
+        const u32 ahead = samples[min_u32(cell + 48, end - 1)];
+        fetch_early(table + (ahead == NO_SAMPLE ? 0 : ahead >> 3));
+#endif
+        const u32 sample = samples[cell];
+        const u32 position = cell * CELL_BYTES + (sample & 7);
+        const u32 source = sample == NO_SAMPLE ? position : table[sample >> 3];
+        const bool is_likely =
+            source < position && load_u64(text, source) == load_u64(text, position);
+        samples[cell] = is_likely ? (position - source) << 3 | (sample & 7) : 0;
+    }
+}
+
+/* The first candidate's cell in [cell, end), or NOT_FOUND. */
+INLINE u32 next_candidate(LOCAL u32 *shared, const GLOBAL u32 *cells, u32 cell, u32 end)
+{
+    u32 found = NOT_FOUND;
+    for (; cell < end && found == NOT_FOUND; cell += 4 * TEAM_ITEMS) {
+        UNROLL
+        for (u32 k = 4; k > 0; k--) {
+            const u32 mine = cell + (k - 1) * TEAM_ITEMS + item_id();
+            found = mine < end && cells[mine] ? mine : found;
+        }
+        found = team_min(shared, found);
+    }
+    return found;
+}
+
+/* How many bytes from `position` repeat those `distance` earlier, up to `limit`. */
+INLINE u32 extend_forward(LOCAL u32 *shared, const GLOBAL u8 *text, u32 position, u32 distance,
+                          u32 limit)
+{
+    u32 length = NOT_FOUND;
+    for (u32 done = 0; done < limit && length == NOT_FOUND; done += 8 * TEAM_ITEMS) {
+        const u32 mine = done + 8 * item_id();
+        if (mine < limit) {
+            const u64 differs =
+                load_u64(text, position + mine) ^ load_u64(text, position + mine - distance);
+            length = differs ? mine + trailing_zeros(differs) / 8 : NOT_FOUND;
+        }
+        length = team_min(shared, length);
+    }
+    return min_u32(length, limit);
+}
+
+INLINE u32 extend_backward(LOCAL u32 *shared, const GLOBAL u8 *text, u32 position, u32 distance,
+                           u32 limit)
+{
+    u32 length = NOT_FOUND;
+    for (u32 done = 0; done < limit && length == NOT_FOUND; done += TEAM_ITEMS) {
+        const u32 mine = done + item_id();
+        if (mine < limit && text[position - 1 - mine] != text[position - 1 - mine - distance])
+            length = mine;
+        length = team_min(shared, length);
+    }
+    return min_u32(length, limit);
+}
+
+/* Writes each slice's repeats at the start of its own SLICE_MATCHES entries. */
+KERNEL(TEAM_ITEMS)
+parse_slices(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 stride, u32 slices,
+             const GLOBAL u32 *cells, GLOBAL match_span *found, GLOBAL slice_tally *tallies)
+{
+    LOCAL u32 shared[TEAM_ITEMS];
+    const slice_span slice = slice_of(slices, segments[group_id() / slices].size);
+    const u32 base = slice.segment * stride;
+    const GLOBAL u8 *text = batch + base;
+    const GLOBAL u32 *candidates = cells + base / CELL_BYTES;
+    const u32 end_cell = divide_up(slice.end, CELL_BYTES);
+    slice_tally tally = {0, max_u32(slice.end, slice.start) - slice.start};
+    u32 covered = slice.start;
+    u32 cell = next_candidate(shared, candidates, slice.start / CELL_BYTES, end_cell);
+    while (cell != NOT_FOUND) {
+        const u32 position = cell * CELL_BYTES + (candidates[cell] & 7);
+        const u32 distance = candidates[cell] >> 3;
+        const u32 room = position >= covered ? slice.end - position : 0;
+        const u32 ahead = extend_forward(shared, text, position, distance, room);
+        const u32 reach = room > 0 && ahead >= min_u32(MIN_MATCH, room)
+                              ? min_u32(position - covered, position - distance)
+                              : 0;
+        const u32 behind = extend_backward(shared, text, position, distance, reach);
+        if (behind + ahead >= MIN_MATCH) {
+            const match_span match = {position - behind, behind + ahead, distance};
+            if (item_id() == 0)
+                found[(base + slice.start) / MIN_MATCH + tally.matches] = match;
+            tally.matches++;
+            tally.literals -= match.length;
+            covered = position + ahead;
+        }
+        cell =
+            next_candidate(shared, candidates, max_u32(cell + 1, covered / CELL_BYTES), end_cell);
+    }
+    if (item_id() == 0)
+        tallies[group_id()] = tally;
+}
+
+/* Closes up the literals of each segment, and the repeats of the whole batch. `places` has one
+ * entry more than there are slices. */
+KERNEL(TEAM_ITEMS)
+pack_slices(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 stride, u32 slices,
+            const GLOBAL match_span *found, const GLOBAL slice_tally *places, GLOBAL u8 *literals,
+            GLOBAL match_span *packed)
+{
+    const slice_span slice = slice_of(slices, segments[group_id() / slices].size);
+    const u32 base = slice.segment * stride;
+    const slice_tally place = places[group_id()];
+    const u32 count = places[group_id() + 1].matches - place.matches;
+    u32 from = slice.start;
+    u32 to = base + place.literals;
+    for (u32 i = 0; i < count; i++) {
+        const match_span match = found[(base + slice.start) / MIN_MATCH + i];
+        if (item_id() == 0)
+            packed[place.matches + i] = match;
+        team_copy(literals, to, batch, base + from, match.start - from);
+        to += match.start - from;
+        from = match.start + match.length;
+    }
+    if (from < slice.end)
+        team_copy(literals, to, batch, base + from, slice.end - from);
+}

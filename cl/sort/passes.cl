@@ -1,0 +1,277 @@
+/* The transform on a GPU: five stable passes, last key byte first, over all blocks at once.
+ *
+ * A tuple is a payload and then the key bytes still to be sorted on. Each pass drops its digit,
+ * so tuples shrink. The payload is the output byte (PAYLOAD_BYTES 1), or its position for a later
+ * gather (4). A tuple's first four bytes lie in a low plane and the rest in a high one. */
+#include "sort/radix.h"
+
+/* Tuples come from the text in the first pass, and in the pass that the inverse uses. */
+enum tuple_source { FROM_PLANES, FROM_ROTATIONS, FROM_ROWS };
+
+INLINE u64 rotation_key(const GLOBAL u8 *text, block_span block, u32 position)
+{
+    u64 key = 0;
+    for (u32 i = 0; i < 5; i++) {
+        key = key << 8 | text[block.start + position];
+        position = position + 1 < block.size ? position + 1 : 0;
+    }
+    return key;
+}
+
+/* The block is cyclic, so its byte counts serve all five passes. Also counts the rotations that
+ * start like rotation 0 but sort before it. */
+KERNEL(GROUP_ITEMS)
+count_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, u32 slices,
+            GLOBAL u32 *digit_starts, GLOBAL u32 *indices)
+{
+    LOCAL u32 counts[DIGITS];
+    LOCAL u32 smaller_total;
+    const u32 block_number = group_id() / slices;
+    const block_span block = blocks[block_number];
+    const slice_span slice = slice_of(slices, block.size);
+    for (u32 digit = item_id(); digit < DIGITS; digit += GROUP_ITEMS)
+        counts[digit] = 0;
+    if (item_id() == 0)
+        smaller_total = 0;
+    group_barrier();
+
+    const u64 first_key = rotation_key(text, block, 0);
+    const u32 first_byte = (u32)(first_key >> 32);
+    u32 smaller = 0;
+    for (u32 i = slice.start + 8 * item_id(); i < slice.end; i += 8 * GROUP_ITEMS) {
+        if (i + 12 <= block.size) {
+            const u64 bytes = load_u64(text, block.start + i);
+            const u32 beyond = (u32)load_u64(text, block.start + i + 8);
+            u32 tail = as_uint(as_uchar4((u32)bytes).wzyx);
+            UNROLL
+            for (u32 k = 0; k < 8; k++) {
+                const u32 byte = tail >> 24;
+                tail = tail << 8 | ((k < 4 ? (u32)(bytes >> 32) : beyond) >> 8 * (k % 4) & 255);
+                atomic_inc(&counts[byte]);
+                smaller += byte == first_byte && tail < (u32)first_key;
+            }
+        } else {
+            for (u32 k = i; k < min(i + 8, slice.end); k++) {
+                const u64 key = rotation_key(text, block, k);
+                atomic_inc(&counts[key >> 32]);
+                smaller += key >> 32 == first_byte && key < first_key;
+            }
+        }
+    }
+    if (smaller)
+        atomic_add(&smaller_total, smaller);
+    group_barrier();
+
+    for (u32 digit = item_id(); digit < DIGITS; digit += GROUP_ITEMS)
+        if (counts[digit])
+            atomic_add(&digit_starts[block_number * DIGITS + digit], counts[digit]);
+    if (item_id() == 0 && smaller_total)
+        atomic_add(&indices[block_number], smaller_total);
+}
+
+/* Turns a block's counts into where each digit starts, and completes its primary index. */
+KERNEL(GROUP_ITEMS)
+scan_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, GLOBAL u32 *digit_starts,
+           GLOBAL u32 *indices)
+{
+    LOCAL u32 sums[GROUP_ITEMS + WARPS];
+    const block_span block = blocks[group_id()];
+    GLOBAL u32 *mine = digit_starts + group_id() * DIGITS + item_id() * ITEM_DIGITS;
+    u32 sum = 0;
+    for (u32 i = 0; i < ITEM_DIGITS; i++)
+        sum += mine[i];
+    u32 start = group_scan(sums, sum);
+    for (u32 i = 0; i < ITEM_DIGITS; i++) {
+        if (item_id() * ITEM_DIGITS + i == text[block.start])
+            indices[group_id()] += start;
+        const u32 count = mine[i];
+        mine[i] = block.start + start;
+        start += count;
+    }
+}
+
+INLINE u32 load_narrow(const GLOBAL u8 *plane, size_t index, u32 bytes)
+{
+    return bytes == 1   ? plane[index]
+           : bytes == 2 ? ((const GLOBAL u16 *)plane)[index]
+                        : ((const GLOBAL u32 *)plane)[index];
+}
+
+INLINE void store_narrow(GLOBAL u8 *plane, u32 index, u32 value, u32 bytes)
+{
+    if (bytes == 1)
+        plane[index] = (u8)value;
+    else if (bytes == 2)
+        ((GLOBAL u16 *)plane)[index] = (u16)value;
+    else
+        ((GLOBAL u32 *)plane)[index] = value;
+}
+
+/* `window` is the byte before a rotation and then its key. A position with five key bytes would
+ * not fit a tuple, so until the first store it is the place in the tile. */
+INLINE tuple rotation_tuple(u64 window, u32 place)
+{
+#if PAYLOAD_BYTES == 1
+    (void)place;
+    const tuple value = {(u32)window, (u32)(window >> 32)};
+#else
+    const tuple value = {place << 16 | ((u32)window & 0xFFFF), (u32)(window >> 16)};
+#endif
+    return value;
+}
+
+INLINE tuple load_tuple(const GLOBAL u8 *low, const GLOBAL u8 *high, tile_span tile, u32 k,
+                        u32 bytes, enum tuple_source source, bool wraps)
+{
+    const u32 first = tile.block.start + tile.start + striped(0);
+    const size_t index = (size_t)first + 32 * k;
+    const u32 position = tile.start + striped(k);
+    if (source == FROM_ROWS) {
+        const tuple value = {position << 8 | low[index], low[index]};
+        return value;
+    }
+    if (source == FROM_PLANES) {
+        const tuple value = {load_narrow(low, index, min(bytes, 4U)),
+                             bytes > 4 ? load_narrow(high, index, bytes - 4) : 0};
+        return value;
+    }
+    if (!wraps)
+        return rotation_tuple(load_u64(low + 32 * k, first - 1), striped(k));
+    const u64 key = as_ulong(as_uchar8(rotation_key(low, tile.block, position)).s43210567);
+    const u32 before = tile.block.start + (position ? position : tile.block.size) - 1;
+    return rotation_tuple(key << 8 | low[before], striped(k));
+}
+
+INLINE void load_tile(tuple *tuples, const GLOBAL u8 *low, const GLOBAL u8 *high, tile_span tile,
+                      u32 bytes, enum tuple_source source)
+{
+    const tuple padding = {~0U, ~0U};
+    const bool is_inner = tile.start + TILE_TUPLES + 4 <= tile.block.size &&
+                          (source != FROM_ROTATIONS || tile.start > 0);
+    if (is_inner) {
+        UNROLL
+        for (u32 k = 0; k < ITEM_TUPLES; k++)
+            tuples[k] = load_tuple(low, high, tile, k, bytes, source, false);
+    } else {
+        UNROLL
+        for (u32 k = 0; k < ITEM_TUPLES; k++)
+            tuples[k] = striped(k) < tile.size ? load_tuple(low, high, tile, k, bytes, source, true)
+                                               : padding;
+    }
+}
+
+INLINE void store_tuple(GLOBAL u8 *low, GLOBAL u8 *high, LOCAL radix_memory *memory,
+                        const LOCAL u32 *stage, tile_span tile, u32 place, u32 bytes,
+                        enum tuple_source source)
+{
+    tuple value = staged_tuple(stage, place, bytes);
+    const u32 index = place + memory->targets[digit_of(value, bytes)];
+    u32 kept = bytes - 1;
+    if (PAYLOAD_BYTES == 4 && source == FROM_ROTATIONS) {
+        const u32 position = tile.start + (value.low >> 16);
+        value.high = value.high << 8 | (value.low >> 8 & 255);
+        value.low = tile.block.start + (position ? position : tile.block.size) - 1;
+        kept = 8;
+    }
+    store_narrow(low, index, value.low, min(kept, 4U));
+    if (kept > 4)
+        store_narrow(high, index, value.high, kept - 4);
+}
+
+#define PASS_PARAMETERS                                                                            \
+    const GLOBAL u8 *restrict low_in, const GLOBAL u8 *restrict high_in,                           \
+        GLOBAL u8 *restrict low_out, GLOBAL u8 *restrict high_out,                                 \
+        const GLOBAL block_span *blocks, u32 block_tiles, const GLOBAL u32 *digit_starts,          \
+        GLOBAL u32 *tile_counts, GLOBAL u32 *tickets
+
+INLINE void radix_pass(PASS_PARAMETERS, LOCAL radix_memory *memory, LOCAL u32 *stage, u32 pass,
+                       u32 bytes, enum tuple_source source)
+{
+    clear_offsets(memory);
+    const tile_span tile = claim_tile(memory, blocks, tickets + pass, block_tiles);
+    if (tile.size == 0)
+        return;
+    tuple tuples[ITEM_TUPLES];
+    load_tile(tuples, low_in, high_in, tile, bytes, source);
+    sort_tile(memory, stage, tuples, bytes, tile.number, pass,
+              digit_starts + tile.block_number * DIGITS,
+              tile_counts + (size_t)(tile.block_number * block_tiles + tile.number) * DIGITS);
+    if (tile.size == TILE_TUPLES) {
+        UNROLL
+        for (u32 k = 0; k < ITEM_TUPLES; k++)
+            store_tuple(low_out, high_out, memory, stage, tile, k * GROUP_ITEMS + item_id(), bytes,
+                        source);
+    } else {
+        /* Every item goes round equally often: PoCL 3.1 miscompiles the plainer loop. */
+        for (u32 first = 0; first < tile.size; first += GROUP_ITEMS)
+            if (first + item_id() < tile.size)
+                store_tuple(low_out, high_out, memory, stage, tile, first + item_id(), bytes,
+                            source);
+    }
+}
+
+#define RADIX_PASS(name, pass, bytes, source)                                                      \
+    KERNEL(GROUP_ITEMS) name(PASS_PARAMETERS)                                                      \
+    {                                                                                              \
+        LOCAL radix_memory memory;                                                                 \
+        LOCAL u32 stage[STAGE_WORDS(bytes)];                                                       \
+        radix_pass(low_in, high_in, low_out, high_out, blocks, block_tiles, digit_starts,          \
+                   tile_counts, tickets, &memory, stage, pass, bytes, source);                     \
+    }
+
+#ifdef WITH_SORT
+RADIX_PASS(sort_pass_0, 0, PAYLOAD_BYTES == 1 ? 6 : 8, FROM_ROTATIONS)
+RADIX_PASS(sort_pass_1, 1, PAYLOAD_BYTES + 4, FROM_PLANES)
+RADIX_PASS(sort_pass_2, 2, PAYLOAD_BYTES + 3, FROM_PLANES)
+RADIX_PASS(sort_pass_3, 3, PAYLOAD_BYTES + 2, FROM_PLANES)
+RADIX_PASS(sort_pass_4, 4, PAYLOAD_BYTES + 1, FROM_PLANES)
+#else
+/* For the inverse: row << 8 | byte, sorted by byte. */
+RADIX_PASS(sort_rows, 0, 5, FROM_ROWS)
+#endif
+
+#ifdef SHAPE_PORTABLE
+
+/* A tile's digit counts. The digit of tuple i is `digits[width * (i + ahead) + byte]`, with i +
+ * ahead taken cyclically in the block. */
+KERNEL(GROUP_ITEMS)
+count_tile(const GLOBAL u8 *digits, u32 width, u32 byte, u32 ahead, const GLOBAL block_span *blocks,
+           u32 block_tiles, GLOBAL u32 *tile_counts)
+{
+    LOCAL u32 counts[DIGITS];
+    const tile_span tile = tile_of(blocks, group_id() / block_tiles, group_id() % block_tiles);
+    for (u32 digit = item_id(); digit < DIGITS; digit += GROUP_ITEMS)
+        counts[digit] = 0;
+    group_barrier();
+    for (u32 i = item_id(); i < tile.size; i += GROUP_ITEMS) {
+        u32 position = tile.start + i + ahead;
+        if (position >= tile.block.size)
+            position %= tile.block.size;
+        atomic_inc(&counts[digits[(size_t)(tile.block.start + position) * width + byte]]);
+    }
+    group_barrier();
+    for (u32 digit = item_id(); digit < DIGITS; digit += GROUP_ITEMS)
+        tile_counts[(size_t)group_id() * DIGITS + digit] = counts[digit];
+}
+
+/* One item to each digit of each block. Loads go in bunches so that their latencies overlap. */
+KERNEL(GROUP_ITEMS) scan_tiles(u32 block_tiles, GLOBAL u32 *tile_counts)
+{
+    const u32 id = (u32)get_global_id(0);
+    GLOBAL u32 *column = tile_counts + (size_t)(id / DIGITS) * block_tiles * DIGITS + id % DIGITS;
+    u32 before = 0;
+    for (u32 tile = 0; tile < block_tiles; tile += 16) {
+        u32 counts[16];
+        UNROLL
+        for (u32 i = 0; i < 16; i++)
+            counts[i] = tile + i < block_tiles ? column[(tile + i) * DIGITS] : 0;
+        UNROLL
+        for (u32 i = 0; i < 16; i++) {
+            if (tile + i < block_tiles)
+                column[(tile + i) * DIGITS] = before;
+            before += counts[i];
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,314 @@
+/* One stable 8-bit pass over tiles of tuples, for both GPU shapes.
+ *
+ * A tile's tuples are striped over groups of 32 items, called warps here whatever the hardware
+ * does. The shapes differ in three primitives: summing across the work-group, finding the items
+ * of a warp that hold the same digit, and learning what the earlier tiles hold. */
+#ifndef ST5_CL_RADIX_H
+#define ST5_CL_RADIX_H
+
+#include "common/team.h"
+
+#define DIGITS 256
+#define WARPS (GROUP_ITEMS / 32)
+#define TILE_TUPLES (GROUP_ITEMS * ITEM_TUPLES)
+#define ITEM_DIGITS (DIGITS / GROUP_ITEMS)
+#define TILE_COUNT_MASK 0x3FFFFFFFU
+
+/* `bytes` little-endian bytes; the top one is the digit. */
+typedef struct tuple {
+    u32 low;
+    u32 high;
+} tuple;
+
+typedef struct tile_span {
+    block_span block;
+    u32 block_number;
+    u32 number; /* in the block */
+    u32 start;  /* likewise */
+    u32 size;
+} tile_span;
+
+typedef struct radix_memory {
+    u32 offsets[WARPS][DIGITS];
+    u32 targets[DIGITS];
+    u32 sums[GROUP_ITEMS + WARPS];
+    u32 ticket;
+} radix_memory;
+
+/* Words of local memory that hold a tile of tuples. The portable match borrows them first. */
+#define STAGE_WORDS(bytes) (TILE_TUPLES * ((bytes) <= 4 ? 4 : (bytes) <= 6 ? (bytes) : 8) / 4)
+
+INLINE u32 digit_of(tuple value, u32 bytes)
+{
+    return (bytes > 4 ? value.high >> (8 * (bytes - 5)) : value.low >> (8 * (bytes - 1))) & 255;
+}
+
+/* Where an item's k-th tuple lies in the tile before the pass. */
+INLINE u32 striped(u32 k)
+{
+    return item_id() / 32 * (32 * ITEM_TUPLES) + item_id() % 32 + 32 * k;
+}
+
+INLINE tile_span tile_of(const GLOBAL block_span *blocks, u32 block_number, u32 number)
+{
+    const block_span block = blocks[block_number];
+    const u32 start = number * TILE_TUPLES;
+    const tile_span tile = {block, block_number, number, start,
+                            min(sub_sat(block.size, start), (u32)TILE_TUPLES)};
+    return tile;
+}
+
+#ifdef SHAPE_NVIDIA
+
+INLINE u32 group_scan(LOCAL u32 *sums, u32 value)
+{
+    const u32 inclusive = warp_scan(value);
+    if (item_id() % 32 == 31)
+        sums[item_id() / 32] = inclusive;
+    group_barrier();
+    u32 before = inclusive - value;
+    UNROLL
+    for (u32 warp = 0; warp < WARPS - 1; warp++)
+        before += warp < item_id() / 32 ? sums[warp] : 0;
+    return before;
+}
+
+#define warp_barrier() __asm__ volatile("bar.warp.sync -1;" ::: "memory")
+
+INLINE u32 match_digit(LOCAL u32 *masks, u32 digit, u32 pass)
+{
+    (void)masks;
+    u32 peers = ~0U;
+    if (MATCH_ANY >> pass & 1) {
+        __asm__ volatile("match.any.sync.b32 %0, %1, -1;" : "=r"(peers) : "r"(digit));
+        return peers;
+    }
+    UNROLL
+    for (u32 bit = 1; bit < DIGITS; bit <<= 1) {
+        u32 same;
+        __asm__ volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
+                         "vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }"
+                         : "=r"(same)
+                         : "r"(digit), "r"(bit));
+        peers &= same;
+    }
+    return peers;
+}
+
+/* Tickets make sure that every tile a group waits for has started. Neighbouring tickets go to
+ * different blocks, so that a tile's predecessor has usually finished. */
+INLINE tile_span claim_tile(LOCAL radix_memory *memory, const GLOBAL block_span *blocks,
+                            GLOBAL u32 *tickets, u32 block_tiles)
+{
+    if (item_id() == 0)
+        memory->ticket = atomic_inc(tickets);
+    group_barrier();
+    const u32 block_count = (u32)get_num_groups(0) / block_tiles;
+    const u32 first = memory->ticket / (INTERLEAVED_BLOCKS * block_tiles) * INTERLEAVED_BLOCKS;
+    const u32 width = min(block_count - first, (u32)INTERLEAVED_BLOCKS);
+    const u32 turn = memory->ticket - first * block_tiles;
+    return tile_of(blocks, first + turn % width, turn / width);
+}
+
+/* A word's top two bits say whether it counts one tile or all up to it. The codes rotate with
+ * the pass, so what the previous pass left reads as "not yet" and one clear serves a sort. */
+INLINE u32 tile_state(u32 pass, bool inclusive)
+{
+    return (2 * pass + 1 + inclusive) << 30;
+}
+
+INLINE void announce_count(volatile GLOBAL u32 *word, u32 tile, u32 pass, u32 count)
+{
+    *word = tile_state(pass, tile == 0) | count;
+}
+
+INLINE u32 count_before(volatile GLOBAL u32 *word, u32 tile, u32 pass, u32 count)
+{
+    if (tile == 0)
+        return 0;
+    u32 before = 0;
+    for (volatile GLOBAL u32 *earlier = word - DIGITS;;) {
+        const u32 seen = *earlier;
+        if ((seen & ~TILE_COUNT_MASK) == tile_state(pass, true)) {
+            before += seen & TILE_COUNT_MASK;
+            break;
+        }
+        if ((seen & ~TILE_COUNT_MASK) == tile_state(pass, false)) {
+            before += seen & TILE_COUNT_MASK;
+            earlier -= DIGITS;
+        }
+    }
+    *word = tile_state(pass, true) | (before + count);
+    return before;
+}
+
+#else
+
+INLINE u32 group_scan(LOCAL u32 *sums, u32 value)
+{
+    sums[item_id()] = value;
+    group_barrier();
+    u32 before = 0;
+    for (u32 item = item_id() & ~31U; item < item_id(); item++)
+        before += sums[item];
+    if (item_id() % 32 == 31)
+        sums[GROUP_ITEMS + item_id() / 32] = before + value;
+    group_barrier();
+    for (u32 warp = 0; warp < item_id() / 32; warp++)
+        before += sums[GROUP_ITEMS + warp];
+    return before;
+}
+
+#define warp_barrier() group_barrier()
+
+INLINE u32 match_digit(LOCAL u32 *masks, u32 digit, u32 pass)
+{
+    (void)pass;
+    atomic_or(&masks[digit], 1U << item_id() % 32);
+    group_barrier();
+    return masks[digit];
+}
+
+INLINE tile_span claim_tile(LOCAL radix_memory *memory, const GLOBAL block_span *blocks,
+                            GLOBAL u32 *tickets, u32 block_tiles)
+{
+    (void)memory;
+    (void)tickets;
+    group_barrier();
+    return tile_of(blocks, group_id() / block_tiles, group_id() % block_tiles);
+}
+
+/* count_tile() and scan_tiles() have left the answers in place. */
+#define announce_count(word, tile, pass, count) ((void)(pass))
+#define count_before(word, tile, pass, count) (*(word))
+
+#endif
+
+INLINE void clear_offsets(LOCAL radix_memory *memory)
+{
+    UNROLL
+    for (u32 i = 0; i < WARPS * ITEM_DIGITS; i++)
+        (&memory->offsets[0][0])[i * GROUP_ITEMS + item_id()] = 0;
+}
+
+INLINE void count_digits(LOCAL radix_memory *memory, const tuple *tuples, u32 bytes)
+{
+    UNROLL
+    for (u32 k = 0; k < ITEM_TUPLES; k++)
+        atomic_inc(&memory->offsets[item_id() / 32][digit_of(tuples[k], bytes)]);
+    group_barrier();
+}
+
+INLINE u32 digit_total(LOCAL radix_memory *memory, u32 digit)
+{
+    u32 total = 0;
+    UNROLL
+    for (u32 warp = 0; warp < WARPS; warp++)
+        total += memory->offsets[warp][digit];
+    return total;
+}
+
+INLINE void stage_tuple(LOCAL u32 *stage, u32 place, tuple value, u32 bytes)
+{
+    stage[place] = value.low;
+    if (bytes == 5)
+        ((LOCAL u8 *)(stage + TILE_TUPLES))[place] = (u8)value.high;
+    else if (bytes == 6)
+        ((LOCAL u16 *)(stage + TILE_TUPLES))[place] = (u16)value.high;
+    else if (bytes > 6)
+        stage[TILE_TUPLES + place] = value.high;
+}
+
+INLINE tuple staged_tuple(const LOCAL u32 *stage, u32 place, u32 bytes)
+{
+    tuple value = {stage[place], 0};
+    if (bytes == 5)
+        value.high = ((const LOCAL u8 *)(stage + TILE_TUPLES))[place];
+    else if (bytes == 6)
+        value.high = ((const LOCAL u16 *)(stage + TILE_TUPLES))[place];
+    else if (bytes > 6)
+        value.high = stage[TILE_TUPLES + place];
+    return value;
+}
+
+/* The tuple's place in the sorted tile. The last of its peers moves the warp's offset on. */
+INLINE u32 rank_digit(LOCAL radix_memory *memory, LOCAL u32 *stage, u32 digit, u32 pass)
+{
+    LOCAL u32 *masks = stage + item_id() / 32 * DIGITS;
+    LOCAL u32 *offset = &memory->offsets[item_id() / 32][digit];
+    const u32 peers = match_digit(masks, digit, pass);
+    const u32 below = (1U << item_id() % 32) - 1;
+    const u32 place = *offset + popcount(peers & below);
+    warp_barrier();
+    if (peers <= 2 * below + 1) {
+        *offset = place + 1;
+#ifdef SHAPE_PORTABLE
+        masks[digit] = 0;
+#endif
+    }
+    warp_barrier();
+    return place;
+}
+
+INLINE void rank_and_stage(LOCAL radix_memory *memory, LOCAL u32 *stage, const tuple *tuples,
+                           u32 bytes, u32 pass)
+{
+#ifdef SHAPE_NVIDIA
+    group_barrier();
+    UNROLL
+    for (u32 k = 0; k < ITEM_TUPLES; k++)
+        stage_tuple(stage, rank_digit(memory, stage, digit_of(tuples[k], bytes), pass), tuples[k],
+                    bytes);
+#else
+    for (u32 i = item_id(); i < WARPS * DIGITS; i += GROUP_ITEMS)
+        stage[i] = 0;
+    group_barrier();
+    u32 places[ITEM_TUPLES];
+    UNROLL
+    for (u32 k = 0; k < ITEM_TUPLES; k++)
+        places[k] = rank_digit(memory, stage, digit_of(tuples[k], bytes), pass);
+    UNROLL
+    for (u32 k = 0; k < ITEM_TUPLES; k++)
+        stage_tuple(stage, places[k], tuples[k], bytes);
+#endif
+}
+
+/* Leaves the tile sorted in `stage`; its i-th tuple belongs at i + memory->targets[digit].
+ * A short tile must be padded with digit 255. `tile_counts` is this tile's row. */
+INLINE void sort_tile(LOCAL radix_memory *memory, LOCAL u32 *stage, const tuple *tuples, u32 bytes,
+                      u32 tile, u32 pass, const GLOBAL u32 *digit_starts, GLOBAL u32 *tile_counts)
+{
+    const u32 first_digit = item_id() * ITEM_DIGITS;
+    u32 totals[ITEM_DIGITS];
+    u32 sum = 0;
+    (void)tile;
+    count_digits(memory, tuples, bytes);
+    UNROLL
+    for (u32 i = 0; i < ITEM_DIGITS; i++) {
+        totals[i] = digit_total(memory, first_digit + i);
+        announce_count(tile_counts + first_digit + i, tile, pass, totals[i]);
+        sum += totals[i];
+    }
+
+    u32 place = group_scan(memory->sums, sum);
+    UNROLL
+    for (u32 i = 0; i < ITEM_DIGITS; i++) {
+        memory->targets[first_digit + i] = digit_starts[first_digit + i] - place;
+        UNROLL
+        for (u32 warp = 0; warp < WARPS; warp++) {
+            const u32 count = memory->offsets[warp][first_digit + i];
+            memory->offsets[warp][first_digit + i] = place;
+            place += count;
+        }
+    }
+
+    rank_and_stage(memory, stage, tuples, bytes, pass);
+
+    UNROLL
+    for (u32 i = 0; i < ITEM_DIGITS; i++)
+        memory->targets[first_digit + i] +=
+            count_before(tile_counts + first_digit + i, tile, pass, totals[i]);
+    group_barrier();
+}
+
+#endif

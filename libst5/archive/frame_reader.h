@@ -1,0 +1,36 @@
+/* Walks the frames of a source from segment to segment, checking everything but the payloads. */
+#ifndef ST5_ARCHIVE_FRAME_READER_H
+#define ST5_ARCHIVE_FRAME_READER_H
+
+#include "format/frame.h"
+#include "io/source.h"
+
+typedef struct frame_reader {
+    source *source;
+    frame_state frame;
+    bool is_in_frame;
+    bool has_skipped_start; /* of this frame, so its chain is unknown */
+    u64 content_size;       /* of all frames so far */
+    u64 frames;
+    u64 compressed_frames;
+    region found_trailer;
+} frame_reader;
+
+/* A segment, and where its content goes among all frames'. */
+typedef struct segment_entry {
+    segment_header header;
+    u64 content_offset;
+} segment_entry;
+
+/* Returns false at the end of the input, or on failure. The caller must consume the payload. */
+bool read_segment(frame_reader *reader, segment_entry *entry, failure *failure);
+void free_reader(frame_reader *reader);
+
+/* Uses the indexes to move a fresh reader on a source that can seek to the segment that holds
+ * `offset`, or to the end. */
+bool seek_reader(frame_reader *reader, u64 offset, failure *failure);
+
+/* A guess, for planning, at the content that is still to come. UINT64_MAX if there is none. */
+u64 guess_remaining_content(const source *source);
+
+#endif

@@ -1,0 +1,123 @@
+#include "backend/host/host_queue.h"
+
+#include "base/system.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct host_queue {
+    queue base;
+    const host_program *program;
+    sem_t *cpus;
+} host_queue;
+
+typedef struct host_launch {
+    host_kernel *kernel;
+    host_argument arguments[MAX_ARGUMENTS];
+    sem_t *cpus;
+    u32 groups;
+    atomic_uint next_group;
+} host_launch;
+
+const host_program *choose_host_program(bool allows_simd)
+{
+#ifdef __x86_64__
+    if (allows_simd && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+        return &avx2_program;
+#endif
+    (void)allows_simd;
+    return &portable_program;
+}
+
+queue_traits host_traits(const host_program *program)
+{
+    return (queue_traits){.shape = ST5_SHAPE_CPU,
+                          .gather = ST5_GATHER_CARRY,
+                          .group_items = 1,
+                          .team_items = 1,
+                          .lanes = program->lanes,
+                          .workers = 1};
+}
+
+static void *host_allocate(queue *queue, size_t size)
+{
+    region fresh = {0};
+    return region_reserve(&fresh, size, &queue->failure);
+}
+
+static void host_write(queue *queue, void *to, size_t offset, const void *bytes, size_t size)
+{
+    (void)queue;
+    memcpy((u8 *)to + offset, bytes, size);
+}
+
+static void host_read(queue *queue, void *from, size_t offset, void *bytes, size_t size)
+{
+    (void)queue;
+    memcpy(bytes, (const u8 *)from + offset, size);
+}
+
+static void host_fill(queue *queue, void *to, u32 word, size_t size)
+{
+    (void)queue;
+    for (size_t i = 0; i < size / sizeof word; i++)
+        ((u32 *)to)[i] = word;
+}
+
+static void *run_groups(void *argument)
+{
+    host_launch *launch = argument;
+    while (sem_wait(launch->cpus) != 0) {
+    }
+    for (u32 group = launch->next_group++; group < launch->groups; group = launch->next_group++)
+        launch->kernel(group, launch->arguments);
+    sem_post(launch->cpus);
+    return NULL;
+}
+
+static void host_launch_kernel(queue *queue, kernel_id kernel, u32 groups,
+                               const argument *arguments, u32 count)
+{
+    const host_queue *host = (host_queue *)queue;
+    host_launch launch = {
+        .kernel = host->program->kernels[kernel], .cpus = host->cpus, .groups = groups};
+    for (u32 i = 0; i < count; i++) {
+        if (arguments[i].kind == IS_VALUE)
+            launch.arguments[i].value = arguments[i].value;
+        else
+            launch.arguments[i].bytes = queue->handles[arguments[i].buffer];
+    }
+    pthread_t helpers[MAX_THREADS];
+    u32 started = 0;
+    while (started + 1 < min_u32(groups, queue->traits.workers) &&
+           start_thread(&helpers[started], run_groups, &launch))
+        started++;
+    run_groups(&launch);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
+}
+
+static void host_destroy(queue *queue)
+{
+    free(queue);
+}
+
+queue *create_host_queue(const host_program *program, sem_t *cpus, failure *failure)
+{
+    static const queue_backend backend = {.allocate = host_allocate,
+                                          .release = free,
+                                          .write = host_write,
+                                          .read = host_read,
+                                          .fill = host_fill,
+                                          .launch = host_launch_kernel,
+                                          .destroy = host_destroy};
+    host_queue *host = allocate(1, sizeof *host, failure);
+    if (!host)
+        return NULL;
+    host->base.backend = &backend;
+    host->base.traits = host_traits(program);
+    host->program = program;
+    host->cpus = cpus;
+    return &host->base;
+}

@@ -1,0 +1,58 @@
+/* A started OpenCL device: its cl_context and its programs, shared by all queues on it. */
+#ifndef ST5_OPENCL_DEVICE_H
+#define ST5_OPENCL_DEVICE_H
+
+#include "backend/opencl/discovery.h"
+#include "backend/queue.h"
+
+/* Numbers that change the speed of the GPU shapes, never their output. 0 takes the default. */
+typedef struct kernel_tuning {
+    u32 item_tuples;
+    u32 interleaved_blocks;
+    u32 match_any; /* a bit for each pass that uses this instruction in place of ballots */
+} kernel_tuning;
+
+/* What a job asks of the kernels. */
+typedef struct kernel_request {
+    st5_operation operation;
+    st5_shape shape;
+    st5_gather gather;
+    kernel_tuning tuning;
+} kernel_request;
+
+/* Built kernels. The device owns them. */
+typedef struct program {
+    struct program *next;
+    cl_program handle;
+    queue_traits traits;
+    char options[256];
+} program;
+
+typedef struct device {
+    device_facts facts;
+    cl_context context;
+    cl_command_queue queue; /* for the caller's buffers and pinned memory; lanes have their own */
+    program *programs;
+} device;
+
+device *open_device(const device_facts *facts, failure *failure);
+/* The device and cl_context of the caller's queue, which it retains. */
+device *adopt_device(cl_command_queue queue, failure *failure);
+void close_device(device *device);
+
+/* Builds on first use. Not thread-safe. */
+const program *device_program(device *device, const kernel_request *request, failure *failure);
+
+/* Host memory that a device reaches directly. */
+typedef struct pinned {
+    u8 *bytes;
+    size_t size;
+    cl_mem buffer;
+    cl_command_queue queue;
+} pinned;
+
+bool pin_memory(pinned *memory, const device *device, cl_command_queue queue, size_t size,
+                failure *failure);
+void unpin_memory(pinned *memory);
+
+#endif

@@ -1,0 +1,192 @@
+#include "backend/opencl/opencl_queue.h"
+
+#include "backend/opencl/pocl.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+typedef struct opencl_queue {
+    queue base;
+    const device *device;
+    cl_program program;
+    cl_command_queue handle;
+    cl_kernel kernels[KERNEL_COUNT];
+    size_t group_items[KERNEL_COUNT];
+    pinned staging;
+} opencl_queue;
+
+#define ENQUEUE(queue, call, ...)                                                                  \
+    (void)OPENCL(&(queue)->failure, call, ((opencl_queue *)(queue))->handle, __VA_ARGS__, 0, NULL, \
+                 NULL)
+
+static void *opencl_allocate(queue *queue, size_t size)
+{
+    const device *device = ((opencl_queue *)queue)->device;
+    /* PoCL aborts when it cannot back a plain buffer, but fails cleanly on this kind. */
+    const cl_mem_flags flags = device->facts.is_gpu ? 0 : CL_MEM_ALLOC_HOST_PTR;
+    cl_int result;
+    cl_mem buffer = clCreateBuffer(device->context, CL_MEM_READ_WRITE | flags, size, NULL, &result);
+    return check_opencl(result, "clCreateBuffer", &queue->failure) ? buffer : NULL;
+}
+
+static void opencl_release(void *handle)
+{
+    (void)clReleaseMemObject(handle);
+}
+
+static u8 *opencl_staging(queue *queue, size_t size)
+{
+    opencl_queue *opencl = (opencl_queue *)queue;
+    if (size > opencl->staging.size) {
+        unpin_memory(&opencl->staging);
+        (void)pin_memory(&opencl->staging, opencl->device, opencl->handle, size, &queue->failure);
+    }
+    return opencl->staging.bytes;
+}
+
+static void opencl_write(queue *queue, void *to, size_t offset, const void *bytes, size_t size)
+{
+    ENQUEUE(queue, clEnqueueWriteBuffer, to, CL_FALSE, offset, size, bytes);
+}
+
+static void opencl_read(queue *queue, void *from, size_t offset, void *bytes, size_t size)
+{
+    ENQUEUE(queue, clEnqueueReadBuffer, from, CL_FALSE, offset, size, bytes);
+}
+
+static void opencl_copy(queue *queue, void *to, size_t to_offset, void *from, size_t offset,
+                        size_t size)
+{
+    ENQUEUE(queue, clEnqueueCopyBuffer, from, to, offset, to_offset, size);
+}
+
+static void opencl_fill(queue *queue, void *to, u32 word, size_t size)
+{
+    ENQUEUE(queue, clEnqueueFillBuffer, to, &word, sizeof word, 0, size);
+}
+
+static bool create_kernel(opencl_queue *opencl, kernel_id id)
+{
+    failure *failure = &opencl->base.failure;
+    cl_int result;
+    size_t required[3];
+    opencl->kernels[id] = clCreateKernel(opencl->program, kernel_names[id], &result);
+    if (!check_opencl(result, "clCreateKernel", failure) ||
+        !OPENCL(failure, clGetKernelWorkGroupInfo, opencl->kernels[id], opencl->device->facts.id,
+                CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required, NULL))
+        return false;
+    opencl->group_items[id] = required[0];
+    return true;
+}
+
+/* RGBA, because OpenCL does not promise a format with one channel. */
+static cl_mem create_image(opencl_queue *opencl, cl_mem buffer, u32 pixels)
+{
+    const cl_image_format format = {CL_RGBA, CL_UNSIGNED_INT8};
+    const cl_image_desc layout = {
+        .image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = pixels, .buffer = buffer};
+    cl_int result;
+    cl_mem image =
+        clCreateImage(opencl->device->context, CL_MEM_READ_ONLY, &format, &layout, NULL, &result);
+    return check_opencl(result, "clCreateImage", &opencl->base.failure) ? image : NULL;
+}
+
+static void opencl_launch(queue *queue, kernel_id id, u32 groups, const argument *arguments,
+                          u32 count)
+{
+    opencl_queue *opencl = (opencl_queue *)queue;
+    if (!opencl->kernels[id] && !create_kernel(opencl, id))
+        return;
+    cl_mem image = NULL;
+    for (u32 i = 0; i < count && !has_failed(&queue->failure); i++) {
+        cl_mem memory = queue->handles[arguments[i].buffer];
+        if (arguments[i].kind == IS_IMAGE)
+            memory = image = create_image(opencl, memory, arguments[i].value);
+        const bool is_value = arguments[i].kind == IS_VALUE;
+        (void)OPENCL(&queue->failure, clSetKernelArg, opencl->kernels[id], i,
+                     is_value ? sizeof(u32) : sizeof(cl_mem),
+                     is_value ? (const void *)&arguments[i].value : &memory);
+    }
+    const size_t items = groups * opencl->group_items[id];
+    const bool is_pocl = opencl->device->facts.is_pocl;
+    if (is_pocl)
+        enter_pocl_launch(id, opencl->program, items);
+    if (!has_failed(&queue->failure))
+        ENQUEUE(queue, clEnqueueNDRangeKernel, opencl->kernels[id], 1, NULL, &items,
+                &opencl->group_items[id]);
+    if (image || is_pocl)
+        (void)queue_finish(queue);
+    if (is_pocl)
+        leave_pocl_launch(id);
+    if (image)
+        (void)clReleaseMemObject(image);
+}
+
+static void opencl_flush(queue *queue)
+{
+    (void)OPENCL(&queue->failure, clFlush, ((opencl_queue *)queue)->handle);
+}
+
+static void opencl_finish(queue *queue)
+{
+    (void)OPENCL(&queue->failure, clFinish, ((opencl_queue *)queue)->handle);
+}
+
+/* An error is left for the finish that follows. NVIDIA's driver reports the events of all queues in
+ * the order of their making, so a doze before a queue's last work would stall it behind others. */
+static void opencl_doze(queue *queue)
+{
+    cl_event marker;
+    if (clEnqueueMarkerWithWaitList(((opencl_queue *)queue)->handle, 0, NULL, &marker) !=
+        CL_SUCCESS)
+        return;
+    opencl_flush(queue);
+    cl_int state;
+    while (!has_failed(&queue->failure) &&
+           clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) ==
+               CL_SUCCESS &&
+           state > CL_COMPLETE)
+        (void)nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    (void)clReleaseEvent(marker);
+}
+
+static void opencl_destroy(queue *queue)
+{
+    opencl_queue *opencl = (opencl_queue *)queue;
+    unpin_memory(&opencl->staging);
+    for (u32 id = 0; id < KERNEL_COUNT; id++)
+        if (opencl->kernels[id])
+            (void)clReleaseKernel(opencl->kernels[id]);
+    (void)clReleaseCommandQueue(opencl->handle);
+    free(opencl);
+}
+
+queue *create_opencl_queue(const device *device, const program *program, failure *failure)
+{
+    static const queue_backend backend = {.allocate = opencl_allocate,
+                                          .release = opencl_release,
+                                          .staging = opencl_staging,
+                                          .write = opencl_write,
+                                          .read = opencl_read,
+                                          .fill = opencl_fill,
+                                          .launch = opencl_launch,
+                                          .destroy = opencl_destroy,
+                                          .copy = opencl_copy,
+                                          .flush = opencl_flush,
+                                          .doze = opencl_doze,
+                                          .finish = opencl_finish};
+    opencl_queue *opencl = allocate(1, sizeof *opencl, failure);
+    if (!opencl)
+        return NULL;
+    cl_int result;
+    opencl->handle = clCreateCommandQueue(device->context, device->facts.id, 0, &result);
+    if (!check_opencl(result, "clCreateCommandQueue", failure)) {
+        free(opencl);
+        return NULL;
+    }
+    opencl->base.backend = &backend;
+    opencl->base.traits = program->traits;
+    opencl->device = device;
+    opencl->program = program->handle;
+    return &opencl->base;
+}
