@@ -25,8 +25,8 @@ typedef struct st5_cl_span {
 } st5_cl_span;
 
 /* As their namesakes in st5.h; `out.size` is the capacity. Each first waits for what is in the
- * attached queue, and returns when its output is complete. The host must be allowed to read and
- * write both buffers: it handles the headers and computes the checksums. */
+ * attached queue, and returns when its output is complete. Only headers and side information
+ * cross to the host, which need not be allowed to read or write the buffers. */
 ST5_API st5_status st5_cl_transform_block(st5_context *context, st5_cl_span in, st5_cl_span out,
                                           size_t *primary_index);
 ST5_API st5_status st5_cl_inverse_block(st5_context *context, st5_cl_span in, st5_cl_span out,
@@ -37,6 +37,16 @@ ST5_API st5_status st5_cl_compress(st5_context *context, st5_cl_span in, st5_cl_
                                    size_t *written);
 ST5_API st5_status st5_cl_decompress(st5_context *context, st5_cl_span in, st5_cl_span out,
                                      size_t *written);
+
+typedef struct st5_cl_item {
+    st5_cl_span in;
+    st5_cl_span out;
+    size_t written;    /* set by the call */
+    st5_status status; /* likewise */
+} st5_cl_item;
+
+ST5_API st5_status st5_cl_batch(st5_context *context, st5_operation operation, st5_cl_item *items,
+                                size_t count);
 
 #ifdef __cplusplus
 }

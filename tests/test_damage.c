@@ -148,15 +148,15 @@ END_TEST
 START_TEST(a_huge_header_is_refused_with_the_amount)
 {
     const subject subject = small_subject(2);
-    write_frame_header(subject.archive.data, &(frame_header){true, 1U << 30, 1U << 30});
+    write_frame_header(subject.archive.data, &(frame_header){true, 1U << 30, 1U << 30, 1});
     ck_assert_int_eq(decode_status(&subject, subject.archive), ST5_ERROR_LIMIT);
     ck_assert_ptr_nonnull(strstr(st5_error_detail(subject.context), "1073741824"));
 
     const u32 most = MAX_SEGMENT_BYTES;
-    write_frame_header(subject.archive.data, &(frame_header){true, most, most});
+    write_frame_header(subject.archive.data, &(frame_header){true, most, most, 1});
     write_segment_header(
         subject.archive.data + FRAME_HEADER_BYTES,
-        &(segment_header){METHOD_COMPRESSED, most, most, 0, FRAME_HEADER_BYTES, 9, 9, 0, 0});
+        &(segment_header){ST5_STATIC_RECIPE, most, most, 0, FRAME_HEADER_BYTES, 9, 9, 0, 0});
     EXPECT_OK(subject.context, st5_set_option(subject.context, ST5_OPTION_MEMORY, 100 * MIB));
     ck_assert_int_eq(decode_status(&subject, subject.archive), ST5_ERROR_LIMIT);
     ck_assert_ptr_nonnull(

@@ -76,4 +76,6 @@ $(BUILD)/bench: $(call objects,tests/bench/*.c) $(LIB_OBJECTS)
 bench: $(BUILD)/bench $(BUILD)/st5 $(CUB)
 	@ST5=$(BUILD)/st5 CUB=$(CUB) $(BUILD)/bench $(GROUPS)
 
+-include tests/drivers.mk python/python.mk
+
 .SECONDARY:

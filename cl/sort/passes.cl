@@ -168,14 +168,14 @@ INLINE void store_tuple(GLOBAL u8 *low, GLOBAL u8 *high, LOCAL radix_memory *mem
     const u32 index = place + memory->targets[digit_of(value, bytes)];
     u32 kept = bytes - 1;
     if (PAYLOAD_BYTES == 4 && source == FROM_ROTATIONS) {
-        const u32 position = tile.start + (value.low >> 16);
-        value.high = value.high << 8 | (value.low >> 8 & 255);
-        value.low = tile.block.start + (position ? position : tile.block.size) - 1;
+        const u32 position = tile.start + (value.lo >> 16);
+        value.hi = value.hi << 8 | (value.lo >> 8 & 255);
+        value.lo = tile.block.start + (position ? position : tile.block.size) - 1;
         kept = 8;
     }
-    store_narrow(low, index, value.low, min(kept, 4U));
+    store_narrow(low, index, value.lo, min(kept, 4U));
     if (kept > 4)
-        store_narrow(high, index, value.high, kept - 4);
+        store_narrow(high, index, value.hi, kept - 4);
 }
 
 #define PASS_PARAMETERS                                                                            \

@@ -14,11 +14,9 @@
 #define ITEM_DIGITS (DIGITS / GROUP_ITEMS)
 #define TILE_COUNT_MASK 0x3FFFFFFFU
 
-/* `bytes` little-endian bytes; the top one is the digit. */
-typedef struct tuple {
-    u32 low;
-    u32 high;
-} tuple;
+/* `bytes` little-endian bytes, `lo` and then `hi`; the top one is the digit. It is a vector
+ * because Mesa 25 drops loads into an array of structs. */
+typedef uint2 tuple;
 
 typedef struct tile_span {
     block_span block;
@@ -40,7 +38,7 @@ typedef struct radix_memory {
 
 INLINE u32 digit_of(tuple value, u32 bytes)
 {
-    return (bytes > 4 ? value.high >> (8 * (bytes - 5)) : value.low >> (8 * (bytes - 1))) & 255;
+    return (bytes > 4 ? value.hi >> (8 * (bytes - 5)) : value.lo >> (8 * (bytes - 1))) & 255;
 }
 
 /* Where an item's k-th tuple lies in the tile before the pass. */
@@ -210,24 +208,24 @@ INLINE u32 digit_total(LOCAL radix_memory *memory, u32 digit)
 
 INLINE void stage_tuple(LOCAL u32 *stage, u32 place, tuple value, u32 bytes)
 {
-    stage[place] = value.low;
+    stage[place] = value.lo;
     if (bytes == 5)
-        ((LOCAL u8 *)(stage + TILE_TUPLES))[place] = (u8)value.high;
+        ((LOCAL u8 *)(stage + TILE_TUPLES))[place] = (u8)value.hi;
     else if (bytes == 6)
-        ((LOCAL u16 *)(stage + TILE_TUPLES))[place] = (u16)value.high;
+        ((LOCAL u16 *)(stage + TILE_TUPLES))[place] = (u16)value.hi;
     else if (bytes > 6)
-        stage[TILE_TUPLES + place] = value.high;
+        stage[TILE_TUPLES + place] = value.hi;
 }
 
 INLINE tuple staged_tuple(const LOCAL u32 *stage, u32 place, u32 bytes)
 {
     tuple value = {stage[place], 0};
     if (bytes == 5)
-        value.high = ((const LOCAL u8 *)(stage + TILE_TUPLES))[place];
+        value.hi = ((const LOCAL u8 *)(stage + TILE_TUPLES))[place];
     else if (bytes == 6)
-        value.high = ((const LOCAL u16 *)(stage + TILE_TUPLES))[place];
+        value.hi = ((const LOCAL u16 *)(stage + TILE_TUPLES))[place];
     else if (bytes > 6)
-        value.high = stage[TILE_TUPLES + place];
+        value.hi = stage[TILE_TUPLES + place];
     return value;
 }
 

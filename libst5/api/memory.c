@@ -5,7 +5,11 @@
 
 size_t st5_bound(const st5_context *context, size_t size)
 {
-    const u64 bound = context ? frame_bound(context->block_size, size) : 0;
+    const u64 bound = context
+                          ? frame_bound(&(frame_header){true, context->block_size,
+                                                        segment_size_for(context->block_size), 1},
+                                        size)
+                          : 0;
     return bound == (size_t)bound ? (size_t)bound : 0;
 }
 

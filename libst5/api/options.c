@@ -90,6 +90,8 @@ st5_status st5_set_option(st5_context *context, st5_option option, uint64_t valu
     case ST5_OPTION_SIMD:
         context->allows_simd = value;
         break;
+    default:
+        break;
     }
     return ST5_OK;
 }

@@ -58,19 +58,10 @@ static bool leave_frame(frame_reader *reader, failure *failure)
            FAIL(failure, ST5_ERROR_CORRUPT, "the index does not match the segments");
 }
 
-bool read_segment(frame_reader *reader, segment_entry *entry, failure *failure)
+static bool read_header(frame_reader *reader, u8 bytes[SEGMENT_HEADER_BYTES], segment_entry *entry,
+                        failure *failure)
 {
-    u8 bytes[SEGMENT_HEADER_BYTES];
-    for (;;) {
-        if ((!reader->is_in_frame && !enter_frame(reader, failure)) ||
-            !read_exactly(reader, bytes, TAG_BYTES, failure))
-            return false;
-        if (get_u32(bytes) != INDEX_TAG)
-            break;
-        if (!leave_frame(reader, failure))
-            return false;
-    }
-    if (!read_exactly(reader, bytes + TAG_BYTES, sizeof bytes - TAG_BYTES, failure) ||
+    if (!read_exactly(reader, bytes + TAG_BYTES, SEGMENT_HEADER_BYTES - TAG_BYTES, failure) ||
         !parse_segment_header(bytes, &entry->header, failure))
         return false;
     if (!continues_frame(&reader->frame, &entry->header))
@@ -79,8 +70,29 @@ bool read_segment(frame_reader *reader, segment_entry *entry, failure *failure)
                     reader->content_size);
     add_segment(&reader->frame, &entry->header);
     entry->content_offset = reader->content_size;
+    entry->is_lost = false;
     reader->content_size += entry->header.length;
     return true;
+}
+
+found_record read_record(frame_reader *reader, segment_entry *entry, failure *failure)
+{
+    u8 bytes[SEGMENT_HEADER_BYTES];
+    if ((!reader->is_in_frame && !enter_frame(reader, failure)) ||
+        !read_exactly(reader, bytes, TAG_BYTES, failure))
+        return FOUND_NOTHING;
+    if (get_u32(bytes) == INDEX_TAG)
+        return leave_frame(reader, failure) ? FOUND_FRAME_END : FOUND_NOTHING;
+    return read_header(reader, bytes, entry, failure) ? FOUND_SEGMENT : FOUND_NOTHING;
+}
+
+bool read_segment(frame_reader *reader, segment_entry *entry, failure *failure)
+{
+    found_record found;
+    do
+        found = read_record(reader, entry, failure);
+    while (found == FOUND_FRAME_END);
+    return found == FOUND_SEGMENT;
 }
 
 void free_reader(frame_reader *reader)

@@ -20,7 +20,14 @@ typedef struct frame_reader {
 typedef struct segment_entry {
     segment_header header;
     u64 content_offset;
+    bool is_lost; /* in recovery: it has only a length */
 } segment_entry;
+
+typedef enum found_record { FOUND_NOTHING, FOUND_SEGMENT, FOUND_FRAME_END } found_record;
+
+/* Like read_segment(), but also stops after each end marker, and reads nothing past what it finds.
+ */
+found_record read_record(frame_reader *reader, segment_entry *entry, failure *failure);
 
 /* Returns false at the end of the input, or on failure. The caller must consume the payload. */
 bool read_segment(frame_reader *reader, segment_entry *entry, failure *failure);

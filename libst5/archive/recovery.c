@@ -62,7 +62,7 @@ static bool find_search_start(const recovery *recovery, u64 *start, failure *fai
     const segment_header *last = &recovery->last;
     const size_t size = payload_size(last);
     *start = recovery->source->position - size;
-    if (size == 0 || last->method != METHOD_STORED)
+    if (size == 0 || !is_stored(last->recipe))
         return true;
     region payload = {0};
     if (region_reserve(&payload, size, failure) &&
@@ -192,7 +192,7 @@ bool recover_segment(recovery *recovery, segment_entry *entry, failure *failure)
     while (!recovery->has_unknown_loss && !recovery->gap && !recovery->is_waiting)
         if (!advance(recovery, failure))
             return false;
-    *entry = (segment_entry){{.method = METHOD_LOST}, recovery->content_size};
+    *entry = (segment_entry){.content_offset = recovery->content_size, .is_lost = true};
     if (recovery->has_unknown_loss) {
         recovery->has_unknown_loss = false;
     } else if (recovery->gap) {
@@ -200,6 +200,7 @@ bool recover_segment(recovery *recovery, segment_entry *entry, failure *failure)
         recovery->gap -= entry->header.length;
     } else {
         entry->header = recovery->waiting;
+        entry->is_lost = false;
         recovery->is_waiting = false;
     }
     recovery->content_size += entry->header.length;

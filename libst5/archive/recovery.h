@@ -7,6 +7,7 @@
 
 typedef struct recovery {
     source *source;
+    u64 max_zeros; /* that may stand in for lost content, in all */
     bool has_records;
     bool is_in_frame;
     u64 frame_start;  /* in the source */
@@ -20,7 +21,7 @@ typedef struct recovery {
     u64 looked_ahead;
 } recovery;
 
-/* Like read_segment(). A lost range comes as entries of METHOD_LOST with no payload; one of
+/* Like read_segment(). A lost range comes as entries that are `is_lost`, with no payload; one of
  * length 0 says that an unknown amount may be missing. */
 bool recover_segment(recovery *recovery, segment_entry *entry, failure *failure);
 

@@ -32,6 +32,13 @@ enum buffer_name {
 };
 _Static_assert(BUFFER_COUNT <= QUEUE_BUFFERS, "a queue holds every buffer");
 
+typedef enum segment_method {
+    METHOD_STORED,
+    METHOD_TRANSFORMED,
+    METHOD_COMPRESSED,
+    METHOD_LOST
+} segment_method;
+
 #define STRIPS TILE_COUNTS /* the inverse's, once its rows are sorted */
 
 typedef struct batch_shape {

@@ -148,7 +148,9 @@ static bool code_runs(batch *batch, u32 chunks)
 static void set_payload(encoded_segment *segment, segment_method method, u32 side_size,
                         enum buffer_name buffer, u32 offset, u32 size)
 {
-    segment->header.method = method;
+    segment->header.recipe = method == METHOD_STORED        ? STORED_RECIPE
+                             : method == METHOD_TRANSFORMED ? ST5_ONLY_RECIPE
+                                                            : ST5_STATIC_RECIPE;
     segment->header.side_size = side_size;
     segment->header.side_check = (u32)hash_bytes(segment->side.bytes, side_size);
     segment->header.body_size = size;

@@ -24,13 +24,13 @@ u32 segment_size_for(u32 block_size)
     return block_size * max_u32(1, min_u32(target / block_size, MAX_SEGMENT_BLOCKS));
 }
 
-u64 frame_bound(u32 block_size, u64 size)
+u64 frame_bound(const frame_header *frame, u64 size)
 {
     if (size > UINT64_MAX / 8)
         return 0;
-    const u64 segments = units_in(size, segment_size_for(block_size));
+    const u64 segments = units_in(size, frame->segment_size);
     const u64 frames = max_u64(1, units_in(segments, MAX_FRAME_SEGMENTS));
-    return size + 4 * units_in(size, block_size) + (SEGMENT_HEADER_BYTES + 4) * segments +
+    return size + 4 * units_in(size, frame->block_size) + (SEGMENT_HEADER_BYTES + 4) * segments +
            frames * (FRAME_HEADER_BYTES + trailer_bytes(0));
 }
 
@@ -68,7 +68,7 @@ void write_frame_header(u8 bytes[FRAME_HEADER_BYTES], const frame_header *header
 
 void write_segment_header(u8 bytes[SEGMENT_HEADER_BYTES], const segment_header *header)
 {
-    put_u32(bytes + 4, header->method);
+    put_u32(bytes + 4, is_coded(header->recipe) ? 2 : !is_stored(header->recipe));
     put_u32(bytes + 8, header->block_size);
     put_u32(bytes + 12, header->length);
     put_u64(bytes + 16, header->offset);
@@ -122,17 +122,17 @@ bool parse_frame_header(const u8 bytes[FRAME_HEADER_BYTES], frame_header *header
         if (bytes[4 + i] < fields[i].lowest || bytes[4 + i] > fields[i].highest)
             return FAIL(failure, ST5_ERROR_UNSUPPORTED, "%s %u needs a later release of st5",
                         fields[i].name, bytes[4 + i]);
-    *header = (frame_header){bytes[8], get_u32(bytes + 12), get_u32(bytes + 16)};
+    *header = (frame_header){bytes[8], get_u32(bytes + 12), get_u32(bytes + 16), bytes[4]};
     return check_sizes(header->block_size, header->segment_size, failure);
 }
 
 static bool payload_fits(const segment_header *header)
 {
-    if (header->method == METHOD_COMPRESSED)
+    if (is_coded(header->recipe))
         return (u64)header->side_size + header->body_size < header->length;
     const u32 blocks = divide_up(header->length, header->block_size);
     return header->body_size == header->length &&
-           header->side_size == (header->method == METHOD_STORED ? 0 : 4 * blocks);
+           header->side_size == (is_stored(header->recipe) ? 0 : 4 * blocks);
 }
 
 bool parse_segment_header(const u8 bytes[SEGMENT_HEADER_BYTES], segment_header *header,
@@ -140,10 +140,11 @@ bool parse_segment_header(const u8 bytes[SEGMENT_HEADER_BYTES], segment_header *
 {
     if (!is_sealed(bytes, SEGMENT_HEADER_BYTES, SEGMENT_TAG))
         return FAIL(failure, ST5_ERROR_CORRUPT, "a segment header is damaged");
-    if (get_u32(bytes + 4) > METHOD_COMPRESSED)
+    const recipe methods[] = {STORED_RECIPE, ST5_ONLY_RECIPE, ST5_STATIC_RECIPE};
+    if (get_u32(bytes + 4) >= COUNT_OF(methods))
         return FAIL(failure, ST5_ERROR_UNSUPPORTED, "method %u needs a later release of st5",
                     get_u32(bytes + 4));
-    *header = (segment_header){.method = (segment_method)get_u32(bytes + 4),
+    *header = (segment_header){.recipe = methods[get_u32(bytes + 4)],
                                .block_size = get_u32(bytes + 8),
                                .length = get_u32(bytes + 12),
                                .offset = get_u64(bytes + 16),

@@ -2,7 +2,7 @@
 #ifndef ST5_FORMAT_CONTAINER_H
 #define ST5_FORMAT_CONTAINER_H
 
-#include "base/failure.h"
+#include "format/recipe.h"
 
 #include <string.h>
 
@@ -26,17 +26,11 @@ typedef struct frame_header {
     bool is_compressed;
     u32 block_size;
     u32 segment_size;
+    u32 version;
 } frame_header;
 
-typedef enum segment_method {
-    METHOD_STORED = 0,
-    METHOD_TRANSFORMED = 1,
-    METHOD_COMPRESSED = 2,
-    METHOD_LOST /* never written: recovery's stand-in for a damaged range */
-} segment_method;
-
 typedef struct segment_header {
-    segment_method method;
+    recipe recipe;
     u32 block_size;
     u32 length;
     u64 offset;   /* of the content, in the frame's content */
@@ -91,7 +85,7 @@ u64 extend_chain(u64 chain, const u8 *header, size_t size);
 
 u32 segment_size_for(u32 block_size);
 /* The most that frames take for `size` bytes, or 0 if that overflows. */
-u64 frame_bound(u32 block_size, u64 size);
+u64 frame_bound(const frame_header *frame, u64 size);
 
 void write_frame_header(u8 bytes[FRAME_HEADER_BYTES], const frame_header *header);
 void write_segment_header(u8 bytes[SEGMENT_HEADER_BYTES], const segment_header *header);

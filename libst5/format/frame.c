@@ -47,5 +47,5 @@ bool continues_frame(const frame_state *frame, const segment_header *header)
            header->offset == (u64)frame->segment_count * frame->header.segment_size &&
            header->length <= frame->header.segment_size &&
            header->block_size == frame->header.block_size &&
-           (header->method == METHOD_TRANSFORMED) != frame->header.is_compressed;
+           (is_stored(header->recipe) || is_coded(header->recipe)) == frame->header.is_compressed;
 }

@@ -45,7 +45,7 @@ static bool parse_indices(side_info *side, bit_reader *reader, const segment_hea
     for (u32 block = 0; block < divide_up(side->literal_size, block_size); block++) {
         side->indices[block] = get_bits(reader, INDEX_BITS);
         side->is_reversed[block] = (u8)get_bits(reader, 1);
-        if ((side->is_reversed[block] && header->method != METHOD_COMPRESSED) ||
+        if ((side->is_reversed[block] && !is_coded(header->recipe)) ||
             side->indices[block] >= min_u32(block_size, side->literal_size - block * block_size))
             return refuse(failure, "primary indices");
     }
@@ -95,9 +95,9 @@ bool parse_side(side_info *side, const segment_header *header, const u8 *bytes, 
     side->run_count = 0;
     if ((u32)hash_bytes(bytes, header->side_size) != header->side_check)
         return FAIL(failure, ST5_ERROR_CORRUPT, "a segment's side information is damaged");
-    if (header->method == METHOD_STORED)
+    if (is_stored(header->recipe))
         return true;
-    if (header->method == METHOD_TRANSFORMED)
+    if (!is_coded(header->recipe))
         return parse_indices(side, &reader, header, failure);
     if (!parse_matches(side, &reader, header->length, failure) ||
         !parse_indices(side, &reader, header, failure))

@@ -35,7 +35,7 @@ static bool next_segment(pipeline *pipeline, failure *failure)
     switch (job->scope) {
     case BARE_BLOCK:
         pipeline->next.header = (segment_header){
-            .method = METHOD_TRANSFORMED, .block_size = size, .length = size, .body_size = size};
+            .recipe = ST5_ONLY_RECIPE, .block_size = size, .length = size, .body_size = size};
         return job->source.position < size;
     case RECOVERY:
         return recover_segment(&pipeline->recovery, &pipeline->next, failure);
@@ -67,7 +67,7 @@ static void survey_segments(pipeline *pipeline)
     const job *job = pipeline->job;
     const segment_header *header = &pipeline->next.header;
     workload *work = &pipeline->work;
-    const bool is_lost = header->method == METHOD_LOST;
+    const bool is_lost = pipeline->next.is_lost;
     work->block_size = is_lost ? 1 : header->block_size;
     work->segment_size = is_lost ? 1 : header->length;
     work->size = job->scope == BARE_BLOCK ? header->length : guess_remaining_content(&job->source);
@@ -128,7 +128,7 @@ static bool claim_segment(pipeline *pipeline, task *task)
     if (!peek_segment(pipeline))
         return false;
     const segment_header *header = &pipeline->next.header;
-    if (header->method != METHOD_LOST &&
+    if (!pipeline->next.is_lost &&
         (header->block_size != pipeline->work.block_size ||
          stride_for(header->length) > stride_for(pipeline->work.segment_size))) {
         pipeline->ends_phase = true;
@@ -139,6 +139,7 @@ static bool claim_segment(pipeline *pipeline, task *task)
     failure failure = {0};
     pipeline->has_next = false;
     task->header = *header;
+    task->is_lost = pipeline->next.is_lost;
     task->content_offset = start;
     task->output_offset = pipeline->claimed_output;
     task->skipped = (u32)(max_u64(start, job->range_offset) - start);

@@ -21,8 +21,10 @@ static bool load(const pipeline *pipeline, engine *engine, const task *task, u32
     const job *job = pipeline->job;
     const segment_header *header = &task->header;
     decoded_segment *segment = &engine->decoded[slot];
-    segment->method = header->method;
-    if (header->method == METHOD_LOST)
+    segment->method = task->is_lost              ? METHOD_LOST
+                      : is_coded(header->recipe) ? METHOD_COMPRESSED
+                                                 : !is_stored(header->recipe);
+    if (task->is_lost)
         return true;
     const u8 *side = task->input.bytes;
     if (!side) {
@@ -40,7 +42,7 @@ static bool load(const pipeline *pipeline, engine *engine, const task *task, u32
     } else if (!parse_side(&segment->side, header, side, failure)) {
         return forgive(pipeline, segment, failure);
     }
-    const buffer_place place = {body_buffer_for(header->method),
+    const buffer_place place = {body_buffer_for(segment->method),
                                 (size_t)slot * engine->batch.shape.stride};
     return upload(engine, &job->source, part_of(task->input, header->side_size, header->body_size),
                   place, NULL, failure);

@@ -70,13 +70,13 @@ static void conclude(pipeline *pipeline)
 void run_job(st5_context *context, job *job)
 {
     const frame_header header = {job->operation == ST5_COMPRESS, context->block_size,
-                                 segment_size_for(context->block_size)};
+                                 segment_size_for(context->block_size), 1};
     pipeline pipeline = {.context = context,
                          .job = job,
                          .is_ordered = needs_order(&job->sink) || job->scope == RECOVERY,
                          .claim_lock = PTHREAD_MUTEX_INITIALIZER,
                          .reader = {.source = &job->source},
-                         .recovery = {.source = &job->source},
+                         .recovery = {.source = &job->source, .max_zeros = ST5_DEFAULT_MAX_ZEROS},
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .changed = PTHREAD_COND_INITIALIZER,
                          .failed_turn = UINT64_MAX,

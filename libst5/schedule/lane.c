@@ -8,7 +8,7 @@ static u32 run_batch(pipeline *pipeline, engine *engine, task *tasks, u32 count,
 {
     u32 largest = 0;
     for (u32 i = 0; i < count; i++)
-        if (tasks[i].header.method != METHOD_LOST)
+        if (!tasks[i].is_lost)
             largest = max_u32(largest, tasks[i].header.length);
     u32 done = 0;
     if (start_engine(engine, count, largest, failure)) {

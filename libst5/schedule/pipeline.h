@@ -20,6 +20,7 @@ typedef struct task {
     u64 output_offset;
     u32 skipped; /* decoding a range: bytes of content before the output, and in it */
     u32 kept;
+    bool is_lost;
     bool is_placed; /* encoding: it has its offset, and keeps it if the batch is redone */
 } task;
 

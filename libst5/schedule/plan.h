@@ -4,7 +4,7 @@
 
 #include "schedule/context.h"
 
-#define UNKNOWN_SIZE UINT64_MAX
+#define UNKNOWN_SIZE ST5_UNKNOWN_SIZE
 
 typedef struct workload {
     st5_operation operation;

@@ -58,7 +58,7 @@ static u64 literal_bytes(const blob *archive)
          get_u32(next) == SEGMENT_TAG && parse_segment_header(next, &header, &failure) &&
          parse_side(&side, &header, next + SEGMENT_HEADER_BYTES, &failure);
          next += segment_span(&header))
-        total += header.method == METHOD_COMPRESSED ? side.literal_size : 0;
+        total += is_coded(header.recipe) ? side.literal_size : 0;
     return total;
 }
 

@@ -39,7 +39,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
     if (size < 8 || get_u32(data) > OUTPUT_BYTES || size - 8 >= get_u32(data) ||
         get_u32(data + 4) > size - 8)
         return 0;
-    const segment_header header = {.method = METHOD_COMPRESSED,
+    const segment_header header = {.recipe = ST5_STATIC_RECIPE,
                                    .block_size = 5000,
                                    .length = get_u32(data),
                                    .side_size = get_u32(data + 4),
