@@ -24,7 +24,7 @@ ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2> /dev/null || uname -m)),)
 LIB_OBJECTS += $(BUILD)/libst5/backend/host/kernels_avx2.o
 endif
 
-.PHONY: all deps demo clean install uninstall dist
+.PHONY: all deps demo clean
 .DELETE_ON_ERROR:
 
 all: $(BUILD)/st5 $(BUILD)/libst5.so $(BUILD)/libst5.a
@@ -58,8 +58,12 @@ $(BUILD)/libst5.so: $(LIB_OBJECTS)
 	ln -sf libst5.so.$(VERSION) $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@
 
+# The program takes its grammar from the name that it is called by.
+OTHER_NAMES := st5z unst5 st5cat
+
 $(BUILD)/st5: $(call objects,cli/*.c) $(BUILD)/libst5.a
 	$(LINK) $^ $(LIBS) -o $@
+	for name in $(OTHER_NAMES); do ln -sf st5 $(BUILD)/$$name || exit; done
 
 deps:
 	sh .ci/deps
@@ -73,41 +77,9 @@ demo: all
 	$(BUILD)/st5 -l $(BUILD)/sample.transformed $(BUILD)/sample.st5
 	@echo "Both round trips restored data/sample.txt exactly."
 
-FILL_IN = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' \
-	-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' -e 's|@SONAME@|$(SONAME)|'
-TEMPLATES := st5.pc st5-config.cmake st5-config-version.cmake
-
-install: all
-	for name in $(TEMPLATES); do $(FILL_IN) libst5/package/$$name.in > $(BUILD)/$$name || exit; done
-	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(BUILD)/st5
-	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)" libst5/st5.h libst5/st5_opencl.h
-	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libst5.a
-	install -m 755 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libst5.so.$(VERSION)
-	ln -sf libst5.so.$(VERSION) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
-	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libst5.so"
-	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)/pkgconfig" $(BUILD)/st5.pc
-	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)/cmake/st5" $(BUILD)/st5-config*.cmake
-	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" docs/st5.1
-	install -D -m 644 cli/completion.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/st5"
-	-[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig
-
-uninstall:
-	rm -f "$(DESTDIR)$(BINDIR)/st5" "$(DESTDIR)$(DATADIR)/man/man1/st5.1" \
-		"$(DESTDIR)$(DATADIR)/bash-completion/completions/st5" \
-		$(foreach name,st5.h st5_opencl.h,"$(DESTDIR)$(INCLUDEDIR)/$(name)") \
-		$(foreach name,libst5.a libst5.so $(SONAME) libst5.so.$(VERSION) pkgconfig/st5.pc, \
-			"$(DESTDIR)$(LIBDIR)/$(name)")
-	rm -rf "$(DESTDIR)$(LIBDIR)/cmake/st5"
-
-dist:
-	@mkdir -p $(BUILD)
-	tar --sort=name --owner=0 --group=0 --numeric-owner --transform 's|^|st5-$(VERSION)/|' \
-		-czf $(BUILD)/st5-$(VERSION).tar.gz \
-		Makefile COPYING README.md .clang-format .clang-tidy .ci cl cli data docs libst5 tests
-
 clean:
 	rm -rf $(BUILD)
 
-include tests/tests.mk
+include install.mk tests/tests.mk
 -include $(wildcard $(BUILD)/cli/*.d $(BUILD)/libst5/*/*.d $(BUILD)/libst5/*/*/*.d \
 	$(BUILD)/tests/*.d $(BUILD)/tests/*/*.d)
