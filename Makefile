@@ -16,7 +16,7 @@ SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilibst5 -Icl -I$(
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -fPIC \
 	-fvisibility=hidden -fno-lto -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
-LIBS := -lOpenCL -lxxhash -pthread
+LIBS := -lxxhash -ldl -pthread
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)))
 LIB_OBJECTS := $(call objects,libst5/*/*.c libst5/*/*/*.c)

@@ -4,7 +4,7 @@
 TEST_SOURCES := tests/*.c tests/oracles/*.c
 CHECK_LIBS ?= $(shell pkg-config --libs check)
 COMMA := ,
-WRAPPED = $(shell sed -n 's/^WRAP.\([A-Za-z0-9_]*\),.*/\1/p' tests/test_faults.c)
+WRAPPED = $(shell sed -n 's/^WRAP.\([A-Za-z0-9_]*\),.*/\1/p' tests/faults.c)
 
 $(call objects,tests/*.c): $(BUILD)/suites.inc
 $(BUILD)/suites.inc: $(wildcard tests/test_*.c)
@@ -52,7 +52,7 @@ FUZZ_FLAGS ?= -seed=1 -runs=5000
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
 $(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/fuzz/harness.o $(LIB_OBJECTS)
-	$(LINK) -fsanitize=fuzzer $^ -lOpenCL -pthread -o $@
+	$(LINK) -fsanitize=fuzzer $^ -ldl -pthread -o $@
 
 fuzz:
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='$(FUZZ_CFLAGS)' \
@@ -71,7 +71,7 @@ $(BUILD)/cub.so: tests/bench/cub.cu
 	$(NVCC) -O3 -std=c++17 $(NVCC_FLAGS) -shared -Xcompiler -fPIC $< -o $@
 
 $(BUILD)/bench: $(call objects,tests/bench/*.c) $(LIB_OBJECTS)
-	$(LINK) $^ $(LIBS) -ldl -o $@
+	$(LINK) $^ $(LIBS) -o $@
 
 bench: $(BUILD)/bench $(BUILD)/st5 $(CUB)
 	@ST5=$(BUILD)/st5 CUB=$(CUB) $(BUILD)/bench $(GROUPS)

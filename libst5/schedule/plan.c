@@ -126,8 +126,11 @@ bool plan_device(st5_context *context, device *device, const workload *work, u64
                  failure *failure)
 {
     const pipeline_tuning *tuning = &context->tuning;
-    const kernel_request request = {work->operation, context->shape, context->gather,
-                                    tuning->kernels};
+    static const char *const parts[] = {[ST5_TRANSFORM] = "-DWITH_SORT",
+                                        [ST5_COMPRESS] = "-DWITH_SORT -DWITH_CODER",
+                                        [ST5_DECOMPRESS] = "-DWITH_DECODER"};
+    const kernel_request request = {parts[work->operation], work->operation == ST5_DECOMPRESS,
+                                    context->shape, context->gather, tuning->kernels};
     const program *program = device_program(device, &request, failure);
     if (!program)
         return false;

@@ -48,10 +48,12 @@ static row time_batch(const resident *bench, kernel_request request, const blob 
     const program *program = device ? device_program(device, &request, &failure) : NULL;
     if (!program)
         die("%s", failure.detail);
-    engine engine = {.plan = {.device = device,
-                              .program = program,
-                              .traits = program->traits,
-                              .shape = {request.operation, DEFAULT_BLOCK, stride, count}}};
+    engine engine = {
+        .plan = {.device = device,
+                 .program = program,
+                 .traits = program->traits,
+                 .shape = {strstr(request.parts, "CODER") ? ST5_COMPRESS : ST5_TRANSFORM,
+                           DEFAULT_BLOCK, stride, count}}};
     engine.plan.traits.workers = cpu_count();
     row row = new_row(device->facts.name, bench->input.size, "%s", name);
     for (u32 run = 0; run < 4 && start_engine(&engine, count, stride, &failure); run++) {
@@ -72,7 +74,7 @@ static row time_batch(const resident *bench, kernel_request request, const blob 
     check_batch(name, &engine, archive);
     for (u32 buffer = 0; buffer < BUFFER_COUNT; buffer++)
         row.memory_bytes += engine.batch.queue->sizes[buffer];
-    row.archive_bytes = request.operation == ST5_COMPRESS ? archive->size : 0;
+    row.archive_bytes = strstr(request.parts, "CODER") ? archive->size : 0;
     stop_engine(&engine);
     return row;
 }
@@ -112,7 +114,8 @@ static row time_cub(const resident *bench)
 static row time_compression(const resident *bench, const char *name)
 {
     blob archive = make_archive("host", ST5_COMPRESS, ST5_DEFAULT_LEVEL, &bench->input);
-    const row row = time_batch(bench, (kernel_request){.operation = ST5_COMPRESS}, &archive, name);
+    const row row =
+        time_batch(bench, (kernel_request){.parts = "-DWITH_SORT -DWITH_CODER"}, &archive, name);
     free_blob(&archive);
     return row;
 }
@@ -153,7 +156,7 @@ void bench_kernels(void)
     const row cub = time_cub(&bench);
     blob archive = make_archive("host", ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &bench.input);
     for (size_t i = 0; i < COUNT_OF(cases) && (has_gpu() || !cases[i].shape); i++) {
-        const kernel_request request = {ST5_TRANSFORM, cases[i].shape, cases[i].gather, {0}};
+        const kernel_request request = {"-DWITH_SORT", false, cases[i].shape, cases[i].gather, {0}};
         const row row = time_batch(&bench, request, &archive, cases[i].name);
         print_row(&row, &cub);
     }
@@ -171,7 +174,8 @@ void bench_tuning(void)
     const blob archive = make_archive("host", ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &bench.input);
     char *list = getenv("TUNINGS");
     for (char *word; (word = strsep(&list, " ")) && strchr(word, ',');) {
-        kernel_request request = {ST5_TRANSFORM,
+        kernel_request request = {"-DWITH_SORT",
+                                  false,
                                   strstr(word, "portable") ? ST5_SHAPE_PORTABLE : 0,
                                   strstr(word, "buffer") ? ST5_GATHER_BUFFER : 0,
                                   {0}};

@@ -1,55 +1,21 @@
 #include "backend/opencl/device.h"
 
+#include "backend/opencl/signals.h"
+
+#include <stdatomic.h>
 #include <stdlib.h>
 
-device *open_device(const device_facts *facts, failure *failure)
-{
-    device *opened = allocate(1, sizeof *opened, failure);
-    if (!opened)
-        return NULL;
-    opened->facts = *facts;
-    cl_int result;
-    saved_signals saved;
-    save_signals(&saved);
-    opened->context = clCreateContext(NULL, 1, &facts->id, NULL, NULL, &result);
-    restore_signals(&saved);
-    if (check_opencl(result, "clCreateContext", failure)) {
-        opened->queue = clCreateCommandQueue(opened->context, facts->id, 0, &result);
-        if (check_opencl(result, "clCreateCommandQueue", failure))
-            return opened;
-    }
-    close_device(opened);
-    return NULL;
-}
+static pthread_mutex_t devices_lock = PTHREAD_MUTEX_INITIALIZER;
+static device *devices;
+static atomic_uint started_gpus;
 
-device *adopt_device(cl_command_queue queue, failure *failure)
+static void release_device(device *device)
 {
-    cl_device_id id;
-    cl_context context;
-    device_facts facts;
-    if (!OPENCL(failure, clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id,
-                NULL) ||
-        !OPENCL(failure, clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, sizeof(cl_context),
-                &context, NULL) ||
-        !describe_device(id, &facts, failure))
-        return NULL;
-    device *adopted = allocate(1, sizeof *adopted, failure);
-    if (!adopted)
-        return NULL;
-    (void)clRetainContext(context);
-    (void)clRetainCommandQueue(queue);
-    *adopted = (device){.facts = facts, .context = context, .queue = queue};
-    return adopted;
-}
-
-void close_device(device *device)
-{
-    if (!device)
-        return;
     while (device->programs) {
         program *built = device->programs;
         device->programs = built->next;
-        (void)clReleaseProgram(built->handle);
+        if (built->handle)
+            (void)clReleaseProgram(built->handle);
         free(built);
     }
     if (device->queue)
@@ -59,9 +25,126 @@ void close_device(device *device)
     free(device);
 }
 
+static bool create_context(device *device, failure *failure)
+{
+    cl_int result;
+    saved_signals saved;
+    save_signals(&saved);
+    device->context = clCreateContext(NULL, 1, &device->facts.id, NULL, NULL, &result);
+    restore_signals(&saved);
+    if (!check_opencl(result, "clCreateContext", failure))
+        return false;
+    device->queue = clCreateCommandQueue(device->context, device->facts.id, 0, &result);
+    return check_opencl(result, "clCreateCommandQueue", failure);
+}
+
+static bool retain_context(device *device, cl_command_queue queue, failure *failure)
+{
+    cl_context context;
+    if (!OPENCL(failure, clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT, sizeof(cl_context),
+                &context, NULL))
+        return false;
+    (void)clRetainContext(context);
+    (void)clRetainCommandQueue(queue);
+    device->context = context;
+    device->queue = queue;
+    return true;
+}
+
+static device *add_device(const device_facts *facts, cl_command_queue queue, failure *failure)
+{
+    device *added = allocate(1, sizeof *added, failure);
+    if (!added)
+        return NULL;
+    *added = (device){.facts = *facts,
+                      .programs_lock = PTHREAD_MUTEX_INITIALIZER,
+                      .is_adopted = queue != NULL,
+                      .next = devices};
+    if (queue ? !retain_context(added, queue, failure) : !create_context(added, failure)) {
+        release_device(added);
+        return NULL;
+    }
+    devices = added;
+    return added;
+}
+
+static void count_started_gpus(void)
+{
+    u32 count = 0;
+    for (const device *each = devices; each; each = each->next)
+        count += each->facts.is_gpu && !each->is_adopted;
+    started_gpus = count;
+}
+
+/* `queue` is the caller's, or NULL for a cl_context of our own. */
+static device *use_device(const device_facts *facts, cl_command_queue queue, failure *failure)
+{
+    if (!check_driver(facts, failure))
+        return NULL;
+    pthread_mutex_lock(&devices_lock);
+    device *used = devices;
+    while (used && (queue ? used->queue != queue : used->is_adopted || used->facts.id != facts->id))
+        used = used->next;
+    if (!used)
+        used = add_device(facts, queue, failure);
+    if (used)
+        used->users++;
+    count_started_gpus();
+    pthread_mutex_unlock(&devices_lock);
+    return used;
+}
+
+device *open_device(const device_facts *facts, failure *failure)
+{
+    return load_opencl(failure) ? use_device(facts, NULL, failure) : NULL;
+}
+
+device *adopt_device(cl_command_queue queue, failure *failure)
+{
+    cl_device_id id;
+    device_facts facts;
+    if (!load_opencl(failure) ||
+        !OPENCL(failure, clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &id,
+                NULL) ||
+        !describe_device(id, &facts, failure))
+        return NULL;
+    return use_device(&facts, queue, failure);
+}
+
+device *share_device(device *device)
+{
+    pthread_mutex_lock(&devices_lock);
+    device->users++;
+    pthread_mutex_unlock(&devices_lock);
+    return device;
+}
+
+void close_device(device *device)
+{
+    if (!device || is_opencl_forbidden())
+        return;
+    pthread_mutex_lock(&devices_lock);
+    if (--device->users == 0) {
+        struct device **link = &devices;
+        while (*link != device)
+            link = &(*link)->next;
+        *link = device->next;
+        count_started_gpus();
+        release_device(device);
+    }
+    pthread_mutex_unlock(&devices_lock);
+}
+
+bool is_any_gpu_started(void)
+{
+    return started_gpus > 0 && !is_opencl_forbidden();
+}
+
 bool pin_memory(pinned *memory, const device *device, cl_command_queue queue, size_t size,
                 failure *failure)
 {
+    if (!load_opencl(failure))
+        return false;
     cl_int result;
     cl_mem buffer = clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR, size, NULL, &result);
     if (!check_opencl(result, "clCreateBuffer", failure))
@@ -79,11 +162,12 @@ bool pin_memory(pinned *memory, const device *device, cl_command_queue queue, si
 
 void unpin_memory(pinned *memory)
 {
-    if (!memory->buffer)
-        return;
-    (void)clEnqueueUnmapMemObject(memory->queue, memory->buffer, memory->bytes, 0, NULL, NULL);
-    (void)clFinish(memory->queue);
-    (void)clReleaseMemObject(memory->buffer);
-    (void)clReleaseCommandQueue(memory->queue);
-    *memory = (pinned){0};
+    if (memory->buffer && !is_opencl_forbidden()) {
+        (void)clEnqueueUnmapMemObject(memory->queue, memory->buffer, memory->bytes, 0, NULL, NULL);
+        (void)clFinish(memory->queue);
+        (void)clReleaseMemObject(memory->buffer);
+        (void)clReleaseCommandQueue(memory->queue);
+    }
+    if (memory->buffer)
+        *memory = (pinned){0};
 }

@@ -1,42 +1,23 @@
 #include "backend/opencl/discovery.h"
 
+#include "backend/opencl/signals.h"
+
+#include <CL/cl_ext.h>
+#include <glob.h>
 #include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define MAX_PLATFORMS 16U
 #define NVIDIA_VENDOR_ID 0x10DEU
+#define VOLTA_GENERATION 7U
 
-static pthread_mutex_t signals_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t discovery_once = PTHREAD_ONCE_INIT;
+static atomic_bool is_discovered;
 static device_facts found[MAX_DEVICES];
 static u32 found_count;
 static cl_uint platform_count;
-
-void save_signals(saved_signals *saved)
-{
-    /* Threads that a driver starts meanwhile inherit the full mask. */
-    sigset_t all;
-    sigfillset(&all);
-    pthread_mutex_lock(&signals_lock);
-    pthread_sigmask(SIG_SETMASK, &all, &saved->mask);
-    (void)sigaltstack(NULL, &saved->stack);
-    memset(saved->actions, 0, sizeof saved->actions);
-    for (int number = 1; number < NSIG; number++)
-        (void)sigaction(number, NULL, &saved->actions[number]);
-}
-
-void restore_signals(const saved_signals *saved)
-{
-    for (int number = 1; number < NSIG; number++) {
-        struct sigaction now;
-        if (sigaction(number, NULL, &now) == 0 &&
-            now.sa_handler != saved->actions[number].sa_handler)
-            (void)sigaction(number, &saved->actions[number], NULL);
-    }
-    (void)sigaltstack(&saved->stack, NULL);
-    pthread_sigmask(SIG_SETMASK, &saved->mask, NULL);
-    pthread_mutex_unlock(&signals_lock);
-}
 
 bool check_opencl(cl_int result, const char *call, failure *failure)
 {
@@ -51,16 +32,47 @@ bool check_opencl(cl_int result, const char *call, failure *failure)
 
 #define ASK(key, answer) OPENCL(failure, clGetDeviceInfo, id, key, sizeof(answer), &(answer), NULL)
 
+static bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* A driver has one compiler for each kind of device, so the kind must have been tested too. */
+static bool is_tested(const device_facts *facts)
+{
+    if (facts->is_nvidia)
+        return facts->has_match_any && starts_with(facts->driver, "580.");
+    return facts->is_pocl && !facts->is_gpu && starts_with(facts->driver, "3.1");
+}
+
+bool check_driver(const device_facts *facts, failure *failure)
+{
+    if (strcmp(facts->platform, "rusticl") == 0 && starts_with(facts->driver, "22."))
+        return FAIL(failure, ST5_ERROR_NO_DEVICE,
+                    "Mesa %s does not wait for its kernels to finish: install Mesa 25 or later",
+                    facts->driver);
+    return true;
+}
+
+static u32 nvidia_generation(cl_device_id id)
+{
+    cl_uint major = 0;
+    (void)clGetDeviceInfo(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major, NULL);
+    return major;
+}
+
 bool describe_device(cl_device_id id, device_facts *facts, failure *failure)
 {
     cl_platform_id platforms[1];
     cl_device_type type;
     cl_uint vendor;
     cl_bool has_images;
+    cl_bool is_unified;
     size_t group_items;
     size_t pixels = 0;
     if (!ASK(CL_DEVICE_PLATFORM, platforms) || !ASK(CL_DEVICE_TYPE, type) ||
         !ASK(CL_DEVICE_VENDOR_ID, vendor) || !ASK(CL_DEVICE_NAME, facts->name) ||
+        !ASK(CL_DRIVER_VERSION, facts->driver) || !ASK(CL_DEVICE_HOST_UNIFIED_MEMORY, is_unified) ||
         !ASK(CL_DEVICE_MAX_WORK_GROUP_SIZE, group_items) ||
         !ASK(CL_DEVICE_GLOBAL_MEM_SIZE, facts->memory) ||
         !ASK(CL_DEVICE_MAX_MEM_ALLOC_SIZE, facts->max_buffer) ||
@@ -72,9 +84,12 @@ bool describe_device(cl_device_id id, device_facts *facts, failure *failure)
     facts->id = id;
     facts->is_gpu = (type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR)) != 0;
     facts->is_nvidia = vendor == NVIDIA_VENDOR_ID && strstr(facts->platform, "NVIDIA CUDA");
+    facts->has_match_any = facts->is_nvidia && nvidia_generation(id) >= VOLTA_GENERATION;
+    facts->shares_host_memory = is_unified || !facts->is_gpu;
     facts->is_pocl = strstr(facts->platform, "Portable Computing Language") != NULL;
     facts->max_group_items = (u32)min_u64(group_items, UINT32_MAX);
     facts->image_pixels = pixels;
+    facts->is_tested = is_tested(facts);
     return true;
 }
 
@@ -86,24 +101,29 @@ static void discover_once(void)
     save_signals(&saved);
     if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
         platform_count = 0;
+    restore_signals(&saved);
     for (u32 i = 0; i < min_u32(platform_count, MAX_PLATFORMS); i++) {
         cl_device_id ids[MAX_DEVICES];
         cl_uint count = 0;
+        save_signals(&saved);
         if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count) !=
             CL_SUCCESS)
-            continue;
+            count = 0;
         for (u32 k = 0; k < min_u32(count, MAX_DEVICES) && found_count < MAX_DEVICES; k++) {
             failure ignored = {0};
             found_count += describe_device(ids[k], &found[found_count], &ignored);
         }
+        restore_signals(&saved);
     }
-    restore_signals(&saved);
+    is_discovered = true;
 }
 
 u32 discover_devices(const device_facts **devices, failure *failure)
 {
-    pthread_once(&discovery_once, discover_once);
     *devices = found;
+    if (!load_opencl(failure))
+        return 0;
+    pthread_once(&discovery_once, discover_once);
     if (platform_count == 0)
         record_failure(failure, ST5_ERROR_NO_DEVICE,
                        "no OpenCL driver: install your GPU's OpenCL driver, or PoCL "
@@ -113,4 +133,31 @@ u32 discover_devices(const device_facts **devices, failure *failure)
                        "the OpenCL drivers offer no device; PoCL offers none if it cannot create "
                        "its cache: set POCL_CACHE_DIR to a writable folder");
     return found_count;
+}
+
+static size_t count_files(const char *pattern)
+{
+    glob_t files = {0};
+    const size_t count = glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &files) ? 0 : files.gl_pathc;
+    globfree(&files);
+    return count;
+}
+
+bool may_have_gpu(void)
+{
+    if (is_opencl_forbidden())
+        return false;
+    if (is_discovered) {
+        bool has_gpu = false;
+        for (u32 number = 0; number < found_count; number++)
+            has_gpu |= found[number].is_gpu;
+        return has_gpu;
+    }
+    if (getenv("OCL_ICD_VENDORS") || getenv("OCL_ICD_FILENAMES"))
+        return true;
+    const size_t drivers = count_files("/etc/OpenCL/vendors/*.icd");
+    if (drivers > 0 && drivers == count_files("/etc/OpenCL/vendors/pocl*.icd"))
+        return false;
+    return count_files("{/proc/driver/nvidia,/dev/{nvidia*,nvhost*,nvgpu,dri/render*,kfd,dxg,mali*,"
+                       "kgsl*,galcore,accel}}") > 0;
 }

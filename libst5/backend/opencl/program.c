@@ -1,6 +1,7 @@
 /* Chooses a shape and its tuning for a device, and builds the kernels. */
 #include "backend/opencl/device.h"
 #include "backend/opencl/pocl.h"
+#include "backend/opencl/signals.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,7 +25,7 @@ static bool choose_traits(const device_facts *facts, const kernel_request *reque
     const st5_shape natural = facts->is_nvidia ? ST5_SHAPE_NVIDIA
                               : facts->is_gpu  ? ST5_SHAPE_PORTABLE
                                                : ST5_SHAPE_CPU;
-    const bool may_gather = request->gather && request->operation != ST5_DECOMPRESS;
+    const bool may_gather = request->gather && !request->decodes;
     *traits = (queue_traits){.shape = request->shape ? request->shape : natural,
                              .gather = may_gather ? request->gather : ST5_GATHER_CARRY,
                              .group_items = 1,
@@ -51,9 +52,6 @@ static bool choose_traits(const device_facts *facts, const kernel_request *reque
 
 static void write_options(program *wanted, const device_facts *facts, const kernel_request *request)
 {
-    static const char *const parts[] = {[ST5_TRANSFORM] = "-DWITH_SORT",
-                                        [ST5_COMPRESS] = "-DWITH_SORT -DWITH_CODER",
-                                        [ST5_DECOMPRESS] = "-DWITH_DECODER"};
     static const char *const shapes[] = {
         [ST5_SHAPE_NVIDIA] = "NVIDIA", [ST5_SHAPE_PORTABLE] = "PORTABLE", [ST5_SHAPE_CPU] = "CPU"};
     static const char *const gathers[] = {[ST5_GATHER_BUFFER] = "4 -DWITH_GATHER",
@@ -71,7 +69,7 @@ static void write_options(program *wanted, const device_facts *facts, const kern
     (void)snprintf(wanted->options, sizeof wanted->options,
                    "-cl-std=CL1.2 -w %s %s -DSHAPE_%s -DGROUP_ITEMS=%u -DITEM_TUPLES=%u "
                    "-DINTERLEAVED_BLOCKS=%u -DMATCH_ANY=%u -DPAYLOAD_BYTES=%s",
-                   quirks, parts[request->operation], shapes[traits->shape], traits->group_items,
+                   quirks, request->parts, shapes[traits->shape], traits->group_items,
                    tuning.item_tuples, tuning.interleaved_blocks, tuning.match_any,
                    gathers[traits->gather]);
 }
@@ -104,22 +102,31 @@ static bool build(const device *device, program *wanted, failure *failure)
     return false;
 }
 
-const program *device_program(device *device, const kernel_request *request, failure *failure)
+static const program *find_or_build(device *device, program *wanted, failure *failure)
 {
-    program wanted = {.next = device->programs};
-    if (!choose_traits(&device->facts, request, &wanted.traits, failure) ||
-        (device->facts.is_pocl && !pocl_can_link(failure)))
-        return NULL;
-    write_options(&wanted, &device->facts, request);
     for (const program *built = device->programs; built; built = built->next)
-        if (strcmp(built->options, wanted.options) == 0)
+        if (strcmp(built->options, wanted->options) == 0)
             return built;
     program *fresh = allocate(1, sizeof *fresh, failure);
-    if (!fresh || !build(device, &wanted, failure)) {
+    if (!fresh || !build(device, wanted, failure)) {
         free(fresh);
         return NULL;
     }
-    *fresh = wanted;
+    *fresh = *wanted;
+    fresh->next = device->programs;
     device->programs = fresh;
     return fresh;
+}
+
+const program *device_program(device *device, const kernel_request *request, failure *failure)
+{
+    program wanted = {0};
+    if (!load_opencl(failure) || !choose_traits(&device->facts, request, &wanted.traits, failure) ||
+        (device->facts.is_pocl && !pocl_can_link(failure)))
+        return NULL;
+    write_options(&wanted, &device->facts, request);
+    pthread_mutex_lock(&device->programs_lock);
+    const program *built = find_or_build(device, &wanted, failure);
+    pthread_mutex_unlock(&device->programs_lock);
+    return built;
 }
