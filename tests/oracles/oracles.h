@@ -8,8 +8,11 @@
 
 /* Returns the primary index. */
 size_t naive_transform(const uint8_t *text, size_t size, uint8_t *out);
-/* Both abort on input that is not valid. */
+/* Like every decoder here, it aborts on input that is not valid. */
 void naive_inverse(const uint8_t *column, size_t size, size_t index, uint8_t *text);
+/* The same for the full transform, as divbwt() defines it: the index is from 1 to `size`. */
+size_t naive_bwt(const uint8_t *text, size_t size, uint8_t *out);
+void naive_inverse_bwt(const uint8_t *column, size_t size, size_t index, uint8_t *text);
 /* Returns the size of the content, which must fit. */
 size_t plain_decode(const uint8_t *archive, size_t size, uint8_t *content, size_t capacity);
 

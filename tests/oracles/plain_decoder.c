@@ -1,208 +1,22 @@
+/* Both formats, from docs/format.md. */
 #include "oracles.h"
+#include "plain_bits.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <xxhash.h>
 
-#define NEED(condition) need(condition, #condition)
+typedef struct recipe {
+    uint64_t filter, matches, transform, coder;
+} recipe;
 
-static void need(bool condition, const char *text)
+static void invert_blocks(bits indices, uint64_t transform, const uint8_t *column, size_t size,
+                          size_t block, uint8_t *out)
 {
-    if (!condition) {
-        (void)fprintf(stderr, "plain decoder: %s does not hold\n", text);
-        abort();
-    }
-}
-
-static void *new_array(size_t count, size_t size)
-{
-    void *array = calloc(count + 1, size);
-    NEED(array != NULL);
-    return array;
-}
-
-typedef struct bits {
-    const uint8_t *bytes;
-    size_t size;
-    size_t next;
-} bits;
-
-static uint64_t field(bits *in, uint64_t count)
-{
-    uint64_t value = 0;
-    NEED(in->next + count <= 8 * in->size);
-    for (uint64_t k = 0; k < count; k++, in->next++)
-        value |= (uint64_t)(in->bytes[in->next / 8] >> in->next % 8 & 1) << k;
-    return value;
-}
-
-static uint64_t number(bits *in, uint64_t order)
-{
-    uint64_t zeros = 0;
-    while (field(in, 1) == 0)
-        zeros++;
-    NEED(zeros + order < 32);
-    return ((uint64_t)1 << (zeros + order)) - ((uint64_t)1 << order) + field(in, zeros + order);
-}
-
-static bits take(bits *in, size_t size)
-{
-    const bits part = {in->bytes + in->next / 8, size, 0};
-    in->next += 8 * size;
-    NEED(in->next <= 8 * in->size);
-    return part;
-}
-
-typedef struct chunk_decoder {
-    uint32_t frequencies[656][16];
-    bits *body;
-    uint64_t x;
-} chunk_decoder;
-
-static void read_table(bits *side, uint32_t frequencies[16])
-{
-    uint64_t weights[16] = {0};
-    uint64_t sum = 0;
-    uint64_t present = 0;
-    int top = 0;
-    const bool is_used = field(side, 1);
-    for (int s = 0; s < 16; s++) {
-        const uint64_t q = is_used && field(side, 1) ? field(side, 6) : 0;
-        weights[s] = q ? (4 + q % 4) << q / 4 : 0;
-        sum += weights[s];
-        present += q > 0;
-        top = weights[s] > weights[top] ? s : top;
-    }
-    uint32_t total = 0;
-    for (int s = 0; s < 16; s++) {
-        frequencies[s] = weights[s] ? (uint32_t)(1 + weights[s] * (8192 - present) / sum) : 0;
-        total += frequencies[s];
-    }
-    frequencies[top] += 8192 - total;
-}
-
-static void renormalize(chunk_decoder *coder)
-{
-    if (coder->x < 65536)
-        coder->x = coder->x * 65536 + field(coder->body, 16);
-}
-
-static int symbol(chunk_decoder *coder, int table)
-{
-    uint64_t slot = coder->x % 8192;
-    int s = 0;
-    for (; slot >= coder->frequencies[table][s]; s++)
-        slot -= coder->frequencies[table][s];
-    coder->x = coder->frequencies[table][s] * (coder->x / 8192) + slot;
-    renormalize(coder);
-    return s;
-}
-
-static size_t run_length(chunk_decoder *coder, int c)
-{
-    static const size_t bases[] = {1, 2, 3, 4, 5, 7, 9, 13, 17, 25, 33, 65, 129, 257, 513, 1};
-    static const int counts[] = {0, 0, 0, 0, 1, 1, 2, 2, 3, 3, 5, 6, 7, 8, 9, 16};
-    const size_t length = bases[c] + coder->x % ((uint64_t)1 << counts[c]);
-    coder->x >>= counts[c];
-    renormalize(coder);
-    return length;
-}
-
-typedef struct entry {
-    int key, own, byte;
-} entry;
-
-static long value_of(entry e)
-{
-    return e.key * 65536L + e.own * 256L + e.byte;
-}
-
-static int least(int a, int b)
-{
-    return a < b ? a : b;
-}
-
-static void replace_entry(entry list[15], int removed, entry inserted)
-{
-    memmove(list + removed, list + removed + 1, (size_t)(14 - removed) * sizeof *list);
-    int place = 14;
-    for (; place > 0 && value_of(list[place - 1]) < value_of(inserted); place--)
-        list[place] = list[place - 1];
-    list[place] = inserted;
-}
-
-static void decode_chunk(chunk_decoder *coder, size_t runs, uint8_t *out, size_t size)
-{
-    entry list[15];
-    entry previous = {1048, 0, 0};
-    for (int j = 0; j < 15; j++)
-        list[j] = (entry){1047 - j, 0, j + 1};
-    int clock = 2048;
-    int ranks = 1024;
-    int classes = 512;
-    int led = 0;
-    coder->x = field(coder->body, 32);
-    for (; runs > 0; runs--) {
-        const int d = list[0].key - list[1].key;
-        const int r = symbol(coder, 8 * (ranks >> 8) + 2 * ((d > 14) + (d > 36) + (d > 104)) + led);
-        entry e = r < 15 ? list[r] : (entry){clock - 1000, 32, 0};
-        if (r == 15) {
-            const int high = symbol(coder, 384 + previous.byte / 16);
-            e.byte = 16 * high + symbol(coder, 400 + previous.byte / 16 * 16 + high);
-        }
-        replace_entry(list, least(r, 14), previous);
-        led = value_of(list[0]) == value_of(previous);
-        const int w = list[0].key - e.key;
-        const int c = symbol(coder, 128 + 16 * least((e.own + 14) >> 4, 15) +
-                                        4 * ((w > -10) + (w > 20) + (w > 200)) + (classes > 256) +
-                                        (classes > 768) + (classes > 1536));
-        const size_t length = run_length(coder, c);
-        NEED(length <= size);
-        memset(out, e.byte, length);
-        out += length;
-        size -= length;
-
-        const int f = c ? least(255, 80 + 24 * c) : 0;
-        ranks += (272 * r - ranks) >> 4;
-        classes += (16 * f - classes) >> 2;
-        previous =
-            (entry){((clock + e.key) >> 1) + (c ? 26 : 20), e.own + ((f - e.own) >> 3), e.byte};
-        clock += 2 + (r >> 2) + (c > 3 ? 10 : 0);
-    }
-    NEED(size == 0 && coder->x == 65536);
-}
-
-static void decode_column(bits *side, bits *body, uint8_t *column, size_t size)
-{
-    chunk_decoder *coder = new_array(1, sizeof *coder);
-    for (int table = 0; table < 656; table++)
-        read_table(side, coder->frequencies[table]);
-    size_t runs = number(side, 0);
-    const uint64_t word_order = field(side, 5);
-    const uint64_t byte_order = field(side, 5);
-    while (runs > 0) {
-        const size_t count = runs < 4096 ? runs : 4096;
-        bits words = take(body, 2 * (number(side, word_order) + 2));
-        const size_t length = number(side, byte_order) + count;
-        NEED(length <= size);
-        coder->body = &words;
-        decode_chunk(coder, count, column, length);
-        NEED(words.next == 8 * words.size);
-        column += length;
-        size -= length;
-        runs -= count;
-    }
-    NEED(size == 0 && body->next == 8 * body->size && (side->next + 7) / 8 == side->size);
-    free(coder);
-}
-
-static void invert_blocks(bits indices, const uint8_t *column, size_t size, size_t block,
-                          uint8_t *out)
-{
+    NEED(transform == 1 || transform == 2);
     for (size_t start = 0; start < size; start += block) {
         const size_t length = size - start < block ? size - start : block;
-        naive_inverse(column + start, length, field(&indices, 31), out + start);
+        (transform == 1 ? naive_inverse : naive_inverse_bwt)(column + start, length,
+                                                             field(&indices, 31), out + start);
         const bool is_reversed = field(&indices, 1);
         for (size_t i = start, k = start + length - 1; is_reversed && i < k; i++, k--) {
             const uint8_t byte = out[i];
@@ -246,16 +60,23 @@ static size_t read_matches(bits *side, size_t *distances, size_t length)
     return literal_count;
 }
 
-static void decode_compressed(bits side, bits body, size_t block, uint8_t *out, size_t length)
+static void decode_stages(recipe recipe, bits side, bits body, size_t block, uint8_t *out,
+                          size_t length)
 {
+    NEED(recipe.filter == 0 && recipe.matches <= 1 && recipe.coder <= 1);
+    NEED(recipe.coder || (!recipe.filter && !recipe.matches));
     size_t *distances = new_array(length, sizeof *distances);
-    const size_t literal_count = read_matches(&side, distances, length);
+    const size_t literal_count = recipe.matches ? read_matches(&side, distances, length) : length;
     const bits indices = side;
     side.next += 32 * ((literal_count + block - 1) / block);
     uint8_t *column = new_array(literal_count, 1);
     uint8_t *literals = new_array(literal_count, 1);
-    decode_column(&side, &body, column, literal_count);
-    invert_blocks(indices, column, literal_count, block, literals);
+    if (recipe.coder == 0)
+        memcpy(column, take(&body, length).bytes, length);
+    else
+        plain_static_decode(&side, &body, column, literal_count);
+    NEED(body.next == 8 * body.size && (side.next + 7) / 8 == side.size);
+    invert_blocks(indices, recipe.transform, column, literal_count, block, literals);
     for (size_t at = 0, next = 0; at < length; at++)
         out[at] = distances[at] ? out[at - distances[at]] : literals[next++];
     free(distances);
@@ -263,65 +84,120 @@ static void decode_compressed(bits side, bits body, size_t block, uint8_t *out, 
     free(literals);
 }
 
+static uint32_t check_of(bits record)
+{
+    return (uint32_t)XXH3_64bits(record.bytes, record.size - 4);
+}
+
 static bits take_record(bits *in, size_t size, const char *tag)
 {
     bits record = take(in, size);
     bits check = {record.bytes + size - 4, 4, 0};
     NEED(memcmp(take(&record, 4).bytes, tag, 4) == 0);
-    NEED(field(&check, 32) == (uint32_t)XXH3_64bits(record.bytes, size - 4));
+    NEED(field(&check, 32) == check_of(record));
     return record;
 }
 
-static size_t decode_segment(bits *in, size_t position, size_t offset, size_t block, uint8_t *out,
-                             size_t capacity)
+typedef struct frame {
+    uint64_t version, is_compressed, first_hash, block, segment_size;
+    size_t start, count, content_size;
+    uint64_t chain;
+    uint32_t link;
+    uint32_t (*entries)[3]; /* size, length, check */
+} frame;
+
+static recipe read_recipe(bits *header, uint64_t version)
 {
-    bits header = take_record(in, 56, "\212SEG");
-    const uint64_t method = field(&header, 32);
-    NEED(method <= 2 && field(&header, 32) == block);
+    static const recipe methods[] = {{0, 0, 0, 0}, {0, 0, 1, 0}, {0, 1, 1, 1}};
+    if (version == 1) {
+        const uint64_t method = field(header, 32);
+        NEED(method <= 2);
+        return methods[method];
+    }
+    const uint8_t *stages = take(header, 4).bytes;
+    return (recipe){stages[0], stages[1], stages[2], stages[3]};
+}
+
+static void decode_segment(bits *in, frame *frame, uint8_t *out, size_t capacity)
+{
+    const size_t at = in->next / 8;
+    const uint64_t width = frame->version == 1 ? 64 : 48;
+    bits header = take_record(in, 56, frame->version == 1 ? "\212SEG" : "\215SEG");
+    const recipe recipe = read_recipe(&header, frame->version);
+    NEED(frame->is_compressed == (recipe.coder || !recipe.transform));
+    NEED(field(&header, 32) == frame->block);
     const size_t length = field(&header, 32);
-    NEED(length <= capacity && field(&header, 64) == offset && field(&header, 64) == position);
+    NEED(length > 0 && length <= frame->segment_size && length <= capacity);
+    NEED(field(&header, width) == frame->content_size);
+    NEED(field(&header, width) == at - frame->start);
+    NEED(frame->version == 1 ? frame->content_size == frame->count * frame->segment_size
+                             : field(&header, 32) == frame->link);
     const bits side = take(in, field(&header, 32));
     const bits body = take(in, field(&header, 32));
-    NEED(method == 2 || body.size == length);
-    if (method == 0)
+    if (recipe.transform) {
+        decode_stages(recipe, side, body, frame->block, out, length);
+    } else {
+        NEED(!recipe.filter && !recipe.matches && !recipe.coder);
+        NEED(side.size == 0 && body.size == length);
         memcpy(out, body.bytes, length);
-    else if (method == 1)
-        invert_blocks(side, body.bytes, length, block, out);
-    else
-        decode_compressed(side, body, block, out, length);
-    NEED(field(&header, 64) == XXH3_64bits(out, length));
+    }
+    const uint64_t hash = field(&header, 64);
+    NEED(hash == XXH3_64bits(out, length));
     NEED(field(&header, 32) == (uint32_t)XXH3_64bits(side.bytes, side.size));
-    return length;
+    NEED(frame->version == 1 || frame->count > 0 || (uint32_t)hash == frame->first_hash);
+    NEED(frame->count < 65536);
+    frame->chain = XXH3_64bits_withSeed(header.bytes, 56, frame->chain);
+    frame->link = check_of(header);
+    frame->entries[frame->count][0] = (uint32_t)(in->next / 8 - at);
+    frame->entries[frame->count][1] = (uint32_t)length;
+    frame->entries[frame->count++][2] = frame->link;
+    frame->content_size += length;
+}
+
+static void check_trailer(bits *in, const frame *frame)
+{
+    const bool is_first = frame->version == 1;
+    const size_t entry_size = is_first ? 4 : 12;
+    const size_t size = 4 + entry_size * frame->count;
+    uint8_t *index = new_array(size, 1);
+    memcpy(index, "\213IDX", 5);
+    for (size_t i = 0; i < frame->count; i++)
+        memcpy(index + 4 + entry_size * i, frame->entries[i], entry_size);
+    if (is_first || frame->count > 1)
+        NEED(memcmp(take(in, size).bytes, index, size) == 0);
+    bits end = is_first ? take_record(in, 40, "\214END") : take_record(in, 28, "\216END");
+    NEED(field(&end, 32) == frame->count);
+    NEED(field(&end, is_first ? 64 : 48) == frame->content_size);
+    NEED(field(&end, is_first ? 64 : 48) == in->next / 8 - frame->start);
+    NEED(!is_first || field(&end, 64) == frame->chain);
+    NEED(field(&end, 32) == (uint32_t)XXH3_64bits(index, size));
+    free(index);
 }
 
 static size_t decode_frame(bits *in, uint8_t *content, size_t capacity)
 {
-    const size_t start = in->next / 8;
+    frame frame = {.start = in->next / 8, .entries = new_array(65536, sizeof *frame.entries)};
     bits header = take_record(in, 24, "\211ST5");
-    NEED(field(&header, 32) == 0x00050101 && field(&header, 8) <= 1 && field(&header, 24) == 12);
-    const size_t block = field(&header, 32);
-    const size_t segment_size = field(&header, 32);
-    uint64_t chain = XXH3_64bits_withSeed(header.bytes, 24, 0);
-    uint32_t *spans = new_array(65536, sizeof *spans);
-    size_t count = 0;
-    size_t total = 0;
-    for (; in->next / 8 < in->size && in->bytes[in->next / 8] == 0212; count++) {
-        const size_t at = in->next / 8;
-        NEED(count < 65536 && total == count * segment_size);
-        total += decode_segment(in, at - start, total, block, content + total, capacity - total);
-        chain = XXH3_64bits_withSeed(in->bytes + at, 56, chain);
-        spans[count] = (uint32_t)(in->next / 8 - at);
+    frame.version = field(&header, 8);
+    if (frame.version == 1) {
+        NEED(field(&header, 24) == 0x000501);
+        frame.is_compressed = field(&header, 8);
+        NEED(field(&header, 24) == 12);
+    } else {
+        NEED(frame.version == 2 && field(&header, 16) == 0);
+        frame.is_compressed = field(&header, 8);
+        frame.first_hash = field(&header, 32);
     }
-    bits index = take(in, 4 + 4 * count);
-    NEED(memcmp(take(&index, 4).bytes, "\213IDX", 4) == 0);
-    for (size_t i = 0; i < count; i++)
-        NEED(field(&index, 32) == spans[i]);
-    bits end = take_record(in, 40, "\214END");
-    NEED(field(&end, 32) == count && field(&end, 64) == total);
-    NEED(field(&end, 64) == in->next / 8 - start && field(&end, 64) == chain);
-    NEED(field(&end, 32) == (uint32_t)XXH3_64bits(index.bytes, index.size));
-    free(spans);
-    return total;
+    frame.block = field(&header, 32);
+    frame.segment_size = field(&header, 32);
+    NEED(frame.is_compressed <= 1 && frame.segment_size <= 256 * frame.block);
+    frame.chain = XXH3_64bits(header.bytes, 24);
+    frame.link = check_of(header);
+    while (in->next / 8 + 4 <= in->size && memcmp(in->bytes + in->next / 8 + 1, "SEG", 3) == 0)
+        decode_segment(in, &frame, content + frame.content_size, capacity - frame.content_size);
+    check_trailer(in, &frame);
+    free(frame.entries);
+    return frame.content_size;
 }
 
 size_t plain_decode(const uint8_t *archive, size_t size, uint8_t *content, size_t capacity)
@@ -330,6 +206,8 @@ size_t plain_decode(const uint8_t *archive, size_t size, uint8_t *content, size_
     size_t total = 0;
     do
         total += decode_frame(&in, content + total, capacity - total);
-    while (in.next < 8 * size);
+    while (in.next < 8 * size && archive[in.next / 8] != 0);
+    while (in.next < 8 * size)
+        NEED(field(&in, 8) == 0);
     return total;
 }
