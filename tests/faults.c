@@ -3,10 +3,12 @@
 #include "faults.h"
 
 #include <errno.h>
+#include <xxhash.h>
 
 atomic_long calls_left = -1;
 atomic_long live_objects;
 size_t largest_buffer = SIZE_MAX;
+u32 xxhash_version;
 opencl_calls real_opencl;
 
 static bool is_due(void)
@@ -25,6 +27,11 @@ static cl_int adjust(long change, cl_int result)
 {
     live_objects += change;
     return result;
+}
+
+static cl_int count_kernels(cl_int result, const cl_uint *count)
+{
+    return adjust(result == CL_SUCCESS ? *count : 0, result);
 }
 
 static void *count(void *object)
@@ -55,6 +62,7 @@ static void *count(void *object)
 WRAP(calloc, void *, (size_t a, size_t b), is_due() ? NULL : real(a, b))
 WRAP(posix_memalign, int, (void **a, size_t b, size_t c), is_due() ? ENOMEM : real(a, b, c))
 WRAP(XXH3_createState, XXH3_state_t *, (void), is_due() ? NULL : real())
+WRAP(XXH_versionNumber, unsigned, (void), xxhash_version ? xxhash_version : real())
 WRAP(pthread_create, int, (pthread_t *a, const pthread_attr_t *b, void *(*c)(void *), void *d),
      is_due() ? EAGAIN : real(a, b, c, d))
 FAKE(clCreateContext, cl_context,
@@ -69,6 +77,8 @@ FAKE(clCreateProgramWithSource, cl_program,
      CREATES(real(a, b, c, d, result)))
 FAKE(clCreateKernel, cl_kernel, (cl_program a, const char *b, cl_int *result),
      CREATES(real(a, b, result)))
+FAKE(clCreateKernelsInProgram, cl_int, (cl_program a, cl_uint b, cl_kernel *c, cl_uint *d),
+     FAILS(count_kernels(real(a, b, c, d), d)))
 FAKE(clCreateBuffer, cl_mem, (cl_context a, cl_mem_flags b, size_t c, void *d, cl_int *result),
      c > largest_buffer ? refuse(result, CL_MEM_OBJECT_ALLOCATION_FAILURE)
                         : CREATES(real(a, b, c, d, result)))
@@ -128,6 +138,7 @@ void intercept_opencl(void)
     opencl_table.clCreateCommandQueue = fake_clCreateCommandQueue;
     opencl_table.clCreateProgramWithSource = fake_clCreateProgramWithSource;
     opencl_table.clCreateKernel = fake_clCreateKernel;
+    opencl_table.clCreateKernelsInProgram = fake_clCreateKernelsInProgram;
     opencl_table.clCreateBuffer = fake_clCreateBuffer;
     opencl_table.clCreateImage = fake_clCreateImage;
     opencl_table.clRetainContext = fake_clRetainContext;

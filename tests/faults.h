@@ -10,6 +10,7 @@
 extern atomic_long calls_left;   /* the call that finds 0 fails; -1 for none */
 extern atomic_long live_objects; /* OpenCL's; LeakSanitizer counts the host's */
 extern size_t largest_buffer;    /* that a device gives */
+extern u32 xxhash_version;       /* that libxxhash claims; 0 for its own */
 extern opencl_calls real_opencl; /* the driver's own, for a test that replaces more of the table */
 
 /* From here on, OpenCL's calls count too. Call it before a device starts. */

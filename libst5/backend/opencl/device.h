@@ -26,7 +26,8 @@ typedef struct kernel_request {
 /* Built kernels. The device owns them. */
 typedef struct program {
     struct program *next;
-    cl_program handle;
+    cl_program handle; /* NULL if it cannot run, which is kept so as not to try again */
+    failure problem;   /* why not */
     queue_traits traits;
     char options[512];
 } program;
@@ -52,7 +53,7 @@ void close_device(device *device);
 /* Whether a job could have a GPU without waiting for it to start. Loads nothing. */
 bool is_any_gpu_started(void);
 
-/* Builds on first use, from any thread. */
+/* Builds on first use, from any thread. The traits say which shape it came to. */
 const program *device_program(device *device, const kernel_request *request, failure *failure);
 
 /* Host memory that a device reaches directly. */

@@ -2,7 +2,7 @@
 
 #include "backend/opencl/signals.h"
 
-#include <CL/cl_ext.h>
+#include <ctype.h>
 #include <glob.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -11,6 +11,7 @@
 
 #define MAX_PLATFORMS 16U
 #define NVIDIA_VENDOR_ID 0x10DEU
+#define NVIDIA_GENERATION_KEY 0x4000U /* its extension for the major compute capability */
 #define VOLTA_GENERATION 7U
 
 static pthread_once_t discovery_once = PTHREAD_ONCE_INIT;
@@ -32,22 +33,32 @@ bool check_opencl(cl_int result, const char *call, failure *failure)
 
 #define ASK(key, answer) OPENCL(failure, clGetDeviceInfo, id, key, sizeof(answer), &(answer), NULL)
 
-static bool starts_with(const char *text, const char *start)
+static bool has_version(const device_facts *facts, const char *version)
 {
-    return strncmp(text, start, strlen(start)) == 0;
+    const size_t length = strlen(version);
+    return strncmp(facts->driver, version, length) == 0 && !isdigit((u8)facts->driver[length]);
 }
 
-/* A driver has one compiler for each kind of device, so the kind must have been tested too. */
+/* A driver has a compiler for each kind of processor, so the kind must have been tested too. The
+ * CPU drivers are those of `make test` and `make test-drivers`. */
 static bool is_tested(const device_facts *facts)
 {
     if (facts->is_nvidia)
-        return facts->has_match_any && starts_with(facts->driver, "580.");
-    return facts->is_pocl && !facts->is_gpu && starts_with(facts->driver, "3.1");
+        return facts->has_match_any && has_version(facts, "580");
+#ifdef __x86_64__
+    if (strcmp(facts->platform, "rusticl") == 0)
+        return strstr(facts->name, "llvmpipe") && has_version(facts, "25.0");
+    if (facts->is_pocl)
+        return !facts->is_gpu && (has_version(facts, "3.1") || has_version(facts, "7.1"));
+    if (strcmp(facts->platform, "Intel(R) OpenCL") == 0)
+        return !facts->is_gpu && has_version(facts, "2026.22");
+#endif
+    return false;
 }
 
 bool check_driver(const device_facts *facts, failure *failure)
 {
-    if (strcmp(facts->platform, "rusticl") == 0 && starts_with(facts->driver, "22."))
+    if (strcmp(facts->platform, "rusticl") == 0 && has_version(facts, "22"))
         return FAIL(failure, ST5_ERROR_NO_DEVICE,
                     "Mesa %s does not wait for its kernels to finish: install Mesa 25 or later",
                     facts->driver);
@@ -57,7 +68,7 @@ bool check_driver(const device_facts *facts, failure *failure)
 static u32 nvidia_generation(cl_device_id id)
 {
     cl_uint major = 0;
-    (void)clGetDeviceInfo(id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV, sizeof major, &major, NULL);
+    (void)clGetDeviceInfo(id, NVIDIA_GENERATION_KEY, sizeof major, &major, NULL);
     return major;
 }
 
@@ -75,6 +86,7 @@ bool describe_device(cl_device_id id, device_facts *facts, failure *failure)
         !ASK(CL_DRIVER_VERSION, facts->driver) || !ASK(CL_DEVICE_HOST_UNIFIED_MEMORY, is_unified) ||
         !ASK(CL_DEVICE_MAX_WORK_GROUP_SIZE, group_items) ||
         !ASK(CL_DEVICE_GLOBAL_MEM_SIZE, facts->memory) ||
+        !ASK(CL_DEVICE_LOCAL_MEM_SIZE, facts->local_memory) ||
         !ASK(CL_DEVICE_MAX_MEM_ALLOC_SIZE, facts->max_buffer) ||
         !ASK(CL_DEVICE_IMAGE_SUPPORT, has_images) ||
         (has_images && !ASK(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, pixels)) ||

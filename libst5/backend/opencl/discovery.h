@@ -20,6 +20,7 @@ typedef struct device_facts {
     bool is_pocl;
     u32 max_group_items;
     u64 memory;
+    u64 local_memory;
     u64 max_buffer;
     u64 image_pixels; /* 0 without images */
 } device_facts;

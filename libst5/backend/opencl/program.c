@@ -1,6 +1,6 @@
-/* Chooses a shape and its tuning for a device, and builds the kernels. */
-#include "backend/opencl/device.h"
+/* Builds the kernels for a device, in the best shape that it can run. */
 #include "backend/opencl/pocl.h"
+#include "backend/opencl/shapes.h"
 #include "backend/opencl/signals.h"
 
 #include <stdio.h>
@@ -11,108 +11,127 @@ static const char *source_lines[] = {
 #include "kernel_source.inc"
 };
 
-/* Measured on an H100. The portable tiles fit 32 KiB of local memory. */
-static const kernel_tuning default_tunings[][2] = {
-    /* carrying, gathering */
-    [ST5_SHAPE_NVIDIA] = {{20, 16, 0x18}, {16, 16, 0}},
-    [ST5_SHAPE_PORTABLE] = {{12, 1, 0}, {10, 1, 0}},
-    [ST5_SHAPE_CPU] = {{1, 1, 0}, {1, 1, 0}},
-};
-
-static bool choose_traits(const device_facts *facts, const kernel_request *request,
-                          queue_traits *traits, failure *failure)
+/* Joins the lines that hold `word`, as far as they fit. */
+static void quote_lines(char *to, size_t capacity, const char *log, const char *word)
 {
-    const st5_shape natural = facts->is_nvidia ? ST5_SHAPE_NVIDIA
-                              : facts->is_gpu  ? ST5_SHAPE_PORTABLE
-                                               : ST5_SHAPE_CPU;
-    const bool may_gather = request->gather && !request->decodes;
-    *traits = (queue_traits){.shape = request->shape ? request->shape : natural,
-                             .gather = may_gather ? request->gather : ST5_GATHER_CARRY,
-                             .group_items = 1,
-                             .team_items = 1,
-                             .lanes = 8,
-                             .workers = 1,
-                             .image_bytes = min_u64(4 * facts->image_pixels, GIB),
-                             .wants_pinned = facts->is_gpu,
-                             .part_bytes = 2U << 20};
-    if (traits->shape == ST5_SHAPE_NVIDIA && !facts->is_nvidia)
-        return FAIL(failure, ST5_ERROR_NO_DEVICE, "%s cannot run the NVIDIA shape", facts->name);
-    if (traits->gather == ST5_GATHER_IMAGE && !facts->image_pixels)
-        return FAIL(failure, ST5_ERROR_NO_DEVICE, "%s has no images: choose another gather",
-                    facts->name);
-    if (traits->shape == ST5_SHAPE_CPU)
-        return true;
-    traits->lanes = 1;
-    traits->team_items = 32;
-    for (traits->group_items = 256; traits->group_items > facts->max_group_items;)
-        traits->group_items /= 2;
-    return traits->group_items >= traits->team_items ||
-           FAIL(failure, ST5_ERROR_NO_DEVICE, "%s cannot run work-groups of 32", facts->name);
+    for (const char *line = log; *line; line += *line == '\n') {
+        const size_t length = strcspn(line, "\n");
+        const size_t used = strlen(to);
+        if (length > 0 && memmem(line, length, word, strlen(word)))
+            (void)snprintf(to + used, capacity - used, "%s%.*s", used ? "; " : "",
+                           (int)min_u64(length, capacity), line);
+        line += length;
+    }
 }
 
-static void write_options(program *wanted, const device_facts *facts, const kernel_request *request)
+/* Logs open with greetings and warnings, which would crowd out the errors. */
+static void record_build_log(const device *device, program *wanted, cl_int result)
 {
-    static const char *const shapes[] = {
-        [ST5_SHAPE_NVIDIA] = "NVIDIA", [ST5_SHAPE_PORTABLE] = "PORTABLE", [ST5_SHAPE_CPU] = "CPU"};
-    static const char *const gathers[] = {[ST5_GATHER_BUFFER] = "4 -DWITH_GATHER",
-                                          [ST5_GATHER_IMAGE] = "4 -DWITH_GATHER -DHAS_IMAGES",
-                                          [ST5_GATHER_CARRY] = "1"};
-    queue_traits *traits = &wanted->traits;
-    const kernel_tuning tuning =
-        request->tuning.item_tuples
-            ? request->tuning
-            : default_tunings[traits->shape][traits->gather != ST5_GATHER_CARRY];
-    /* Oclgrind cannot run what its own compiler emits when it optimizes or inlines. */
-    const char *quirks =
-        strstr(facts->platform, "Oclgrind") ? "-cl-opt-disable -Dalways_inline=unused" : "";
-    traits->tile_tuples = traits->group_items * tuning.item_tuples;
-    (void)snprintf(wanted->options, sizeof wanted->options,
-                   "-cl-std=CL1.2 -w %s %s -DSHAPE_%s -DGROUP_ITEMS=%u -DITEM_TUPLES=%u "
-                   "-DINTERLEAVED_BLOCKS=%u -DMATCH_ANY=%u -DPAYLOAD_BYTES=%s",
-                   quirks, request->parts, shapes[traits->shape], traits->group_items,
-                   tuning.item_tuples, tuning.interleaved_blocks, tuning.match_any,
-                   gathers[traits->gather]);
+    static const char *const words[] = {"error", "Error", "ERROR", "fatal", ""};
+    char lines[sizeof wanted->problem.detail] = "";
+    size_t size = 0;
+    (void)clGetProgramBuildInfo(wanted->handle, device->facts.id, CL_PROGRAM_BUILD_LOG, 0, NULL,
+                                &size);
+    char *log = calloc(size + 1, 1);
+    if (log && clGetProgramBuildInfo(wanted->handle, device->facts.id, CL_PROGRAM_BUILD_LOG, size,
+                                     log, NULL) == CL_SUCCESS)
+        for (size_t i = 0; i < COUNT_OF(words) && !*lines; i++)
+            quote_lines(lines, sizeof lines, log, words[i]);
+    free(log);
+    if (!*lines)
+        (void)snprintf(lines, sizeof lines, "clBuildProgram gave %d", result);
+    record_failure(&wanted->problem, ST5_ERROR_DEVICE, "the kernels do not build: %s", lines);
 }
 
-static void record_build_log(const device *device, cl_program handle, failure *failure)
+#define ASK(key, answer)                                                                           \
+    OPENCL(failure, clGetKernelWorkGroupInfo, kernel, facts->id, key, sizeof(answer), &(answer),   \
+           NULL)
+
+static bool check_kernel(const device_facts *facts, cl_kernel kernel, failure *problem,
+                         failure *failure)
 {
-    char log[16384] = "";
-    (void)clGetProgramBuildInfo(handle, device->facts.id, CL_PROGRAM_BUILD_LOG, sizeof log, log,
-                                NULL);
-    record_failure(failure, ST5_ERROR_DEVICE, "the kernels do not build: %.*s",
-                   (int)strcspn(log, "\n"), log);
+    size_t required[3];
+    size_t allowed;
+    cl_ulong local_bytes;
+    char name[128];
+    if (!ASK(CL_KERNEL_COMPILE_WORK_GROUP_SIZE, required) ||
+        !ASK(CL_KERNEL_WORK_GROUP_SIZE, allowed) || !ASK(CL_KERNEL_LOCAL_MEM_SIZE, local_bytes) ||
+        !OPENCL(failure, clGetKernelInfo, kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL))
+        return false;
+    if (allowed < required[0])
+        record_failure(problem, ST5_ERROR_DEVICE,
+                       "kernel %s needs work-groups of %zu, and the driver allows %zu", name,
+                       required[0], allowed);
+    if (local_bytes > facts->local_memory)
+        record_failure(problem, ST5_ERROR_DEVICE,
+                       "kernel %s needs %zu bytes of local memory, and the device has %zu", name,
+                       (size_t)local_bytes, (size_t)facts->local_memory);
+    return true;
+}
+
+static bool check_kernels(const device *device, program *built, failure *failure)
+{
+    cl_kernel kernels[KERNEL_COUNT];
+    cl_uint count;
+    if (!OPENCL(failure, clCreateKernelsInProgram, built->handle, KERNEL_COUNT, kernels, &count))
+        return false;
+    bool has_answered = true;
+    for (u32 i = 0; i < count; i++) {
+        has_answered =
+            has_answered && check_kernel(&device->facts, kernels[i], &built->problem, failure);
+        (void)clReleaseKernel(kernels[i]);
+    }
+    return has_answered;
 }
 
 static bool build(const device *device, program *wanted, failure *failure)
+{
+    saved_signals saved;
+    save_signals(&saved);
+    const cl_int result =
+        clBuildProgram(wanted->handle, 1, &device->facts.id, wanted->options, NULL, NULL);
+    restore_signals(&saved);
+    /* The second is what NVIDIA's assembler gives. */
+    if (result == CL_BUILD_PROGRAM_FAILURE || result == CL_INVALID_BINARY) {
+        record_build_log(device, wanted, result);
+        return true;
+    }
+    /* NVIDIA's compiler fits a kernel to its work-group, or fails; its answers understate. */
+    return check_opencl(result, "clBuildProgram", failure) &&
+           (device->facts.is_tested || device->facts.is_nvidia ||
+            check_kernels(device, wanted, failure));
+}
+
+/* Sets `handle`, or `problem` if these options do not suit the device. Returns false only for a
+ * failure that other options would not avoid. */
+static bool compile_program(const device *device, program *wanted, failure *failure)
 {
     cl_int result;
     wanted->handle = clCreateProgramWithSource(device->context, COUNT_OF(source_lines),
                                                source_lines, NULL, &result);
     if (!check_opencl(result, "clCreateProgramWithSource", failure))
         return false;
-    saved_signals saved;
-    save_signals(&saved);
-    result = clBuildProgram(wanted->handle, 1, &device->facts.id, wanted->options, NULL, NULL);
-    restore_signals(&saved);
-    if (result == CL_BUILD_PROGRAM_FAILURE)
-        record_build_log(device, wanted->handle, failure);
-    if (check_opencl(result, "clBuildProgram", failure))
-        return true;
-    (void)clReleaseProgram(wanted->handle);
-    return false;
+    const bool has_verdict = build(device, wanted, failure);
+    if (!has_verdict || has_failed(&wanted->problem)) {
+        (void)clReleaseProgram(wanted->handle);
+        wanted->handle = NULL;
+    }
+    return has_verdict;
 }
 
-static const program *find_or_build(device *device, program *wanted, failure *failure)
+static const program *find_or_compile(device *device, const program *wanted, failure *failure)
 {
-    for (const program *built = device->programs; built; built = built->next)
-        if (strcmp(built->options, wanted->options) == 0)
-            return built;
+    for (const program *known = device->programs; known; known = known->next)
+        if (strcmp(known->options, wanted->options) == 0)
+            return known;
     program *fresh = allocate(1, sizeof *fresh, failure);
-    if (!fresh || !build(device, wanted, failure)) {
+    if (!fresh)
+        return NULL;
+    *fresh = *wanted;
+    if (!compile_program(device, fresh, failure)) {
         free(fresh);
         return NULL;
     }
-    *fresh = *wanted;
     fresh->next = device->programs;
     device->programs = fresh;
     return fresh;
@@ -121,12 +140,17 @@ static const program *find_or_build(device *device, program *wanted, failure *fa
 const program *device_program(device *device, const kernel_request *request, failure *failure)
 {
     program wanted = {0};
-    if (!load_opencl(failure) || !choose_traits(&device->facts, request, &wanted.traits, failure) ||
+    if (!load_opencl(failure) || !choose_shape(&wanted, &device->facts, request, failure) ||
         (device->facts.is_pocl && !pocl_can_link(failure)))
         return NULL;
-    write_options(&wanted, &device->facts, request);
     pthread_mutex_lock(&device->programs_lock);
-    const program *built = find_or_build(device, &wanted, failure);
+    const program *best = find_or_compile(device, &wanted, failure);
+    const program *tried = best;
+    while (tried && !tried->handle && simplify_shape(&wanted, &device->facts, request))
+        tried = find_or_compile(device, &wanted, failure);
     pthread_mutex_unlock(&device->programs_lock);
-    return built;
+    if (!tried || tried->handle)
+        return tried;
+    record_failure(failure, best->problem.status, "%s", best->problem.detail);
+    return NULL;
 }
