@@ -1,5 +1,6 @@
 /* Getting part of an archive back: ranges, and recovery. */
-#include "support.h"
+#include "archive/recovery.h"
+#include "archives.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,16 +14,31 @@ static bytes content;
 static bytes archive; /* two frames of five segments */
 static size_t second_frame;
 
+static u32 version;
+
 static void set_up(void)
 {
     context = open_host(BLOCK);
     content = make_data(TWO_SYMBOLS, 2 * FRAME_CONTENT);
-    archive = encode(context, ST5_COMPRESS, (bytes){content.data, FRAME_CONTENT});
+    archive = version == 1 ? encode(context, ST5_COMPRESS, (bytes){content.data, FRAME_CONTENT})
+                           : store(2, (bytes){content.data, FRAME_CONTENT}, SEGMENT);
     second_frame = archive.size;
     const bytes second =
         encode(context, ST5_TRANSFORM, (bytes){content.data + FRAME_CONTENT, FRAME_CONTENT});
     append_bytes(&archive, second.data, second.size);
     free(second.data);
+}
+
+static void set_up_format_1(void)
+{
+    version = 1;
+    set_up();
+}
+
+static void set_up_format_2(void)
+{
+    version = 2;
+    set_up();
 }
 
 static void tear_down(void)
@@ -57,14 +73,21 @@ START_TEST(ranges_cross_segments_and_frames)
 }
 END_TEST
 
+/* Format 1 needs the other headers to tie a segment to its frame. */
 START_TEST(a_range_touches_only_its_segments)
 {
-    const size_t start = segment_position(archive, 1);
-    memset(archive.data + start, 0, segment_position(archive, 3) - start);
+    const size_t kept = version == 1 ? SEGMENT_HEADER_BYTES : 0;
+    for (u32 number = 2; number >= 1; number--) {
+        const size_t start = segment_position(archive, number) + kept;
+        memset(archive.data + start, 0, segment_position(archive, number + 1) - start);
+    }
     EXPECT_OK(context, read_range(0, SEGMENT));
     EXPECT_OK(context, read_range(3 * SEGMENT, UINT64_MAX));
     EXPECT_STATUS(context, read_range(0, SEGMENT + 1), ST5_ERROR_CORRUPT);
     EXPECT_STATUS(context, read_range(3 * SEGMENT - 1, 1), ST5_ERROR_CORRUPT);
+    archive.data[FRAME_HEADER_BYTES + 9] ^= 1;
+    EXPECT_STATUS(context, read_range(3 * SEGMENT, 1), version == 1 ? ST5_ERROR_CORRUPT : ST5_OK);
+    EXPECT_OK(context, read_range(FRAME_CONTENT, UINT64_MAX));
 }
 END_TEST
 
@@ -163,27 +186,221 @@ START_TEST(a_lost_end_is_reported)
 }
 END_TEST
 
+static void replace(bytes *old, bytes new)
+{
+    free(old->data);
+    *old = new;
+}
+
+/* Three stored segments, with a whole archive in the first and in the second. */
+static void store_nested_archives(void)
+{
+    replace(&content, make_data(NOISE, 3 * SEGMENT));
+    const bytes nested = store(version, (bytes){content.data, 600}, 256);
+    memcpy(content.data + 700, nested.data, nested.size);
+    memcpy(content.data + SEGMENT + 500, nested.data, nested.size);
+    replace(&archive, store(version, content, SEGMENT));
+    free(nested.data);
+}
+
 START_TEST(an_archive_inside_a_stored_segment_is_not_mistaken)
 {
-    st5_context *inner = open_host(1);
-    free(content.data);
-    free(archive.data);
-    content = make_data(NOISE, 3 * SEGMENT);
-    const bytes nested = encode(inner, ST5_COMPRESS, (bytes){content.data, 600});
-    memcpy(content.data + SEGMENT + 500, nested.data, nested.size);
-    archive = encode(context, ST5_COMPRESS, content);
-    archive.data[segment_position(archive, 1 + (u32)_i) + 9] ^= 1;
-    expect_recovery(content.size, (1 + (size_t)_i) * SEGMENT, SEGMENT, false);
-    free(nested.data);
-    st5_destroy(inner);
+    store_nested_archives();
+    const size_t number = (size_t)_i % 3;
+    const size_t start = segment_position(archive, (u32)number);
+    if (_i < 3)
+        archive.data[start + 9] ^= 1;
+    else if (_i < 6)
+        cut_out(start + 100, 150);
+    else
+        cut_out(number ? start : 0, 150);
+    expect_recovery(content.size, number * SEGMENT, SEGMENT, false);
 }
 END_TEST
 
-Suite *recovery_suite(void)
+START_TEST(an_archive_inside_a_cut_segment_is_not_appended)
 {
-    Suite *suite = suite_create("recovery");
-    TCase *tests = add_case(suite, "recovery");
-    tcase_add_checked_fixture(tests, set_up, tear_down);
+    store_nested_archives();
+    archive.size = segment_position(archive, 1) + (_i ? SEGMENT : 1000);
+    expect_recovery(2 * SEGMENT, SEGMENT, SEGMENT, true);
+}
+END_TEST
+
+/* Its records have the very positions and offsets that the outer ones have. */
+START_TEST(an_archive_stored_twice_is_not_mistaken)
+{
+    const bytes noise = make_data(NOISE, 4 * SEGMENT);
+    replace(&content, store(version, noise, SEGMENT));
+    replace(&archive, store(version, content, SEGMENT));
+    archive.data[segment_position(archive, (u32)_i) + 9] ^= 1;
+    expect_recovery(content.size, (size_t)_i * SEGMENT, SEGMENT, false);
+    free(noise.data);
+}
+END_TEST
+
+/* Each segment of the inner archive claims a later place than the outer ones have reached. */
+START_TEST(an_intact_piece_of_an_archive_is_not_searched)
+{
+    const bytes inner = store(version, content, SEGMENT);
+    replace(&content, copy_bytes(inner.data + 4 * SEGMENT, 3 * SEGMENT));
+    memset(content.data + SEGMENT, 1, SEGMENT);
+    replace(&archive, store(version, content, SEGMENT));
+    archive.data[segment_position(archive, 1) + 9] ^= 1;
+    expect_recovery(content.size, SEGMENT, SEGMENT, false);
+    free(inner.data);
+}
+END_TEST
+
+/* Frees the input, and returns the notes on what was lost. */
+static const char *recover_to(bytes input, bytes expected)
+{
+    static char notes[1024];
+    bytes made = new_bytes(expected.size);
+    notes[0] = '\0';
+    EXPECT_STATUS(context,
+                  st5_recover(context, input.data, input.size, made.data, made.size, &made.size,
+                              note_loss, notes),
+                  ST5_ERROR_DATA_LOST);
+    expect_equal(made, expected);
+    free(input.data);
+    return notes;
+}
+
+START_TEST(an_archive_after_a_cut_one_is_recovered)
+{
+    const bytes tiny = store(version, (bytes){content.data + SEGMENT, 10}, SEGMENT);
+    const bytes rest = store(version, (bytes){content.data + SEGMENT + 10, 2 * SEGMENT}, SEGMENT);
+    bytes joined = store(version, (bytes){content.data, SEGMENT}, SEGMENT);
+    joined.size = 200;
+    append_bytes(&joined, tiny.data, tiny.size);
+    append_bytes(&joined, rest.data, rest.size);
+    memset(content.data, 0, SEGMENT);
+    ck_assert_str_eq(recover_to(joined, (bytes){content.data, 3 * SEGMENT + 10}),
+                     "0+10240 10240+0 ");
+    free(tiny.data);
+    free(rest.data);
+}
+END_TEST
+
+START_TEST(frames_stay_apart_when_their_boundary_is_lost)
+{
+    const size_t start = segment_position(archive, 5);
+    const size_t size = second_frame + FRAME_HEADER_BYTES - start;
+    const bytes twice = copy_bytes(content.data, content.size);
+    if (_i) {
+        archive.size = second_frame;
+        const bytes first = copy_bytes(archive.data, archive.size);
+        append_bytes(&archive, first.data, first.size);
+        memcpy(twice.data + FRAME_CONTENT, content.data, FRAME_CONTENT);
+        free(first.data);
+    }
+    memset(archive.data + start, 0xAA, size);
+    ck_assert_str_eq(recover_to(copy_bytes(archive.data, archive.size), twice), "51100+0 ");
+    free(twice.data);
+}
+END_TEST
+
+START_TEST(segments_out_of_order_or_repeated_lose_nothing)
+{
+    static const char *const orders[] = {"H40123T",   "H43210T",     "H012034T", "H0011223344T",
+                                         "H0134T2",   "H01234T0",    "H1234T0",  "H40?123T",
+                                         "H01?1234T", "H0?1?2?3?4?T"};
+    const bytes first = {archive.data, second_frame};
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        bytes spliced = rearrange(first, first, orders[i]);
+        append_bytes(&spliced, archive.data + second_frame, archive.size - second_frame);
+        ck_assert_msg(!*recover_to(spliced, content), "%s", orders[i]);
+    }
+}
+END_TEST
+
+/* Format 1 can only cast doubt on the frame. */
+START_TEST(a_foreign_segment_is_not_taken_on_trust)
+{
+    static const char *const orders[] = {"H0b2T", "H0b2", "H01cT", "H0b12T"};
+    static const char *const notes[][2] = {{"30720+0 ", "10240+10240 "},
+                                           {"30720+0 ", "10240+10240 30720+0 "},
+                                           {"30720+0 ", "20480+10240 "},
+                                           {"30720+0 ", ""}};
+    const bytes own = store(version, (bytes){content.data, 3 * SEGMENT}, SEGMENT);
+    const bytes other = store(version, (bytes){content.data + 1, 3 * SEGMENT}, SEGMENT);
+    u8 *foreign = content.data + (_i == 2 ? 2 : 1) * SEGMENT;
+    if (version == 1)
+        memmove(foreign, foreign + 1, SEGMENT);
+    else if (_i < 3)
+        memset(foreign, 0, SEGMENT);
+    ck_assert_str_eq(
+        recover_to(rearrange(own, other, orders[_i]), (bytes){content.data, 3 * SEGMENT}),
+        notes[_i][version - 1]);
+    free(own.data);
+    free(other.data);
+}
+END_TEST
+
+START_TEST(the_damaged_samples_are_recovered_or_refused)
+{
+    static const char *const huge[] = {"data/damaged/huge-end-marker.st5",
+                                       "data/damaged/huge-offset.st5"};
+    replace(&content, read_file("data/damaged/original-4096"));
+    ck_assert_str_eq(recover_to(read_file("data/damaged/last-segment-first.st5"), content), "");
+    ck_assert_str_eq(recover_to(read_file("data/damaged/first-segment-again.st5"), content), "");
+    for (size_t i = 0; i < COUNT_OF(huge); i++) {
+        replace(&archive, read_file(huge[i]));
+        EXPECT_STATUS(context,
+                      st5_recover(context, archive.data, archive.size, NULL, 0, NULL, NULL, NULL),
+                      ST5_ERROR_LIMIT);
+        ck_assert_ptr_nonnull(strstr(st5_error_detail(context), "4294967296"));
+    }
+}
+END_TEST
+
+/* Returns how many bytes of payload the decoder would have to read. */
+static u64 payload_to_read(u64 max_zeros, st5_status expected)
+{
+    source source = {.kind = FROM_MEMORY, .size = archive.size, .bytes = archive.data};
+    recovery recovery = {.source = &source, .max_zeros = max_zeros};
+    failure failure = {0};
+    u64 total = 0;
+    for (segment_entry entry; recover_segment(&recovery, &entry, &failure);)
+        total += payload_size(&entry.header);
+    ck_assert_int_eq(failure.status, expected);
+    ck_assert_uint_le(recovery.scanner.effort, 18 * archive.size);
+    free_recovery(&recovery);
+    return total;
+}
+
+START_TEST(too_many_zeros_are_refused_before_any_output)
+{
+    archive.data[second_frame + FRAME_HEADER_BYTES + 9] ^= 1;
+    archive.data[segment_position(archive, 3) + 9] ^= 1;
+    ck_assert_uint_gt(payload_to_read(2 * SEGMENT, ST5_OK), 0);
+    ck_assert_uint_eq(payload_to_read(2 * SEGMENT - 1, ST5_ERROR_LIMIT), 0);
+}
+END_TEST
+
+/* Headers back to back, each claiming the half of the file that follows it. */
+START_TEST(overlapping_claims_cost_linear_work)
+{
+    const u32 claim = 256 * KIB;
+    replace(&archive, make_data(ZEROS, 2 * (size_t)claim));
+    for (u32 i = 0; i < claim / SEGMENT_HEADER_BYTES; i++) {
+        const segment_header header = {.recipe = _i & 2 ? ST5_STATIC_RECIPE : STORED_RECIPE,
+                                       .block_size = claim,
+                                       .length = claim + (_i & 2),
+                                       .offset = (u64)i * (claim + 2),
+                                       .position = _i & 1 ? (u64)i * (claim + SEGMENT_HEADER_BYTES)
+                                                          : FRAME_HEADER_BYTES,
+                                       .body_size = claim,
+                                       .version = version};
+        write_segment_header(archive.data + i * SEGMENT_HEADER_BYTES, &header);
+    }
+    ck_assert_uint_le(payload_to_read(UINT64_MAX, ST5_OK), archive.size);
+}
+END_TEST
+
+static void add_tests(TCase *tests, void (*set_up_format)(void))
+{
+    tcase_add_checked_fixture(tests, set_up_format, tear_down);
     tcase_add_test(tests, ranges_cross_segments_and_frames);
     tcase_add_test(tests, a_range_touches_only_its_segments);
     tcase_add_test(tests, recovering_a_sound_archive_succeeds);
@@ -192,6 +409,23 @@ Suite *recovery_suite(void)
     tcase_add_loop_test(tests, damaged_frame_headers_and_indexes_lose_nothing, 0, 5);
     tcase_add_loop_test(tests, a_lost_start_is_filled, 0, 2);
     tcase_add_loop_test(tests, a_lost_end_is_reported, 0, 2);
-    tcase_add_loop_test(tests, an_archive_inside_a_stored_segment_is_not_mistaken, 0, 2);
+    tcase_add_loop_test(tests, an_archive_inside_a_stored_segment_is_not_mistaken, 0, 9);
+    tcase_add_loop_test(tests, an_archive_inside_a_cut_segment_is_not_appended, 0, 2);
+    tcase_add_loop_test(tests, an_archive_stored_twice_is_not_mistaken, 0, 4);
+    tcase_add_test(tests, an_intact_piece_of_an_archive_is_not_searched);
+    tcase_add_test(tests, an_archive_after_a_cut_one_is_recovered);
+    tcase_add_loop_test(tests, frames_stay_apart_when_their_boundary_is_lost, 0, 2);
+    tcase_add_test(tests, segments_out_of_order_or_repeated_lose_nothing);
+    tcase_add_loop_test(tests, a_foreign_segment_is_not_taken_on_trust, 0, 4);
+    tcase_add_test(tests, the_damaged_samples_are_recovered_or_refused);
+    tcase_add_test(tests, too_many_zeros_are_refused_before_any_output);
+    tcase_add_loop_test(tests, overlapping_claims_cost_linear_work, 0, 4);
+}
+
+Suite *recovery_suite(void)
+{
+    Suite *suite = suite_create("recovery");
+    add_tests(add_case(suite, "format 1"), set_up_format_1);
+    add_tests(add_case(suite, "format 2"), set_up_format_2);
     return suite;
 }

@@ -1,14 +1,34 @@
 #include "archive/frame_reader.h"
 
+#include "archive/look_ahead.h"
+
 #include <inttypes.h>
 
 #define SAMPLED_FRAMES 16U
+#define USUAL_PADDING_BYTES MIB
 
 static bool read_exactly(frame_reader *reader, u8 *bytes, size_t size, failure *failure)
 {
     size_t got;
     return read_source(reader->source, bytes, size, &got, failure) &&
            (got == size || FAIL(failure, ST5_ERROR_TRUNCATED, "the data ends early"));
+}
+
+static bool refuse_trailing_bytes(failure *failure)
+{
+    return FAIL(failure, ST5_ERROR_CORRUPT, "what follows the last frame is not st5 data");
+}
+
+/* Tapes, and tools made for them, fill their last record with zeros. */
+static void read_padding(frame_reader *reader, const u8 *start, size_t size, failure *failure)
+{
+    u8 bytes[16 * KIB];
+    memcpy(bytes, start, size);
+    while (size > 0 && bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0)
+        if (!read_source(reader->source, bytes, sizeof bytes, &size, failure))
+            return;
+    if (size > 0)
+        (void)refuse_trailing_bytes(failure);
 }
 
 /* Returns false at a proper end of the input, or on failure. */
@@ -19,71 +39,115 @@ static bool enter_frame(frame_reader *reader, failure *failure)
     size_t got;
     frame_header header;
     put_u32(tag, FRAME_TAG);
-    if (!read_source(reader->source, bytes, sizeof bytes, &got, failure) ||
-        (got == 0 && reader->frames > 0))
+    if (!read_source(reader->source, bytes, sizeof bytes, &got, failure))
         return false;
-    if (memcmp(bytes, tag, min_u64(got, sizeof tag)) != 0) {
-        if (reader->frames > 0)
-            return FAIL(failure, ST5_ERROR_CORRUPT, "what follows the last frame is not st5 data");
-        record_foreign_format(bytes, got, failure);
+    if (reader->frames > 0 && (got == 0 || memcmp(bytes, tag, min_u64(got, sizeof tag)) != 0)) {
+        read_padding(reader, bytes, got, failure);
         return false;
     }
-    if (got < sizeof bytes)
-        return FAIL(failure, ST5_ERROR_TRUNCATED,
-                    got ? "the data ends early" : "the input is empty");
-    if (!parse_frame_header(bytes, &header, failure) ||
-        !begin_frame(&reader->frame, &header, failure))
+    if (!parse_frame_start(bytes, got, &header, failure))
         return false;
+    begin_frame(&reader->frame, &header);
     reader->is_in_frame = true;
-    reader->has_skipped_start = false;
+    reader->trusted_segments = MAX_FRAME_SEGMENTS;
     reader->frames++;
     reader->compressed_frames += header.is_compressed;
     return true;
 }
 
-/* The index's tag has been read. */
-static bool leave_frame(frame_reader *reader, failure *failure)
+/* The trailer's first tag has been read. */
+static bool leave_frame(frame_reader *reader, u32 tag, failure *failure)
 {
-    const size_t size = trailer_bytes(reader->frame.segment_count);
-    u8 *found = region_reserve(&reader->found_trailer, size, failure);
-    end_marker marker;
-    if (!found || !read_exactly(reader, found + TAG_BYTES, size - TAG_BYTES, failure) ||
-        !parse_end_marker(found + size - END_MARKER_BYTES, &marker, failure))
-        return false;
-    if (reader->has_skipped_start)
-        reader->frame.chain = marker.chain;
+    const u8 *expected = end_frame(&reader->frame);
+    const size_t size = trailer_bytes(reader->frame.header.version, reader->frame.segment_count);
+    bool is_same = tag == get_u32(expected);
+    u8 found[4 * KIB];
+    for (size_t done = TAG_BYTES; is_same && done < size; done += sizeof found) {
+        const size_t part = min_u64(sizeof found, size - done);
+        if (!read_exactly(reader, found, part, failure))
+            return false;
+        is_same = memcmp(found, expected + done, part) == 0;
+    }
     reader->is_in_frame = false;
-    return memcmp(found + TAG_BYTES, end_frame(&reader->frame) + TAG_BYTES, size - TAG_BYTES) ==
-               0 ||
-           FAIL(failure, ST5_ERROR_CORRUPT, "the index does not match the segments");
+    return is_same || FAIL(failure, ST5_ERROR_CORRUPT,
+                           "the index or the end marker does not match the segments");
 }
 
-static bool read_header(frame_reader *reader, u8 bytes[SEGMENT_HEADER_BYTES], segment_entry *entry,
-                        failure *failure)
+/* Format 2's frame header vouches for the first segment, which spares small frames the walk. */
+static bool check_trust(frame_reader *reader, failure *failure)
+{
+    const frame_state *frame = &reader->frame;
+    const source *source = reader->source;
+    if (can_seek(source) && !reader->skips_look_ahead &&
+        frame->segment_count == (frame->header.version == 1 ? 0 : 1) &&
+        !count_trusted_segments(source, source->position - SEGMENT_HEADER_BYTES - frame->size,
+                                &frame->header, &reader->trusted_segments, failure))
+        return false;
+    return frame->segment_count < reader->trusted_segments ||
+           FAIL(failure, ST5_ERROR_CORRUPT,
+                "a segment from offset %" PRIu64 " on does not belong to its frame",
+                reader->content_size);
+}
+
+static bool read_header(frame_reader *reader, u8 bytes[SEGMENT_HEADER_BYTES],
+                        segment_header *header, failure *failure)
 {
     if (!read_exactly(reader, bytes + TAG_BYTES, SEGMENT_HEADER_BYTES - TAG_BYTES, failure) ||
-        !parse_segment_header(bytes, &entry->header, failure))
+        !parse_segment_header(bytes, header, failure))
         return false;
-    if (!continues_frame(&reader->frame, &entry->header))
+    if (!continues_frame(&reader->frame, header))
         return FAIL(failure, ST5_ERROR_CORRUPT,
                     "the segment for offset %" PRIu64 " is missing or out of order",
                     reader->content_size);
-    add_segment(&reader->frame, &entry->header);
-    entry->content_offset = reader->content_size;
-    entry->is_lost = false;
-    reader->content_size += entry->header.length;
-    return true;
+    return check_trust(reader, failure) && add_segment(&reader->frame, header, failure);
 }
 
-found_record read_record(frame_reader *reader, segment_entry *entry, failure *failure)
+/* A range's own index holds one frame's segments at a time. */
+static bool has_next_place(frame_reader *reader, failure *failure)
+{
+    archive_index *own = &reader->own_index;
+    while (reader->next_place == own->segments.count && own->next_frame < own->frames.count) {
+        reader->next_place = own->segments.count = 0;
+        if (!load_frame(own, reader->source, failure))
+            return false;
+    }
+    return reader->next_place < reader->index->segments.count;
+}
+
+static bool follow_index(frame_reader *reader, segment_header *header, failure *failure)
+{
+    if (!has_next_place(reader, failure)) {
+        reader->source->position = reader->source->size;
+        return false;
+    }
+    const segment_place *place = place_of(reader->index, reader->next_place++);
+    reader->source->position = place->position + SEGMENT_HEADER_BYTES;
+    return read_listed_header(reader->source, place, header, failure);
+}
+
+static found_record follow_frames(frame_reader *reader, segment_header *header, failure *failure)
 {
     u8 bytes[SEGMENT_HEADER_BYTES];
     if ((!reader->is_in_frame && !enter_frame(reader, failure)) ||
         !read_exactly(reader, bytes, TAG_BYTES, failure))
         return FOUND_NOTHING;
-    if (get_u32(bytes) == INDEX_TAG)
-        return leave_frame(reader, failure) ? FOUND_FRAME_END : FOUND_NOTHING;
-    return read_header(reader, bytes, entry, failure) ? FOUND_SEGMENT : FOUND_NOTHING;
+    const u32 tag = get_u32(bytes);
+    if (tag == INDEX_TAG || tag == END_TAG_2)
+        return leave_frame(reader, tag, failure) ? FOUND_FRAME_END : FOUND_NOTHING;
+    return read_header(reader, bytes, header, failure) ? FOUND_SEGMENT : FOUND_NOTHING;
+}
+
+found_record read_record(frame_reader *reader, segment_entry *entry, failure *failure)
+{
+    const found_record found = !reader->index ? follow_frames(reader, &entry->header, failure)
+                               : follow_index(reader, &entry->header, failure) ? FOUND_SEGMENT
+                                                                               : FOUND_NOTHING;
+    if (found == FOUND_SEGMENT) {
+        entry->content_offset = reader->content_size;
+        entry->is_lost = false;
+        reader->content_size += entry->header.length;
+    }
+    return found;
 }
 
 bool read_segment(frame_reader *reader, segment_entry *entry, failure *failure)
@@ -97,68 +161,38 @@ bool read_segment(frame_reader *reader, segment_entry *entry, failure *failure)
 
 void free_reader(frame_reader *reader)
 {
-    region_free(&reader->frame.trailer);
-    region_free(&reader->found_trailer);
+    free_frame(&reader->frame);
+    free_index(&reader->own_index);
 }
 
-static bool read_marker_before(const source *source, u64 end, end_marker *marker, failure *failure)
-{
-    u8 bytes[END_MARKER_BYTES];
-    if (end < sizeof bytes)
-        return FAIL(failure, ST5_ERROR_TRUNCATED, "the data ends early");
-    return read_piece(source, (piece){end - sizeof bytes, sizeof bytes, NULL}, bytes, failure) &&
-           parse_end_marker(bytes, marker, failure) &&
-           (marker->frame_size <= end ||
-            FAIL(failure, ST5_ERROR_CORRUPT, "a frame is shorter than its end marker says"));
-}
-
-/* Enters the frame that ends at `end`, and passes over the segments before `offset` in it. */
-static bool seek_in_frame(frame_reader *reader, u64 end, const end_marker *marker, u64 offset,
-                          failure *failure)
-{
-    frame_state *frame = &reader->frame;
-    const u64 size = trailer_bytes(marker->segment_count);
-    const piece index = {end - size, size - END_MARKER_BYTES, NULL};
-    reader->source->position = end - marker->frame_size;
-    if (!enter_frame(reader, failure) ||
-        !read_piece(reader->source, index, frame->trailer.bytes, failure))
-        return false;
-    const u8 *spans = (const u8 *)frame->trailer.bytes + TAG_BYTES;
-    if ((u32)hash_bytes(frame->trailer.bytes, index.size) != marker->index_check ||
-        units_in(marker->content_size, frame->header.segment_size) != marker->segment_count)
-        return FAIL(failure, ST5_ERROR_CORRUPT, "the index is damaged");
-    for (; frame->content_size + frame->header.segment_size <= offset; frame->segment_count++) {
-        frame->size += get_u32(spans + sizeof(u32) * frame->segment_count);
-        frame->content_size += frame->header.segment_size;
-    }
-    reader->has_skipped_start = true;
-    reader->content_size += frame->content_size;
-    reader->source->position += frame->size - FRAME_HEADER_BYTES;
-    return true;
-}
-
-/* Frames link backwards only, so one walk finds the total and a second the frame. */
 bool seek_reader(frame_reader *reader, u64 offset, failure *failure)
 {
-    end_marker marker;
-    source *source = reader->source;
-    if (!enter_frame(reader, failure))
-        return false;
-    for (u64 end = source->size; end > 0; end -= marker.frame_size) {
-        if (!read_marker_before(source, end, &marker, failure))
+    if (!reader->index) {
+        reader->index = &reader->own_index;
+        if (!open_index(&reader->own_index, reader->source, offset, failure) ||
+            (!has_next_place(reader, failure) && has_failed(failure)))
             return false;
-        reader->content_size += marker.content_size;
     }
-    reader->is_in_frame = false;
-    source->position = source->size;
-    for (u64 end = source->size; offset < reader->content_size; end -= marker.frame_size) {
-        if (!read_marker_before(source, end, &marker, failure))
-            return false;
-        reader->content_size -= marker.content_size;
-        if (offset >= reader->content_size)
-            return seek_in_frame(reader, end, &marker, offset - reader->content_size, failure);
-    }
+    const archive_index *index = reader->index;
+    const size_t first = find_segment(index, offset);
+    const bool is_inside = first < index->segments.count;
+    reader->next_place = first;
+    reader->frames = index->frames.count;
+    reader->content_size = is_inside ? place_of(index, first)->content_offset : index->content_size;
+    reader->source->position = is_inside ? place_of(index, first)->position : reader->source->size;
     return true;
+}
+
+bool finish_range(frame_reader *reader, failure *failure)
+{
+    const frame_state *frame = &reader->frame;
+    segment_entry entry;
+    if (!reader->is_in_frame || (frame->header.version == 2 && frame->segment_count < 2))
+        return true;
+    while (read_record(reader, &entry, failure) == FOUND_SEGMENT && frame->header.version == 1 &&
+           skip_source(reader->source, payload_size(&entry.header), failure)) {
+    }
+    return !has_failed(failure);
 }
 
 /* The last few frames stand for all of them. */
@@ -166,17 +200,21 @@ u64 guess_remaining_content(const source *source)
 {
     failure ignored = {0};
     end_marker marker;
+    u64 end;
     u64 archive = 0;
     u64 content = 0;
-    for (u32 frames = 0; frames < SAMPLED_FRAMES && can_seek(source) &&
-                         read_marker_before(source, source->size - archive, &marker, &ignored);
+    if (!can_seek(source) ||
+        !find_archive_end(source, bytes_after(source, USUAL_PADDING_BYTES), &end, &ignored))
+        return UINT64_MAX;
+    for (u32 frames = 0;
+         frames < SAMPLED_FRAMES && read_marker_before(source, end - archive, &marker, &ignored);
          frames++) {
         archive += marker.frame_size;
         content += marker.content_size;
     }
     if (content == 0)
         return UINT64_MAX;
-    const double left = (double)bytes_after(source, source->position);
+    const double left = (double)(end - min_u64(end, source->position));
     const double guess = left * (double)content / (double)archive;
     return guess < 0x1p62 ? (u64)guess : UINT64_MAX;
 }

@@ -6,36 +6,48 @@ static bool append(frame_writer *writer, const u8 *bytes, size_t size, failure *
     return write_sink(writer->sink, writer->size - size, bytes, size, failure);
 }
 
-static bool enter_frame(frame_writer *writer, failure *failure)
+static bool enter_frame(frame_writer *writer, u64 first_hash, failure *failure)
 {
     if (writer->is_in_frame)
         return true;
     u8 bytes[FRAME_HEADER_BYTES];
-    write_frame_header(bytes, &writer->header);
+    frame_header header = writer->header;
+    header.first_hash = (u32)first_hash;
+    write_frame_header(bytes, &header);
+    begin_frame(&writer->frame, &header);
     writer->is_in_frame = true;
-    return begin_frame(&writer->frame, &writer->header, failure) &&
-           append(writer, bytes, sizeof bytes, failure);
+    return append(writer, bytes, sizeof bytes, failure);
 }
 
 bool finish_frames(frame_writer *writer, failure *failure)
 {
-    if (!enter_frame(writer, failure))
+    if (!enter_frame(writer, 0, failure))
         return false;
     writer->is_in_frame = false;
-    return append(writer, end_frame(&writer->frame), trailer_bytes(writer->frame.segment_count),
-                  failure);
+    const u32 size = trailer_bytes(writer->header.version, writer->frame.segment_count);
+    const bool ok = append(writer, end_frame(&writer->frame), size, failure);
+    free_writer(writer);
+    return ok;
 }
 
 bool place_segment(frame_writer *writer, segment_header *header, u64 *offset, failure *failure)
 {
-    if (writer->frame.segment_count == MAX_FRAME_SEGMENTS && !finish_frames(writer, failure))
+    frame_state *frame = &writer->frame;
+    if ((writer->is_in_frame && is_full(frame) && !finish_frames(writer, failure)) ||
+        !enter_frame(writer, header->content_hash, failure))
         return false;
-    if (!enter_frame(writer, failure))
+    header->version = frame->header.version;
+    header->offset = frame->content_size;
+    header->position = frame->size;
+    header->link = frame->link;
+    if (!add_segment(frame, header, failure))
         return false;
-    header->offset = writer->frame.content_size;
-    header->position = writer->frame.size;
-    add_segment(&writer->frame, header);
     *offset = writer->size;
     writer->size += segment_span(header);
     return has_room(writer->sink, writer->size, failure);
+}
+
+void free_writer(frame_writer *writer)
+{
+    free_frame(&writer->frame);
 }

@@ -4,26 +4,30 @@
 #define ST5_ARCHIVE_RECOVERY_H
 
 #include "archive/frame_reader.h"
+#include "archive/remains.h"
+
+#include <stdatomic.h>
 
 typedef struct recovery {
     source *source;
     u64 max_zeros; /* that may stand in for lost content, in all */
-    bool has_records;
-    bool is_in_frame;
-    u64 frame_start;  /* in the source */
+    _Atomic u64 zeros;
+    bool is_surveyed;
+    bool has_doubt;   /* to report before going on */
+    u64 content_size; /* of all frames so far */
+    scanner scanner;
+    remains frame;
+    size_t next_segment;
     u64 frame_offset; /* the frame's content so far */
-    u64 content_size; /* all frames' */
-    u64 gap;          /* zeros that are due before `waiting` */
-    bool has_unknown_loss;
-    bool is_waiting;
-    segment_header waiting;
-    segment_header last; /* the record just before the position, if it is a segment */
-    u64 looked_ahead;
 } recovery;
 
-/* Like read_segment(). A lost range comes as entries that are `is_lost`, with no payload; one of
- * length 0 says that an unknown amount may be missing. */
+/* Like read_segment(), in the order of the content. A lost range comes as entries that are
+ * `is_lost`, with no payload; one of length 0 says that an unknown amount may be missing. If the
+ * lost ranges add up to more than `max_zeros`, the first call fails. */
 bool recover_segment(recovery *recovery, segment_entry *entry, failure *failure);
+/* For a segment whose payload turns out to be damaged. Thread-safe. */
+bool count_zeros(recovery *recovery, u64 length, failure *failure);
+void free_recovery(recovery *recovery);
 
 /* Whether the strict reader accepts the whole structure. Leaves the position at 0. */
 bool has_sound_structure(source *source, failure *failure);

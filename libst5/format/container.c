@@ -2,7 +2,6 @@
 
 #include <xxhash.h>
 
-#define FORMAT_VERSION 1U
 #define TRANSFORM_ST 1U
 #define ORDER 5U
 #define USUAL_SEGMENT_BYTES (16U << 20)
@@ -26,25 +25,33 @@ u32 segment_size_for(u32 block_size)
 
 u64 frame_bound(const frame_header *frame, u64 size)
 {
-    if (size > UINT64_MAX / 8)
+    if (size > UINT64_MAX / 128)
         return 0;
     const u64 segments = units_in(size, frame->segment_size);
+    const u64 blocks = size / frame->block_size + segments;
     const u64 frames = max_u64(1, units_in(segments, MAX_FRAME_SEGMENTS));
-    return size + 4 * units_in(size, frame->block_size) + (SEGMENT_HEADER_BYTES + 4) * segments +
-           frames * (FRAME_HEADER_BYTES + trailer_bytes(0));
+    return size + sizeof(u32) * blocks + (SEGMENT_HEADER_BYTES + sizeof(index_entry)) * segments +
+           frames * (FRAME_HEADER_BYTES + TAG_BYTES + MAX_END_MARKER_BYTES);
 }
 
-static u64 get_u64(const u8 *bytes)
+static u64 get_wide(const u8 *bytes, size_t size)
 {
-    return get_u32(bytes) | (u64)get_u32(bytes + 4) << 32;
+    u64 value = 0;
+    memcpy(&value, bytes, size);
+    return value;
 }
 
-static void put_u64(u8 *bytes, u64 value)
+static void put_wide(u8 *bytes, size_t size, u64 value)
 {
-    memcpy(bytes, &value, sizeof value);
+    memcpy(bytes, &value, size);
 }
 
-/* A record starts with its tag and ends with a check of all before it. */
+/* Of offsets and sizes within a frame, which stay below 2^46. */
+static size_t offset_bytes(u32 version)
+{
+    return version == 1 ? 8 : 6;
+}
+
 static void seal(u8 *bytes, size_t size, u32 tag)
 {
     put_u32(bytes, tag);
@@ -53,14 +60,18 @@ static void seal(u8 *bytes, size_t size, u32 tag)
 
 static bool is_sealed(const u8 *bytes, size_t size, u32 tag)
 {
-    return get_u32(bytes) == tag && get_u32(bytes + size - 4) == (u32)hash_bytes(bytes, size - 4);
+    return get_u32(bytes) == tag && record_check(bytes, size) == (u32)hash_bytes(bytes, size - 4);
 }
 
 void write_frame_header(u8 bytes[FRAME_HEADER_BYTES], const frame_header *header)
 {
-    const u8 kind[] = {FORMAT_VERSION,        TRANSFORM_ST, ORDER, 0,
-                       header->is_compressed, CHUNK_LOG,    0,     0};
-    memcpy(bytes + 4, kind, sizeof kind);
+    if (header->version == 1) {
+        memcpy(bytes + 4, (u8[]){1, TRANSFORM_ST, ORDER, 0, header->is_compressed, CHUNK_LOG, 0, 0},
+               8);
+    } else {
+        memcpy(bytes + 4, (u8[]){2, 0, 0, header->is_compressed}, 4);
+        put_u32(bytes + 8, header->first_hash);
+    }
     put_u32(bytes + 12, header->block_size);
     put_u32(bytes + 16, header->segment_size);
     seal(bytes, FRAME_HEADER_BYTES, FRAME_TAG);
@@ -68,26 +79,35 @@ void write_frame_header(u8 bytes[FRAME_HEADER_BYTES], const frame_header *header
 
 void write_segment_header(u8 bytes[SEGMENT_HEADER_BYTES], const segment_header *header)
 {
-    put_u32(bytes + 4, is_coded(header->recipe) ? 2 : !is_stored(header->recipe));
+    const size_t width = offset_bytes(header->version);
+    if (header->version == 1) {
+        put_u32(bytes + 4, is_coded(header->recipe) ? 2 : !is_stored(header->recipe));
+    } else {
+        memcpy(bytes + 4, header->recipe.stages, STEP_COUNT);
+        put_u32(bytes + 28, header->link);
+    }
     put_u32(bytes + 8, header->block_size);
     put_u32(bytes + 12, header->length);
-    put_u64(bytes + 16, header->offset);
-    put_u64(bytes + 24, header->position);
+    put_wide(bytes + 16, width, header->offset);
+    put_wide(bytes + 16 + width, width, header->position);
     put_u32(bytes + 32, header->side_size);
     put_u32(bytes + 36, header->body_size);
-    put_u64(bytes + 40, header->content_hash);
+    put_wide(bytes + 40, 8, header->content_hash);
     put_u32(bytes + 48, header->side_check);
-    seal(bytes, SEGMENT_HEADER_BYTES, SEGMENT_TAG);
+    seal(bytes, SEGMENT_HEADER_BYTES, header->version == 1 ? SEGMENT_TAG_1 : SEGMENT_TAG_2);
 }
 
-void write_end_marker(u8 bytes[END_MARKER_BYTES], const end_marker *marker)
+void write_end_marker(u8 *bytes, const end_marker *marker)
 {
+    const size_t width = offset_bytes(marker->version);
+    const size_t size = end_marker_bytes(marker->version);
     put_u32(bytes + 4, marker->segment_count);
-    put_u64(bytes + 8, marker->content_size);
-    put_u64(bytes + 16, marker->frame_size);
-    put_u64(bytes + 24, marker->chain);
-    put_u32(bytes + 32, marker->index_check);
-    seal(bytes, END_MARKER_BYTES, END_TAG);
+    put_wide(bytes + 8, width, marker->content_size);
+    put_wide(bytes + 8 + width, width, marker->frame_size);
+    if (marker->version == 1)
+        put_wide(bytes + 24, 8, marker->chain);
+    put_u32(bytes + size - 8, marker->index_check);
+    seal(bytes, size, marker->version == 1 ? END_TAG_1 : END_TAG_2);
 }
 
 static bool check_sizes(u32 block_size, u32 segment_size, failure *failure)
@@ -103,27 +123,66 @@ static bool check_sizes(u32 block_size, u32 segment_size, failure *failure)
     return true;
 }
 
+typedef struct byte_field {
+    const char *name;
+    u8 lowest, highest;
+} byte_field;
+
+static bool are_known(const u8 *bytes, const byte_field *fields, failure *failure)
+{
+    for (; fields->name; fields++, bytes++)
+        if (*bytes < fields->lowest || *bytes > fields->highest)
+            return FAIL(failure, ST5_ERROR_UNSUPPORTED, "%s %u needs a later release of st5",
+                        fields->name, *bytes);
+    return true;
+}
+
 bool parse_frame_header(const u8 bytes[FRAME_HEADER_BYTES], frame_header *header, failure *failure)
 {
-    static const struct {
-        const char *name;
-        u8 lowest, highest;
-    } fields[] = {{"format version", FORMAT_VERSION, FORMAT_VERSION},
-                  {"transform", TRANSFORM_ST, TRANSFORM_ST},
-                  {"order", ORDER, ORDER},
-                  {"context direction", 0, 0},
-                  {"coder", 0, 1},
-                  {"chunk length", CHUNK_LOG, CHUNK_LOG},
-                  {"flag", 0, 0},
-                  {"flag", 0, 0}};
+    static const byte_field first[] = {{"transform", TRANSFORM_ST, TRANSFORM_ST},
+                                       {"order", ORDER, ORDER},
+                                       {"context direction", 0, 0},
+                                       {"coder", 0, 1},
+                                       {"chunk length", CHUNK_LOG, CHUNK_LOG},
+                                       {"flag", 0, 0},
+                                       {"flag", 0, 0},
+                                       {0}};
+    static const byte_field second[] = {
+        {"format version", 2, 2}, {"flag", 0, 0}, {"flag", 0, 0}, {"kind of frame", 0, 1}, {0}};
     if (!is_sealed(bytes, FRAME_HEADER_BYTES, FRAME_TAG))
         return FAIL(failure, ST5_ERROR_CORRUPT, "the frame header is damaged");
-    for (size_t i = 0; i < COUNT_OF(fields); i++)
-        if (bytes[4 + i] < fields[i].lowest || bytes[4 + i] > fields[i].highest)
-            return FAIL(failure, ST5_ERROR_UNSUPPORTED, "%s %u needs a later release of st5",
-                        fields[i].name, bytes[4 + i]);
-    *header = (frame_header){bytes[8], get_u32(bytes + 12), get_u32(bytes + 16), bytes[4]};
-    return check_sizes(header->block_size, header->segment_size, failure);
+    const bool is_first = bytes[4] == 1;
+    *header = (frame_header){.is_compressed = bytes[is_first ? 8 : 7],
+                             .block_size = get_u32(bytes + 12),
+                             .segment_size = get_u32(bytes + 16),
+                             .version = bytes[4],
+                             .first_hash = is_first ? 0 : get_u32(bytes + 8)};
+    return are_known(bytes + 4 + is_first, is_first ? first : second, failure) &&
+           check_sizes(header->block_size, header->segment_size, failure);
+}
+
+static bool parse_method(u32 method, recipe *found, failure *failure)
+{
+    const recipe methods[] = {STORED_RECIPE, ST5_ONLY_RECIPE, ST5_STATIC_RECIPE};
+    if (method >= COUNT_OF(methods))
+        return FAIL(failure, ST5_ERROR_UNSUPPORTED, "method %u needs a later release of st5",
+                    method);
+    *found = methods[method];
+    return true;
+}
+
+static bool parse_recipe(const u8 stages[STEP_COUNT], recipe *found, failure *failure)
+{
+    static const byte_field known[] = {[FILTER_STEP] = {"filter", 0, REGION_FILTERS},
+                                       [MATCH_STEP] = {"match stage", 0, LONG_MATCHES},
+                                       [TRANSFORM_STEP] = {"transform", 0, FULL_SORT},
+                                       [CODER_STEP] = {"coder", 0, ADAPTIVE_CODER},
+                                       {0}};
+    memcpy(found->stages, stages, STEP_COUNT);
+    const bool is_possible =
+        is_coded(*found) ? !is_stored(*found) : !stages[FILTER_STEP] && !stages[MATCH_STEP];
+    return are_known(stages, known, failure) &&
+           (is_possible || FAIL(failure, ST5_ERROR_CORRUPT, "a segment has an impossible recipe"));
 }
 
 static bool payload_fits(const segment_header *header)
@@ -138,34 +197,41 @@ static bool payload_fits(const segment_header *header)
 bool parse_segment_header(const u8 bytes[SEGMENT_HEADER_BYTES], segment_header *header,
                           failure *failure)
 {
-    if (!is_sealed(bytes, SEGMENT_HEADER_BYTES, SEGMENT_TAG))
+    const u32 version = get_u32(bytes) == SEGMENT_TAG_1 ? 1 : 2;
+    const size_t width = offset_bytes(version);
+    if (!is_sealed(bytes, SEGMENT_HEADER_BYTES, version == 1 ? SEGMENT_TAG_1 : SEGMENT_TAG_2))
         return FAIL(failure, ST5_ERROR_CORRUPT, "a segment header is damaged");
-    const recipe methods[] = {STORED_RECIPE, ST5_ONLY_RECIPE, ST5_STATIC_RECIPE};
-    if (get_u32(bytes + 4) >= COUNT_OF(methods))
-        return FAIL(failure, ST5_ERROR_UNSUPPORTED, "method %u needs a later release of st5",
-                    get_u32(bytes + 4));
-    *header = (segment_header){.recipe = methods[get_u32(bytes + 4)],
-                               .block_size = get_u32(bytes + 8),
+    *header = (segment_header){.block_size = get_u32(bytes + 8),
                                .length = get_u32(bytes + 12),
-                               .offset = get_u64(bytes + 16),
-                               .position = get_u64(bytes + 24),
+                               .offset = get_wide(bytes + 16, width),
+                               .position = get_wide(bytes + 16 + width, width),
                                .side_size = get_u32(bytes + 32),
                                .body_size = get_u32(bytes + 36),
-                               .content_hash = get_u64(bytes + 40),
-                               .side_check = get_u32(bytes + 48)};
-    return check_sizes(header->block_size, header->length, failure) &&
+                               .content_hash = get_wide(bytes + 40, 8),
+                               .side_check = get_u32(bytes + 48),
+                               .version = version,
+                               .link = version == 1 ? 0 : get_u32(bytes + 28)};
+    return (version == 1 ? parse_method(get_u32(bytes + 4), &header->recipe, failure)
+                         : parse_recipe(bytes + 4, &header->recipe, failure)) &&
+           check_sizes(header->block_size, header->length, failure) &&
            (payload_fits(header) ||
             FAIL(failure, ST5_ERROR_CORRUPT, "a segment header has impossible sizes"));
 }
 
-bool parse_end_marker(const u8 bytes[END_MARKER_BYTES], end_marker *marker, failure *failure)
+bool parse_end_marker(const u8 *bytes, u32 version, end_marker *marker, failure *failure)
 {
-    *marker = (end_marker){get_u32(bytes + 4), get_u64(bytes + 8), get_u64(bytes + 16),
-                           get_u64(bytes + 24), get_u32(bytes + 32)};
-    return (is_sealed(bytes, END_MARKER_BYTES, END_TAG) &&
-            marker->segment_count <= MAX_FRAME_SEGMENTS &&
-            marker->content_size <= (u64)marker->segment_count * MAX_SEGMENT_BYTES &&
-            marker->frame_size >= FRAME_HEADER_BYTES + trailer_bytes(marker->segment_count)) ||
+    const size_t width = offset_bytes(version);
+    const size_t size = end_marker_bytes(version);
+    const u32 count = get_u32(bytes + 4);
+    *marker = (end_marker){.segment_count = count,
+                           .content_size = get_wide(bytes + 8, width),
+                           .frame_size = get_wide(bytes + 8 + width, width),
+                           .chain = version == 1 ? get_wide(bytes + 24, 8) : 0,
+                           .index_check = get_u32(bytes + size - 8),
+                           .version = version};
+    return (is_sealed(bytes, size, version == 1 ? END_TAG_1 : END_TAG_2) &&
+            count <= MAX_FRAME_SEGMENTS && marker->content_size <= (u64)count * MAX_SEGMENT_BYTES &&
+            marker->frame_size >= FRAME_HEADER_BYTES + trailer_bytes(version, count)) ||
            FAIL(failure, ST5_ERROR_CORRUPT, "the end marker is damaged or missing");
 }
 

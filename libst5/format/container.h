@@ -11,12 +11,14 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the kernels load litt
 #define TAG_BYTES 4U
 #define FRAME_HEADER_BYTES 24U
 #define SEGMENT_HEADER_BYTES 56U
-#define END_MARKER_BYTES 40U
+#define MAX_END_MARKER_BYTES 40U
 
-#define FRAME_TAG 0x35545389U   /* 0x89 "ST5" */
-#define SEGMENT_TAG 0x4745538AU /* 0x8A "SEG" */
-#define INDEX_TAG 0x5844498BU   /* 0x8B "IDX" */
-#define END_TAG 0x444E458CU     /* 0x8C "END" */
+#define FRAME_TAG 0x35545389U     /* 0x89 "ST5" */
+#define INDEX_TAG 0x5844498BU     /* 0x8B "IDX" */
+#define SEGMENT_TAG_1 0x4745538AU /* 0x8A "SEG" */
+#define END_TAG_1 0x444E458CU     /* 0x8C "END" */
+#define SEGMENT_TAG_2 0x4745538DU /* 0x8D "SEG" */
+#define END_TAG_2 0x444E458EU     /* 0x8E "END" */
 
 #define MAX_SEGMENT_BYTES ((u32)ST5_MAX_BLOCK_SIZE)
 #define MAX_SEGMENT_BLOCKS 256U
@@ -27,6 +29,7 @@ typedef struct frame_header {
     u32 block_size;
     u32 segment_size;
     u32 version;
+    u32 first_hash; /* format 2: the low half of the first segment's content_hash */
 } frame_header;
 
 typedef struct segment_header {
@@ -39,14 +42,24 @@ typedef struct segment_header {
     u32 body_size;
     u64 content_hash;
     u32 side_check;
+    u32 version;
+    u32 link; /* format 2: the check of the header before this one */
 } segment_header;
+
+/* Format 2's index is an array of these. Format 1's holds only the spans. */
+typedef struct index_entry {
+    u32 span;
+    u32 length;
+    u32 check; /* of the segment's header */
+} index_entry;
 
 typedef struct end_marker {
     u32 segment_count;
     u64 content_size;
     u64 frame_size;
-    u64 chain;
+    u64 chain; /* format 1 */
     u32 index_check;
+    u32 version;
 } end_marker;
 
 INLINE u32 get_u32(const u8 *bytes)
@@ -73,10 +86,36 @@ INLINE u32 segment_span(const segment_header *header)
     return SEGMENT_HEADER_BYTES + payload_size(header);
 }
 
-/* The index and the end marker. */
-INLINE u64 trailer_bytes(u64 segment_count)
+INLINE bool is_segment_tag(u32 tag)
 {
-    return TAG_BYTES + 4 * segment_count + END_MARKER_BYTES;
+    return tag == SEGMENT_TAG_1 || tag == SEGMENT_TAG_2;
+}
+
+/* Every record ends with a check of all before it. */
+INLINE u32 record_check(const u8 *bytes, size_t size)
+{
+    return get_u32(bytes + size - sizeof(u32));
+}
+
+INLINE u32 entry_bytes(u32 version)
+{
+    return version == 1 ? sizeof(u32) : sizeof(index_entry);
+}
+
+/* As stored. Format 2 leaves out an index that has nothing to seek in. */
+INLINE u32 index_bytes(u32 version, u32 segment_count)
+{
+    return version == 2 && segment_count < 2 ? 0 : TAG_BYTES + entry_bytes(version) * segment_count;
+}
+
+INLINE u32 end_marker_bytes(u32 version)
+{
+    return version == 1 ? MAX_END_MARKER_BYTES : 28;
+}
+
+INLINE u32 trailer_bytes(u32 version, u32 segment_count)
+{
+    return index_bytes(version, segment_count) + end_marker_bytes(version);
 }
 
 u64 hash_bytes(const void *bytes, size_t size);
@@ -84,18 +123,18 @@ u64 hash_bytes(const void *bytes, size_t size);
 u64 extend_chain(u64 chain, const u8 *header, size_t size);
 
 u32 segment_size_for(u32 block_size);
-/* The most that frames take for `size` bytes, or 0 if that overflows. */
+/* The most that frames of either format take for `size` bytes, or 0 if that overflows. */
 u64 frame_bound(const frame_header *frame, u64 size);
 
 void write_frame_header(u8 bytes[FRAME_HEADER_BYTES], const frame_header *header);
 void write_segment_header(u8 bytes[SEGMENT_HEADER_BYTES], const segment_header *header);
-void write_end_marker(u8 bytes[END_MARKER_BYTES], const end_marker *marker);
+void write_end_marker(u8 *bytes, const end_marker *marker);
 
 /* Each checks all that the record alone can show. */
 bool parse_frame_header(const u8 bytes[FRAME_HEADER_BYTES], frame_header *header, failure *failure);
 bool parse_segment_header(const u8 bytes[SEGMENT_HEADER_BYTES], segment_header *header,
                           failure *failure);
-bool parse_end_marker(const u8 bytes[END_MARKER_BYTES], end_marker *marker, failure *failure);
+bool parse_end_marker(const u8 *bytes, u32 version, end_marker *marker, failure *failure);
 
 /* Records that these first bytes are not a frame, and names their format if it is well known. */
 void record_foreign_format(const u8 *bytes, size_t size, failure *failure);

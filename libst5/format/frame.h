@@ -10,16 +10,23 @@ typedef struct frame_state {
     frame_header header;
     u32 segment_count;
     u64 content_size;
-    u64 size; /* so far */
-    u64 chain;
-    region trailer; /* the index, with room for the end marker */
+    u64 size;  /* so far */
+    u64 chain; /* for format 1's end marker */
+    u32 link;  /* the last header's check */
+    /* The index, with room for the end marker. A short one costs no allocation. */
+    u8 short_trailer[96];
+    region trailer;
 } frame_state;
 
-bool begin_frame(frame_state *frame, const frame_header *header, failure *failure);
-void add_segment(frame_state *frame, const segment_header *header);
+/* The state must be zeroed, or have served another frame. */
+void begin_frame(frame_state *frame, const frame_header *header);
+bool add_segment(frame_state *frame, const segment_header *header, failure *failure);
 /* Returns trailer_bytes() bytes. */
 const u8 *end_frame(frame_state *frame);
+void free_frame(frame_state *frame);
 
+/* Whether the format allows the frame no more segments. */
+bool is_full(const frame_state *frame);
 /* Whether this segment can be the frame's next. */
 bool continues_frame(const frame_state *frame, const segment_header *header);
 
