@@ -1,0 +1,60 @@
+/* A work-group takes one region. Every item must reach each call here. */
+#ifndef ST5_CL_FILTER_REGION_H
+#define ST5_CL_FILTER_REGION_H
+
+#include "common/platform.h"
+#include "filter/layout.h"
+
+#ifdef SHAPE_CPU
+#define global_barrier() ((void)0)
+#define local_or(target, value) (*(target) |= (value))
+#define local_min(target, value) (*(target) = min_u32(*(target), value))
+#else
+#define global_barrier() barrier(CLK_GLOBAL_MEM_FENCE)
+#define local_or(target, value) atomic_or(target, value)
+#define local_min(target, value) atomic_min(target, value)
+#endif
+
+typedef struct region_span {
+    u32 base;  /* of the segment, in the batch */
+    u32 start; /* in the segment */
+    u32 size;  /* 0 if the segment ends earlier */
+} region_span;
+
+/* In a grid of `regions` groups to each segment. */
+INLINE region_span region_of(const GLOBAL segment_state *segments, u32 stride, u32 regions)
+{
+    const u32 segment = group_id() / regions, start = group_id() % regions * REGION_BYTES;
+    const u32 size = segments[segment].size;
+    const region_span region = {segment * stride, start,
+                                min_u32(size - min_u32(size, start), REGION_BYTES)};
+    return region;
+}
+
+INLINE void region_fill(LOCAL u32 *words, u32 count, u32 value)
+{
+    group_barrier();
+    for (u32 i = item_id(); i < count; i += GROUP_ITEMS)
+        words[i] = value;
+    group_barrier();
+}
+
+INLINE u32 region_sum(LOCAL u32 *total, u32 value)
+{
+    region_fill(total, 1, 0);
+    if (value != 0)
+        local_add(total, value);
+    group_barrier();
+    return *total;
+}
+
+/* Both addresses must be aligned. */
+INLINE void region_copy(GLOBAL u8 *target, const GLOBAL u8 *source, u32 size)
+{
+    for (u32 i = 8 * item_id(); i + 8 <= size; i += 8 * GROUP_ITEMS)
+        store_u64(target, i, load_u64(source, i));
+    for (u32 i = (size & ~7U) + item_id(); i < size; i += GROUP_ITEMS)
+        target[i] = source[i];
+}
+
+#endif
