@@ -5,6 +5,13 @@ FILL_IN = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIB
 	-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' -e 's|@SONAME@|$(SONAME)|'
 TEMPLATES := st5.pc st5-config.cmake st5-config-version.cmake
 
+SHARE = $(DESTDIR)$(DATADIR)
+BASH_FOLDER := bash-completion/completions
+FISH_FOLDER := fish/vendor_completions.d
+# Only a database that is there already: a new one would outlive `make uninstall`.
+REFRESH_MIME = -[ -n "$(DESTDIR)" ] || [ ! -e "$(SHARE)/mime/mime.cache" ] || \
+	update-mime-database "$(SHARE)/mime"
+
 install: all
 	for name in $(TEMPLATES); do $(FILL_IN) libst5/package/$$name.in > $(BUILD)/$$name || exit; done
 	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(BUILD)/st5
@@ -15,17 +22,30 @@ install: all
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libst5.so"
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)/pkgconfig" $(BUILD)/st5.pc
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)/cmake/st5" $(BUILD)/st5-config*.cmake
-	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/man/man1" docs/st5.1
-	install -D -m 644 cli/completion.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/st5"
+	install -D -m 644 -t "$(SHARE)/man/man1" docs/st5.1
+	install -D -m 644 cli/completion.bash "$(SHARE)/$(BASH_FOLDER)/st5"
+	install -D -m 644 cli/completion.zsh "$(SHARE)/zsh/site-functions/_st5"
+	install -D -m 644 cli/completion.fish "$(SHARE)/$(FISH_FOLDER)/st5.fish"
+	install -D -m 644 -t "$(SHARE)/mime/packages" cli/st5.xml
+	install -D -m 644 -t "$(SHARE)/st5" cli/st5.magic
+	for name in $(OTHER_NAMES); do \
+		ln -sf st5 "$(DESTDIR)$(BINDIR)/$$name" && \
+		ln -sf st5.1 "$(SHARE)/man/man1/$$name.1" && \
+		ln -sf st5 "$(SHARE)/$(BASH_FOLDER)/$$name" && \
+		ln -sf st5.fish "$(SHARE)/$(FISH_FOLDER)/$$name.fish" || exit; done
+	$(REFRESH_MIME)
 	-[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig
 
 uninstall:
-	rm -f "$(DESTDIR)$(BINDIR)/st5" "$(DESTDIR)$(DATADIR)/man/man1/st5.1" \
-		"$(DESTDIR)$(DATADIR)/bash-completion/completions/st5" \
+	rm -f $(foreach name,st5 $(OTHER_NAMES),"$(DESTDIR)$(BINDIR)/$(name)" \
+			"$(SHARE)/man/man1/$(name).1" "$(SHARE)/$(BASH_FOLDER)/$(name)" \
+			"$(SHARE)/$(FISH_FOLDER)/$(name).fish") \
+		"$(SHARE)/zsh/site-functions/_st5" "$(SHARE)/mime/packages/st5.xml" \
 		$(foreach name,st5.h st5_opencl.h,"$(DESTDIR)$(INCLUDEDIR)/$(name)") \
 		$(foreach name,libst5.a libst5.so $(SONAME) libst5.so.$(VERSION) pkgconfig/st5.pc, \
 			"$(DESTDIR)$(LIBDIR)/$(name)")
-	rm -rf "$(DESTDIR)$(LIBDIR)/cmake/st5"
+	rm -rf "$(DESTDIR)$(LIBDIR)/cmake/st5" "$(SHARE)/st5"
+	$(REFRESH_MIME)
 
 # Packs the last commit. Its times, owners and modes do not come from the checkout, so every clone
 # gives the same bytes.
@@ -34,3 +54,5 @@ dist:
 	git -c tar.umask=022 -c core.autocrlf=false -c core.eol=lf archive --format=tar \
 		--prefix=st5-$(VERSION)/ -o $(BUILD)/st5-$(VERSION).tar HEAD
 	gzip -9nf $(BUILD)/st5-$(VERSION).tar
+
+include tests/cli/cli.mk

@@ -8,13 +8,19 @@ _st5() {
     --device) choices='auto gpu cpu host all' ;;
     --gather) choices='auto buffer image carry' ;;
     --shape) choices='auto nvidia portable cpu' ;;
+    --order) choices='auto 5 full' ;;
+    --filter) choices='auto none x86 arm64 planes:2 planes:4 planes:8' ;;
+    --coder) choices='auto static adaptive' ;;
+    --format) choices='auto 1 2' ;;
     *)
         [[ $word == -* ]] || return 0
-        choices='--compress --decompress --test --list --stdout --multiple --force --keep --rm
-            --verify --fast --best --block-size --range --recover --raw --index --device
-            --list-devices --gather --shape --threads --memory --quiet --verbose --help --version'
+        choices='--compress --decompress --test --list --json --bench --stdout --output --multiple
+            --recursive --files --files0 --suffix --force --keep --rm --verify --no-sparse --fast
+            --best --block-size --segment-size --order --filter --coder --format --raw --index
+            --range --recover --max-zeros --max-output --device --list-devices --gather --shape
+            --threads --memory --quiet --verbose --help --version'
         ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")
 }
-complete -o default -F _st5 st5
+complete -o default -F _st5 st5 st5z unst5 st5cat

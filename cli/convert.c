@@ -1,24 +1,13 @@
 #include "convert.h"
 
 #include "messages.h"
+#include "pass_through.h"
+#include "progress.h"
+#include "raw.h"
+#include "verify.h"
 
 #include <inttypes.h>
-
-bool check_status(const conversion *job, st5_status status)
-{
-    if (status == ST5_ERROR_WRITE)
-        return say_errno(job->output.name, "write");
-    if (status != ST5_OK)
-        say(job->input.name, "%s", st5_error_detail(job->context));
-    return status == ST5_OK;
-}
-
-bool check_restored(const conversion *job, bool matches)
-{
-    if (!matches)
-        say(job->input.name, "verification failed: the output does not restore the input");
-    return matches;
-}
+#include <string.h>
 
 static void say_loss(void *user, uint64_t offset, uint64_t length)
 {
@@ -35,6 +24,8 @@ static st5_status call_library(conversion *job)
     const options *options = job->options;
     const int in = job->input.descriptor;
     const int out = job->output.descriptor;
+    /* Gaps that a kill leaves do no harm in a file that has no name yet. */
+    (void)st5_set_option(job->context, ST5_OPTION_WRITE_AHEAD, job->output.temporary != NULL);
     if (options->command == COMMAND_TRANSFORM)
         return st5_transform_fd(job->context, in, out);
     if (options->command == COMMAND_COMPRESS)
@@ -47,26 +38,50 @@ static st5_status call_library(conversion *job)
     return st5_decompress_fd(job->context, in, out);
 }
 
-exit_status convert(conversion *job)
+static bool passes_plain_files(const options *options)
+{
+    return options->command == COMMAND_DECOMPRESS && options->to_stdout && options->forces &&
+           !options->has_range && !options->recovers;
+}
+
+static exit_status convert_frames(conversion *job)
+{
+    if (job->options->verifies)
+        return encode_and_verify(job) ? STATUS_OK : STATUS_FAILED;
+    if (passes_plain_files(job->options))
+        return restore_or_copy(job) ? STATUS_OK : STATUS_FAILED;
+    const st5_status status = call_library(job);
+    if (status == ST5_ERROR_LIMIT && strstr(st5_error_detail(job->context), "limit on zeros")) {
+        say(job->input.name, "%s: --max-zeros raises it", st5_error_detail(job->context));
+        return STATUS_FAILED;
+    }
+    if (!check_status(job, status))
+        return status == ST5_ERROR_DATA_LOST ? STATUS_RECOVERED : STATUS_FAILED;
+    return STATUS_OK;
+}
+
+static exit_status convert_with_progress(conversion *job)
 {
     const options *options = job->options;
-    if (options->is_raw)
-        return convert_raw(job) ? STATUS_OK : STATUS_FAILED;
     const bool has_total = S_ISREG(job->input.facts.st_mode) && !options->has_range;
-    progress progress = start_progress(!options->is_quiet, !encodes(options),
-                                       has_total ? (uint64_t)job->input.facts.st_size : 0);
+    progress progress = start_progress(options, has_total ? (uint64_t)job->input.facts.st_size : 0);
     st5_set_progress(job->context, show_progress, &progress);
-    st5_status status = ST5_OK;
-    bool ok;
-    if (options->verifies && encodes(options)) {
-        ok = encode_and_verify(job);
-    } else {
-        status = call_library(job);
-        ok = check_status(job, status);
-    }
+    const exit_status status = convert_frames(job);
     st5_set_progress(job->context, NULL, NULL);
-    erase_progress();
-    if (ok && options->is_verbose)
+    erase_status_line();
+    if (status == STATUS_OK && options->is_verbose)
         say_summary(job->input.name, &progress);
-    return ok ? STATUS_OK : status == ST5_ERROR_DATA_LOST ? STATUS_RECOVERED : STATUS_FAILED;
+    return status;
+}
+
+exit_status convert(conversion *job)
+{
+    const exit_status status = !job->options->is_raw ? convert_with_progress(job)
+                               : convert_raw(job)    ? STATUS_OK
+                                                     : STATUS_FAILED;
+    /* An archive has checksums, and remove_input() speaks for itself. */
+    if (status == STATUS_OK && encodes(job->options) && !job->input.is_to_be_removed &&
+        has_changed(&job->input))
+        say_warning(job->input.name, "changed while it was being read");
+    return status;
 }

@@ -1,45 +1,138 @@
 #include "listing.h"
 
 #include "messages.h"
+#include "text.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
-#define MIB ((uint64_t)1 << 20)
+typedef struct listing {
+    const options *options;
+    st5_info info;
+    FILE *recipes; /* each once, with a null byte after it */
+    char *recipe_bytes;
+    size_t recipe_size;
+    FILE *segments; /* their text, which is printed only if the whole archive is sound */
+    char *segment_text;
+    size_t segment_size;
+    uint64_t segment_count;
+} listing;
+
+static bool has_listed;
 
 /* In the largest unit that keeps it exact, so that -b takes it back. */
-static void print_size(uint64_t size)
+static void print_size(FILE *stream, uint64_t size)
 {
     const char *unit = " KMG";
     for (; size > 0 && size % 1024 == 0 && unit[1]; size /= 1024)
         unit++;
-    (void)printf(" %8" PRIu64 "%c", size, *unit);
+    (void)fprintf(stream, " %8" PRIu64 "%c", size, *unit);
+}
+
+static void print_sizes(FILE *stream, uint64_t archive, uint64_t content)
+{
+    char ratio[32] = "-";
+    if (content)
+        (void)snprintf(ratio, sizeof ratio, "%.1f%%", 100 * (double)archive / (double)content);
+    (void)fprintf(stream, "%14" PRIu64 " %14" PRIu64 " %8s", archive, content, ratio);
+}
+
+/* The first, if `recipe` is NULL. NULL after the last. */
+static const char *next_recipe(const listing *list, const char *recipe)
+{
+    const size_t offset = recipe ? (size_t)(recipe - list->recipe_bytes) + strlen(recipe) + 1 : 0;
+    return offset < list->recipe_size ? list->recipe_bytes + offset : NULL;
+}
+
+static const char *kind_of(const st5_info *info)
+{
+    return info->compressed_frames == info->frames ? "compressed"
+           : info->compressed_frames               ? "mixed"
+                                                   : "transformed";
+}
+
+static void print_row(const listing *list, const char *name)
+{
+    enum { RECIPES_WIDTH = 22 };
+    const st5_info *info = &list->info;
+    if (!has_listed || list->options->is_verbose)
+        (void)printf("%s%14s %14s %8s %-11s %6s %8s %9s %9s  %-*s  %s\n", has_listed ? "\n" : "",
+                     "archive", "original", "ratio", "kind", "frames", "segments", "block",
+                     "memory", RECIPES_WIDTH, "recipes", "name");
+    print_sizes(stdout, info->archive_size, info->content_size);
+    (void)printf(" %-11s %6" PRIu64 " %8" PRIu64, kind_of(info), info->frames, info->segments);
+    print_size(stdout, info->block_size);
+    print_size(stdout, (info->memory_needed + MIB - 1) / MIB * MIB);
+    (void)fputs("  ", stdout);
+    int width = list->recipe_size ? 0 : printf("-");
+    for (const char *recipe = NULL; (recipe = next_recipe(list, recipe));)
+        width += printf("%s%s", width ? "," : "", recipe);
+    (void)printf("%*s  ", width < RECIPES_WIDTH ? RECIPES_WIDTH - width : 0, "");
+    print_safely(stdout, name);
+    (void)putchar('\n');
+    if (list->segment_count)
+        (void)printf("\n%14s %14s %8s %14s %14s %6s %6s %9s  %s\n%s", "segment", "original",
+                     "ratio", "position", "offset", "frame", "format", "block", "recipe",
+                     list->segment_text);
+}
+
+static void print_object(const listing *list, const char *name)
+{
+    const st5_info *info = &list->info;
+    (void)printf("%s\n  {\"name\": ", has_listed ? "," : "[");
+    if (!print_json_string(stdout, name)) {
+        (void)fputs(", \"name_hex\": \"", stdout);
+        for (const char *byte = name; *byte; byte++)
+            (void)printf("%02x", (unsigned char)*byte);
+        (void)putchar('"');
+    }
+    (void)printf(", \"kind\": \"%s\", \"archive_size\": %" PRIu64 ", \"content_size\": %" PRIu64
+                 ", \"frames\": %" PRIu64 ", \"segments\": %" PRIu64 ", \"block_size\": %" PRIu64
+                 ", \"segment_size\": %" PRIu64 ", \"memory_needed\": %" PRIu64 ", \"recipes\": [",
+                 kind_of(info), info->archive_size, info->content_size, info->frames,
+                 info->segments, info->block_size, info->segment_size, info->memory_needed);
+    for (const char *recipe = NULL; (recipe = next_recipe(list, recipe));) {
+        (void)fputs(recipe == list->recipe_bytes ? "" : ", ", stdout);
+        (void)print_json_string(stdout, recipe);
+    }
+    if (list->options->is_verbose)
+        (void)printf("], \"segment_list\": [%s", list->segment_text);
+    (void)fputs("]}", stdout);
+}
+
+static bool close_text(FILE *stream)
+{
+    const bool is_whole = stream && !ferror(stream);
+    return stream && fclose(stream) == 0 && is_whole;
 }
 
 bool list_archive(const conversion *job)
 {
-    static bool has_heading;
-    st5_info info;
-    if (!check_status(job, st5_inspect_fd(job->context, job->input.descriptor, &info, sizeof info)))
-        return false;
-    if (!has_heading)
-        (void)printf("%14s %14s %8s %-11s %6s %8s %9s %9s  %s\n", "archive", "original", "ratio",
-                     "kind", "frames", "segments", "block", "memory", "name");
-    has_heading = true;
-    char ratio[32] = "-";
-    if (info.content_size)
-        (void)snprintf(ratio, sizeof ratio, "%.1f%%",
-                       100 * (double)info.archive_size / (double)info.content_size);
-    const char *kind = info.compressed_frames == info.frames ? "compressed"
-                       : info.compressed_frames              ? "mixed"
-                                                             : "transformed";
-    (void)printf("%14" PRIu64 " %14" PRIu64 " %8s %-11s %6" PRIu64 " %8" PRIu64, info.archive_size,
-                 info.content_size, ratio, kind, info.frames, info.segments);
-    print_size(info.block_size);
-    print_size((info.memory_needed + MIB - 1) / MIB * MIB);
-    (void)fputs("  ", stdout);
-    print_safely(stdout, job->input.name);
-    (void)putchar('\n');
-    return true;
+    listing list = {.options = job->options};
+    list.recipes = open_memstream(&list.recipe_bytes, &list.recipe_size);
+    list.segments = open_memstream(&list.segment_text, &list.segment_size);
+    st5_status status = ST5_OK;
+    if (list.recipes && list.segments) {
+        status = st5_inspect_fd(job->context, job->input.descriptor, &list.info, sizeof list.info);
+    }
+    bool ok = check_status(job, status);
+    const bool has_recipes = close_text(list.recipes);
+    const bool has_segments = close_text(list.segments);
+    ok = ok && ((has_recipes && has_segments) || say_errno(job->input.name, "list"));
+    if (ok) {
+        (job->options->prints_json ? print_object : print_row)(&list, job->input.name);
+        has_listed = true;
+    }
+    free(list.recipe_bytes);
+    free(list.segment_text);
+    return ok;
+}
+
+void end_listing(const options *options)
+{
+    if (options->prints_json)
+        (void)puts(has_listed ? "\n]" : "[]");
 }
 
 static void print_device(void *user, const st5_device_info *device)

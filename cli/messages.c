@@ -1,69 +1,49 @@
 #include "messages.h"
 
+#include "text.h"
+
 #include <errno.h>
-#include <inttypes.h>
 #include <limits.h>
-#include <locale.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
-#include <wchar.h>
-#include <wctype.h>
 
-#define REDRAW_SECONDS 0.2
+static bool has_status_line; /* guarded by stderr's lock */
+static bool is_silent;
 
-static bool has_progress_line; /* guarded by stderr's lock */
-
-static bool reorders_text(wchar_t character)
+const char *program_name(void)
 {
-    return (character >= 0x202A && character <= 0x202E) ||
-           (character >= 0x2066 && character <= 0x2069);
+    return program_invocation_short_name;
 }
 
-void print_safely(FILE *stream, const char *text)
-{
-    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    const locale_t before = uselocale(utf8);
-    for (size_t left = strlen(text); left > 0;) {
-        wchar_t character;
-        size_t length = mbrtowc(&character, text, left, &(mbstate_t){0});
-        if (length <= left && iswprint((wint_t)character) && !reorders_text(character)) {
-            (void)fwrite(text, 1, length, stream);
-        } else {
-            length = 1;
-            (void)fprintf(stream, "\\x%02x", (unsigned char)*text);
-        }
-        text += length;
-        left -= length;
-    }
-    uselocale(before);
-    if (utf8)
-        freelocale(utf8);
-}
-
-void erase_progress(void)
+void draw_status_line(const char *text)
 {
     flockfile(stderr);
-    if (has_progress_line)
-        (void)fputs("\r\033[K", stderr);
-    has_progress_line = false;
+    (void)fprintf(stderr, "\r%s\033[K", text);
     (void)fflush(stderr);
+    has_status_line = *text;
     funlockfile(stderr);
 }
 
-void say(const char *name, const char *format, ...)
+void erase_status_line(void)
+{
+    flockfile(stderr);
+    if (has_status_line)
+        draw_status_line("");
+    funlockfile(stderr);
+}
+
+__attribute__((format(printf, 3, 0))) static void say_line(const char *kind, const char *name,
+                                                           const char *format, va_list arguments)
 {
     char text[PATH_MAX + 1024];
-    va_list arguments;
-    va_start(arguments, format);
     (void)vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
     flockfile(stderr);
-    erase_progress();
-    (void)fputs("st5: ", stderr);
+    erase_status_line();
+    print_safely(stderr, program_name());
+    (void)fprintf(stderr, ": %s", kind);
     if (name) {
         print_safely(stderr, name);
         (void)fputs(": ", stderr);
@@ -73,71 +53,48 @@ void say(const char *name, const char *format, ...)
     funlockfile(stderr);
 }
 
+void say(const char *name, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say_line("", name, format, arguments);
+    va_end(arguments);
+}
+
+void say_warning(const char *name, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (!is_silent)
+        say_line("warning: ", name, format, arguments);
+    va_end(arguments);
+}
+
+void silence_warnings(void)
+{
+    is_silent = true;
+}
+
+bool refuse(const char *name, const char *problem)
+{
+    say(name, "%s", problem);
+    return false;
+}
+
+bool refuse_usage(const char *option, const char *problem)
+{
+    say(option, "%s (see %s --help)", problem, program_name());
+    return false;
+}
+
 bool say_errno(const char *name, const char *action)
 {
     if (errno == EPIPE) {
         /* The library's threads block the signal that would have ended the program. */
-        erase_progress();
+        erase_status_line();
         (void)raise(SIGPIPE);
         _exit(EXIT_FAILURE);
     }
     say(name, "cannot %s: %s", action, strerror(errno));
     return false;
-}
-
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-progress start_progress(bool may_show, bool decodes, uint64_t total)
-{
-    return (progress){.is_shown = may_show && isatty(STDERR_FILENO),
-                      .decodes = decodes,
-                      .total = total,
-                      .started = seconds_now()};
-}
-
-static double content_megabytes(const progress *state)
-{
-    return (double)(state->decodes ? state->written : state->read) / 1e6;
-}
-
-static double archive_percent(const progress *state)
-{
-    const double archive = (double)(state->decodes ? state->read : state->written) / 1e6;
-    return content_megabytes(state) > 0 ? 100 * archive / content_megabytes(state) : 100;
-}
-
-int show_progress(void *user, uint64_t read, uint64_t written)
-{
-    progress *state = user;
-    const double now = seconds_now();
-    state->read = read;
-    state->written = written;
-    if (!state->is_shown || now - state->drawn < REDRAW_SECONDS)
-        return 0;
-    const double elapsed = now - state->started;
-    state->drawn = now;
-    flockfile(stderr);
-    (void)fprintf(stderr, "\r%.0f MB, %.0f MB/s, ratio %.1f%%", content_megabytes(state),
-                  content_megabytes(state) / elapsed, archive_percent(state));
-    if (state->total >= read) {
-        const uint64_t left = (uint64_t)(elapsed * (double)(state->total - read) / (double)read);
-        (void)fprintf(stderr, ", %" PRIu64 ":%02" PRIu64 " left", left / 60, left % 60);
-    }
-    (void)fputs("\033[K", stderr);
-    (void)fflush(stderr);
-    has_progress_line = true;
-    funlockfile(stderr);
-    return 0;
-}
-
-void say_summary(const char *name, const progress *done)
-{
-    const double elapsed = seconds_now() - done->started;
-    say(name, "%.3f MB, ratio %.1f%%, %.2f s, %.1f MB/s", content_megabytes(done),
-        archive_percent(done), elapsed, content_megabytes(done) / elapsed);
 }

@@ -1,11 +1,9 @@
 #include "options.h"
 
 #include "messages.h"
+#include "values.h"
 
-#include <ctype.h>
-#include <errno.h>
 #include <getopt.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum long_option {
@@ -15,22 +13,30 @@ enum long_option {
     OPTION_INDEX,
     OPTION_RANGE,
     OPTION_RECOVER,
-    OPTION_MEMORY,
     OPTION_DEVICE,
     OPTION_LIST_DEVICES,
-    OPTION_GATHER,
-    OPTION_SHAPE
+    OPTION_BENCH,
+    OPTION_FILES,
+    OPTION_FILES0,
+    OPTION_JSON,
+    OPTION_NO_SPARSE,
+    OPTION_SETTING = 512 /* plus an st5_option */
 };
+
+static const char short_options[] = ":zdtlcfkmrqvhV123456789b:T:o:S:";
 
 static const struct option long_options[] = {
     {"compress", no_argument, NULL, 'z'},
     {"decompress", no_argument, NULL, 'd'},
+    {"uncompress", no_argument, NULL, 'd'},
     {"test", no_argument, NULL, 't'},
     {"list", no_argument, NULL, 'l'},
     {"stdout", no_argument, NULL, 'c'},
+    {"to-stdout", no_argument, NULL, 'c'},
     {"force", no_argument, NULL, 'f'},
     {"keep", no_argument, NULL, 'k'},
     {"multiple", no_argument, NULL, 'm'},
+    {"recursive", no_argument, NULL, 'r'},
     {"quiet", no_argument, NULL, 'q'},
     {"verbose", no_argument, NULL, 'v'},
     {"help", no_argument, NULL, 'h'},
@@ -39,125 +45,111 @@ static const struct option long_options[] = {
     {"best", no_argument, NULL, '9'},
     {"block-size", required_argument, NULL, 'b'},
     {"threads", required_argument, NULL, 'T'},
+    {"output", required_argument, NULL, 'o'},
+    {"suffix", required_argument, NULL, 'S'},
     {"rm", no_argument, NULL, OPTION_RM},
     {"verify", no_argument, NULL, OPTION_VERIFY},
     {"raw", no_argument, NULL, OPTION_RAW},
     {"index", required_argument, NULL, OPTION_INDEX},
     {"range", required_argument, NULL, OPTION_RANGE},
     {"recover", no_argument, NULL, OPTION_RECOVER},
-    {"memory", required_argument, NULL, OPTION_MEMORY},
     {"device", required_argument, NULL, OPTION_DEVICE},
     {"list-devices", no_argument, NULL, OPTION_LIST_DEVICES},
-    {"gather", required_argument, NULL, OPTION_GATHER},
-    {"shape", required_argument, NULL, OPTION_SHAPE},
+    {"bench", no_argument, NULL, OPTION_BENCH},
+    {"files", optional_argument, NULL, OPTION_FILES},
+    {"files0", optional_argument, NULL, OPTION_FILES0},
+    {"json", no_argument, NULL, OPTION_JSON},
+    {"no-sparse", no_argument, NULL, OPTION_NO_SPARSE},
+    {"memory", required_argument, NULL, OPTION_SETTING + ST5_OPTION_MEMORY},
+    {"gather", required_argument, NULL, OPTION_SETTING + ST5_OPTION_GATHER},
+    {"shape", required_argument, NULL, OPTION_SETTING + ST5_OPTION_SHAPE},
+    {"order", required_argument, NULL, OPTION_SETTING + ST5_OPTION_ORDER},
+    {"format", required_argument, NULL, OPTION_SETTING + ST5_OPTION_FORMAT},
+    {"segment-size", required_argument, NULL, OPTION_SETTING + ST5_OPTION_SEGMENT_SIZE},
+    {"filter", required_argument, NULL, OPTION_SETTING + ST5_OPTION_FILTER},
+    {"coder", required_argument, NULL, OPTION_SETTING + ST5_OPTION_CODER},
+    {"max-output", required_argument, NULL, OPTION_SETTING + ST5_OPTION_MAX_OUTPUT},
+    {"max-zeros", required_argument, NULL, OPTION_SETTING + ST5_OPTION_MAX_ZEROS},
+    /* Abbreviations that were unique in release 1.0, and that later options would make unclear. */
+    {"c", no_argument, NULL, 'z'},
+    {"co", no_argument, NULL, 'z'},
+    {"fo", no_argument, NULL, 'f'},
+    {"for", no_argument, NULL, 'f'},
+    {"be", no_argument, NULL, '9'},
+    {"re", no_argument, NULL, OPTION_RECOVER},
+    {"rec", no_argument, NULL, OPTION_RECOVER},
     {0}};
 
-void print_help(void)
+const char *setting_name(st5_option option)
 {
-    (void)fputs(
-        "Usage: st5 [options] [IN [OUT]]\n"
-        "       st5 [options] -m FILE...\n"
-        "Transform (the default), compress or restore IN. With one name the output is IN.st5,\n"
-        "or IN without .st5. No name, or -, means stdin or stdout.\n"
-        "\n"
-        "  -z, --compress         compress\n"
-        "  -d, --decompress       restore a compressed or transformed file\n"
-        "  -t, --test             decode and check, but write nothing\n"
-        "  -l, --list             show sizes, ratio and settings\n"
-        "\n"
-        "  -c, --stdout           write to stdout; every name is an input\n"
-        "  -m, --multiple         every name is an input\n"
-        "  -f, --force            replace an existing output, or write to a terminal\n"
-        "  -k, --keep             keep the input (the default)\n"
-        "      --rm               remove the input once the output is on disk\n"
-        "      --verify           decode what is written, and compare it with the input\n"
-        "\n"
-        "  -1 ... -9              blocks of 128K to 32M; the default is -6, 4M\n"
-        "      --fast, --best     -1 and -9\n"
-        "  -b, --block-size=SIZE  any block size up to 512M\n"
-        "      --range=OFFSET:LENGTH  with -d: restore only these bytes\n"
-        "      --recover          with -d: restore what is intact, and zero the rest\n"
-        "      --raw              the bare transform of the whole input, with no container\n"
-        "      --index=N          with -d --raw: the primary index that --raw printed\n"
-        "\n"
-        "      --device=WHICH     auto, gpu, cpu, host, all, or numbers like 0,2\n"
-        "      --list-devices     show the OpenCL devices\n"
-        "      --gather=MODE      auto, buffer, image or carry\n"
-        "      --shape=SHAPE      auto, nvidia, portable or cpu\n"
-        "  -T, --threads=N        0, the default, uses every CPU allowed\n"
-        "      --memory=SIZE      limit memory on the host and on each device\n"
-        "\n"
-        "  -q, --quiet            no progress line and no warnings\n"
-        "  -v, --verbose          say what ran, and how fast\n"
-        "  -h, --help             show this text\n"
-        "  -V, --version          show the version\n"
-        "\n"
-        "A SIZE may end in K, M or G (powers of 1024).\n"
-        "Exit status: 0 success, 1 failure, 2 bad usage, 3 --recover met damage.\n",
-        stdout);
+    static const char *const names[] = {[ST5_OPTION_LEVEL] = "the level",
+                                        [ST5_OPTION_BLOCK_SIZE] = "-b",
+                                        [ST5_OPTION_THREADS] = "-T",
+                                        [ST5_OPTION_MEMORY] = "--memory",
+                                        [ST5_OPTION_GATHER] = "--gather",
+                                        [ST5_OPTION_SHAPE] = "--shape",
+                                        [ST5_OPTION_ORDER] = "--order",
+                                        [ST5_OPTION_FORMAT] = "--format",
+                                        [ST5_OPTION_SEGMENT_SIZE] = "--segment-size",
+                                        [ST5_OPTION_FILTER] = "--filter",
+                                        [ST5_OPTION_CODER] = "--coder",
+                                        [ST5_OPTION_MAX_OUTPUT] = "--max-output",
+                                        [ST5_OPTION_MAX_ZEROS] = "--max-zeros"};
+    return names[option];
 }
 
-static bool refuse(const char *problem)
+static bool apply_setting(st5_option option, options *options)
 {
-    say(NULL, "%s (see st5 --help)", problem);
-    return false;
+    const char *name = setting_name(option);
+    uint64_t *value = &options->settings[option].value;
+    options->settings[option] = (setting){.is_set = true};
+    switch (option) {
+    case ST5_OPTION_GATHER:
+        return parse_choice(name, optarg, "auto|buffer|image|carry", value);
+    case ST5_OPTION_SHAPE:
+        return parse_choice(name, optarg, "auto|nvidia|portable|cpu", value);
+    case ST5_OPTION_ORDER:
+        return parse_choice(name, optarg, "auto|5|full", value);
+    case ST5_OPTION_FORMAT:
+        return parse_choice(name, optarg, "auto|1|2", value);
+    case ST5_OPTION_CODER:
+        return parse_choice(name, optarg, "auto|static|adaptive", value);
+    case ST5_OPTION_FILTER:
+        return parse_filter(name, optarg, value);
+    default:
+        return parse_size(name, optarg, value);
+    }
 }
 
-/* Returns what follows the number, or NULL if there is none. */
-static const char *scan_size(const char *text, uint64_t *size)
+static void apply_level(unsigned level, options *options)
 {
-    static const char units[] = "KMGT";
-    char *end;
-    errno = 0;
-    *size = strtoull(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || errno)
-        return NULL;
-    const char *unit = *end ? strchr(units, toupper((unsigned char)*end)) : NULL;
-    if (!unit)
-        return end;
-    if (__builtin_mul_overflow(*size, (uint64_t)1 << 10 * (unit - units + 1), size))
-        return NULL;
-    return end + (strncmp(end + 1, "iB", 2) == 0 ? 3 : end[1] == 'B' ? 2 : 1);
+    setting *block_size = &options->settings[ST5_OPTION_BLOCK_SIZE];
+    options->has_overridden_b = options->has_overridden_b || block_size->is_set;
+    block_size->is_set = false;
+    options->settings[ST5_OPTION_LEVEL] = (setting){.is_set = true, .value = level};
 }
 
-static bool parse_size(const char *option, const char *text, uint64_t *size)
+static bool apply_command(int option, options *options)
 {
-    const char *end = scan_size(text, size);
-    if (!end || *end)
-        say(option, "'%s' is not a valid number", text);
-    return end && !*end;
-}
-
-static bool parse_range(const char *text, options *options)
-{
-    const char *end = scan_size(text, &options->range_offset);
-    options->has_range = true;
-    options->range_length = UINT64_MAX;
-    if (!end || *end != ':')
-        return refuse("--range takes OFFSET:LENGTH");
-    return !end[1] || parse_size("--range", end + 1, &options->range_length);
-}
-
-static bool accept_status(st5_context *context, st5_status status)
-{
-    return status == ST5_OK || refuse(st5_error_detail(context));
-}
-
-static bool set_size(st5_context *context, st5_option option, const char *name, uint64_t *value)
-{
-    return parse_size(name, optarg, value) &&
-           accept_status(context, st5_set_option(context, option, *value));
-}
-
-/* The four words are in the order of the option's values. */
-static bool set_word(st5_context *context, st5_option option, const char *const words[4])
-{
-    for (unsigned value = 0; value < 4; value++)
-        if (strcmp(optarg, words[value]) == 0)
-            return accept_status(context, st5_set_option(context, option, value));
-    say(NULL, "'%s' is not one of %s, %s, %s and %s", optarg, words[0], words[1], words[2],
-        words[3]);
-    return false;
+    static const int commands[] = {
+        [COMMAND_COMPRESS] = 'z',       [COMMAND_DECOMPRESS] = 'd',
+        [COMMAND_TEST] = 't',           [COMMAND_LIST] = 'l',
+        [COMMAND_BENCH] = OPTION_BENCH, [COMMAND_LIST_DEVICES] = OPTION_LIST_DEVICES,
+        [COMMAND_HELP] = 'h',           [COMMAND_VERSION] = 'V'};
+    command found = COMMAND_COMPRESS;
+    while (found <= COMMAND_VERSION && commands[found] != option)
+        found++;
+    if (found > COMMAND_VERSION)
+        return false;
+    /* The last of -z and -d wins, but neither turns -t or -l into something that writes. */
+    if (found > COMMAND_DECOMPRESS || options->command <= COMMAND_DECOMPRESS)
+        options->command = found;
+    if (found >= COMMAND_DECOMPRESS && found <= COMMAND_LIST) {
+        for (size_t i = 0; i < COUNT_OF(options->settings); i++)
+            options->settings[i].precedes_command = true;
+        options->verify_precedes_command = options->verifies;
+    }
+    return true;
 }
 
 static bool apply_flag(int option, options *options)
@@ -165,42 +157,30 @@ static bool apply_flag(int option, options *options)
     const struct {
         int option;
         bool *flag;
-    } flags[] = {{'c', &options->to_stdout},          {'f', &options->forces},
-                 {'m', &options->takes_many},         {OPTION_RM, &options->removes_input},
-                 {OPTION_VERIFY, &options->verifies}, {OPTION_RAW, &options->is_raw},
-                 {OPTION_RECOVER, &options->recovers}};
-    static const int commands[] = {[COMMAND_COMPRESS] = 'z',
-                                   [COMMAND_DECOMPRESS] = 'd',
-                                   [COMMAND_TEST] = 't',
-                                   [COMMAND_LIST] = 'l',
-                                   [COMMAND_LIST_DEVICES] = OPTION_LIST_DEVICES,
-                                   [COMMAND_HELP] = 'h',
-                                   [COMMAND_VERSION] = 'V'};
-    for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
+    } flags[] = {{'c', &options->to_stdout},
+                 {'f', &options->forces},
+                 {'m', &options->takes_many},
+                 {'r', &options->recurses},
+                 {OPTION_VERIFY, &options->verifies},
+                 {OPTION_RAW, &options->is_raw},
+                 {OPTION_RECOVER, &options->recovers},
+                 {OPTION_JSON, &options->prints_json},
+                 {OPTION_NO_SPARSE, &options->refuses_holes}};
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (flags[i].option == option)
             return *flags[i].flag = true;
-    for (command found = COMMAND_COMPRESS; found <= COMMAND_VERSION; found++) {
-        if (commands[found] != option)
-            continue;
-        /* The last of -z and -d wins, but neither turns -t or -l into something that writes. */
-        if (found > COMMAND_DECOMPRESS || options->command <= COMMAND_DECOMPRESS)
-            options->command = found;
-        return true;
-    }
     return false;
 }
 
-static bool apply_option(int option, const char *word, options *options, st5_context *context)
+static bool apply_option(int option, const char *word, options *options)
 {
-    static const char *const gathers[] = {"auto", "buffer", "image", "carry"};
-    static const char *const shapes[] = {"auto", "nvidia", "portable", "cpu"};
-    uint64_t block_size;
-    if (option >= '1' && option <= '9')
-        return accept_status(context,
-                             st5_set_option(context, ST5_OPTION_LEVEL, (unsigned)option - '0'));
+    if (option > OPTION_SETTING)
+        return apply_setting((st5_option)(option - OPTION_SETTING), options);
     switch (option) {
     case 'k':
-        options->removes_input = false;
+    case OPTION_RM:
+        options->keeps_input = option == 'k';
+        options->asks_removal = option == OPTION_RM;
         return true;
     case 'q':
     case 'v':
@@ -208,62 +188,74 @@ static bool apply_option(int option, const char *word, options *options, st5_con
         options->is_verbose = option == 'v';
         return true;
     case 'b':
-        return set_size(context, ST5_OPTION_BLOCK_SIZE, "-b", &block_size);
+        options->has_overridden_b = false;
+        return apply_setting(ST5_OPTION_BLOCK_SIZE, options);
     case 'T':
-        return set_size(context, ST5_OPTION_THREADS, "-T", &options->threads);
-    case OPTION_MEMORY:
-        return set_size(context, ST5_OPTION_MEMORY, "--memory", &options->memory);
-    case OPTION_GATHER:
-        return set_word(context, ST5_OPTION_GATHER, gathers);
-    case OPTION_SHAPE:
-        return set_word(context, ST5_OPTION_SHAPE, shapes);
+        return apply_setting(ST5_OPTION_THREADS, options);
+    case 'o':
+        options->output_name = optarg;
+        return true;
+    case 'S':
+        options->suffix = optarg;
+        return (*optarg && !strchr(optarg, '/')) ||
+               refuse("-S", "a suffix cannot be empty, or hold a /");
+    case OPTION_FILES:
+    case OPTION_FILES0:
+        if (options->list_name)
+            return refuse(word, "only one list of names is allowed");
+        options->list_name = optarg ? optarg : "-";
+        options->list_separator = option == OPTION_FILES ? '\n' : '\0';
+        return true;
     case OPTION_DEVICE:
-        return accept_status(context, st5_set_devices(context, optarg));
+        options->devices = optarg;
+        return true;
     case OPTION_INDEX:
         options->has_index = true;
         return parse_size("--index", optarg, &options->index);
     case OPTION_RANGE:
-        return parse_range(optarg, options);
+        options->has_range = true;
+        return parse_range("--range", optarg, &options->range_offset, &options->range_length);
     default:
-        if (apply_flag(option, options))
+        if (apply_flag(option, options) || apply_command(option, options))
             return true;
         const char letter[] = {'-', (char)optopt, '\0'};
-        say(optopt && strncmp(word, "--", 2) != 0 ? letter : word, "%s (see st5 --help)",
-            option == ':' ? "this option needs a value" : "unknown option");
-        return false;
+        return refuse_usage(optopt && strncmp(word, "--", 2) != 0 ? letter : word,
+                            option == ':' ? "this option needs a value" : "unknown option");
     }
 }
 
-static bool check_combination(const options *options)
+static void apply_program_name(const char *name, options *options)
 {
-    const bool restores = options->command == COMMAND_DECOMPRESS;
-    const int specials = options->is_raw + options->has_range + options->recovers;
-    if (options->command >= COMMAND_LIST_DEVICES)
-        return true;
-    if (specials > 1)
-        return refuse("--raw, --range and --recover exclude one another");
-    if ((options->has_range || options->recovers) && !restores && options->command != COMMAND_TEST)
-        return refuse("--range and --recover need -d");
-    if (options->is_raw && (options->command == COMMAND_COMPRESS || options->takes_many))
-        return refuse("--raw transforms or restores one file, and does not compress");
-    if (options->has_index != (options->is_raw && restores))
-        return refuse("-d --raw and --index go together");
-    if (options->removes_input && (options->is_raw || options->has_range || options->to_stdout))
-        return refuse("--rm needs an output file that holds all of the input");
-    return options->takes_many || options->name_count <= 2 ||
-           refuse("too many names: -m takes many inputs");
+    options->to_stdout = strcmp(name, "st5cat") == 0;
+    if (strcmp(name, "st5z") == 0)
+        options->command = COMMAND_COMPRESS;
+    else if (options->to_stdout || strcmp(name, "unst5") == 0)
+        options->command = COMMAND_DECOMPRESS;
+    options->is_like_xz = options->command != COMMAND_TRANSFORM;
 }
 
-bool parse_options(int argc, char **argv, options *options, st5_context *context)
+bool parse_options(int argc, char **argv, options *options)
 {
+    apply_program_name(program_name(), options);
     opterr = 0;
-    for (int option; (option = getopt_long(argc, argv, ":zdtlcfkmqvhV123456789b:T:", long_options,
-                                           NULL)) != -1;)
-        if (!apply_option(option, argv[optind - 1], options, context))
+    const char *level_word = NULL; /* that of the option before, if it was a level */
+    for (int start = optind, option;
+         (option = getopt_long(argc, argv, short_options, long_options, NULL)) != -1;
+         start = optind) {
+        const bool is_level = option >= '1' && option <= '9';
+        /* getopt moves past a word with its last letter, and past the names before it at once. */
+        const char *word = argv[optind - 1];
+        if (optind < argc && (optind == start || word[0] != '-' || !word[1]))
+            word = argv[optind];
+        if (is_level)
+            apply_level((unsigned)option - '0', options);
+        else if (!apply_option(option, word, options))
             return false;
+        if (is_level && word == level_word)
+            options->long_level = word;
+        level_word = is_level ? word : NULL;
+    }
     options->names = argv + optind;
     options->name_count = argc - optind;
-    if (options->command >= COMMAND_TEST || (options->to_stdout && options->name_count > 1))
-        options->takes_many = true;
-    return check_combination(options);
+    return true;
 }

@@ -1,11 +1,13 @@
-/* --raw: the whole input as one block, in memory. */
-#include "convert.h"
-#include "messages.h"
+#include "raw.h"
 
+#include "io.h"
+#include "messages.h"
+#include "settings.h"
+#include "verify.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define FIRST_CAPACITY ((size_t)1 << 16)
 
 static bool refuse_size(const conversion *job, size_t size)
 {
@@ -22,20 +24,9 @@ static bool read_block(const conversion *job, size_t limit, char **bytes, size_t
     const size_t stated = S_ISREG(facts->st_mode) ? (size_t)facts->st_size : 0;
     if (stated > limit)
         return refuse_size(job, stated);
-    for (size_t capacity = stated + FIRST_CAPACITY; *size <= limit; capacity *= 2) {
-        capacity = capacity > limit ? limit + 1 : capacity;
-        char *larger = realloc(*bytes, capacity);
-        if (!larger)
-            return say_errno(job->input.name, "hold the input");
-        *bytes = larger;
-        const ssize_t got = read_fully(job->input.descriptor, larger + *size, capacity - *size);
-        if (got < 0)
-            return say_errno(job->input.name, "read");
-        *size += (size_t)got;
-        if (*size < capacity)
-            return true;
-    }
-    return refuse_size(job, *size);
+    if (!read_whole(job->input.descriptor, stated, limit + 1, bytes, size))
+        return say_errno(job->input.name, "read");
+    return *size <= limit || refuse_size(job, *size);
 }
 
 static bool verify_block(const conversion *job, const char *in, const char *out, char *restored,
@@ -43,7 +34,7 @@ static bool verify_block(const conversion *job, const char *in, const char *out,
 {
     if (!check_status(job, st5_inverse_block(job->context, out, size, restored, size, index)))
         return false;
-    return check_restored(job, memcmp(in, restored, size) == 0);
+    return memcmp(in, restored, size) == 0 || refuse_mismatch(job->input.name);
 }
 
 static bool convert_block(const conversion *job, const char *in, char *out, size_t size)
@@ -65,16 +56,15 @@ static bool convert_block(const conversion *job, const char *in, char *out, size
 bool convert_raw(const conversion *job)
 {
     const options *options = job->options;
+    const uint64_t memory = memory_limit(options);
     const size_t copies = options->verifies ? 3 : 2;
-    const bool is_tight = options->memory && options->memory / copies <= ST5_MAX_BLOCK_SIZE;
+    const bool is_tight = memory && memory / copies <= ST5_MAX_BLOCK_SIZE;
     char *in = NULL;
     char *out = NULL;
     size_t size = 0;
-    bool ok =
-        read_block(job, is_tight ? (options->memory - 1) / copies : ST5_MAX_BLOCK_SIZE, &in, &size);
+    bool ok = read_block(job, is_tight ? (memory - 1) / copies : ST5_MAX_BLOCK_SIZE, &in, &size);
     if (ok) {
-        if (options->memory)
-            (void)st5_set_option(job->context, ST5_OPTION_MEMORY, options->memory - copies * size);
+        limit_context(job->context, options, memory - copies * size);
         out = malloc((copies - 1) * size + 1);
         ok =
             out ? convert_block(job, in, out, size) : say_errno(job->input.name, "hold the output");

@@ -1,97 +1,124 @@
-/* --verify: every byte written also goes to a second context, which decodes it on the host, apart
- * from whatever device encoded it. That works for pipes as for files. */
-#include "convert.h"
+#include "verify.h"
+
+#include "io.h"
 #include "messages.h"
+#include "settings.h"
+#include "stream.h"
 
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 #include <xxhash.h>
 
-#define PIECE_BYTES ((size_t)1 << 20)
+#define PIECE_BYTES MIB
 
 typedef struct verifier {
     const conversion *job;
     st5_context *decoder;
-    st5_status decoder_status;
-    XXH3_state_t *read;
+    XXH3_state_t *content;
     XXH3_state_t *decoded;
-    char *piece;
 } verifier;
+
+bool refuse_mismatch(const char *name)
+{
+    return refuse(name, "verification failed: the output does not match the input");
+}
+
+static st5_context *create_decoder(const options *options, uint64_t memory)
+{
+    st5_context *decoder = st5_create();
+    if (decoder) {
+        (void)st5_set_devices(decoder, "host");
+        (void)st5_set_option(decoder, ST5_OPTION_THREADS,
+                             options->settings[ST5_OPTION_THREADS].value);
+        limit_context(decoder, options, memory);
+    }
+    return decoder;
+}
+
+static bool check_decoder(const verifier *check, st5_status status)
+{
+    if (status != ST5_OK)
+        say(check->job->input.name, "verification failed: %s", st5_error_detail(check->decoder));
+    return status == ST5_OK;
+}
 
 static int hash_decoded(void *user, const void *bytes, size_t size)
 {
     return XXH3_128bits_update(((verifier *)user)->decoded, bytes, size) != XXH_OK;
 }
 
-static int write_and_decode(void *user, const void *bytes, size_t size)
+static bool see_content(void *user, const void *bytes, size_t size)
 {
-    verifier *check = user;
-    if (!write_fully(check->job->output.descriptor, bytes, size))
-        return 1;
-    check->decoder_status = st5_stream_write(check->decoder, bytes, size);
-    return check->decoder_status != ST5_OK;
+    (void)XXH3_128bits_update(((verifier *)user)->content, bytes, size);
+    return true;
 }
 
-static bool check_decoder(const verifier *check)
+static bool see_archive(void *user, const void *bytes, size_t size)
 {
-    if (check->decoder_status != ST5_OK)
-        say(check->job->input.name, "verification failed: %s", st5_error_detail(check->decoder));
-    return check->decoder_status == ST5_OK;
+    const verifier *check = user;
+    return check_decoder(check, st5_stream_write(check->decoder, bytes, size));
 }
 
-static bool feed(verifier *check)
+/* `show` passes the content to see_content(), and the archive to see_archive(). */
+static bool verify(const conversion *job, bool show(verifier *check))
 {
-    const conversion *job = check->job;
-    ssize_t got;
-    do {
-        got = read_fully(job->input.descriptor, check->piece, PIECE_BYTES);
-        if (got < 0)
-            return say_errno(job->input.name, "read");
-        (void)XXH3_128bits_update(check->read, check->piece, (size_t)got);
-    } while (st5_stream_write(job->context, check->piece, (size_t)got) == ST5_OK &&
-             (size_t)got == PIECE_BYTES);
-    const st5_status status = st5_stream_end(job->context);
-    return check_decoder(check) && check_status(job, status);
-}
-
-static bool run_streams(verifier *check)
-{
-    const conversion *job = check->job;
     const options *options = job->options;
-    const uint64_t half = options->memory - options->memory / 2;
-    (void)XXH3_128bits_reset(check->read);
-    (void)XXH3_128bits_reset(check->decoded);
-    (void)st5_set_option(job->context, ST5_OPTION_MEMORY, half);
-    (void)st5_set_option(check->decoder, ST5_OPTION_MEMORY, half);
-    (void)st5_set_option(check->decoder, ST5_OPTION_THREADS, options->threads);
-    (void)st5_set_devices(check->decoder, "host");
-    check->decoder_status = st5_stream_begin(check->decoder, ST5_DECOMPRESS, hash_decoded, check);
-    const st5_operation operation =
-        options->command == COMMAND_COMPRESS ? ST5_COMPRESS : ST5_TRANSFORM;
-    if (!check_decoder(check) ||
-        !check_status(job, st5_stream_begin(job->context, operation, write_and_decode, check)) ||
-        !feed(check))
-        return false;
-    check->decoder_status = st5_stream_end(check->decoder);
-    if (!check_decoder(check))
-        return false;
-    return check_restored(
-        job, XXH128_isEqual(XXH3_128bits_digest(check->read), XXH3_128bits_digest(check->decoded)));
+    const uint64_t half = memory_limit(options) - memory_limit(options) / 2;
+    verifier check = {job, create_decoder(options, half), XXH3_createState(), XXH3_createState()};
+    bool ok =
+        (check.decoder && check.content && check.decoded) || say_errno(job->input.name, "verify");
+    if (ok) {
+        (void)XXH3_128bits_reset(check.content);
+        (void)XXH3_128bits_reset(check.decoded);
+        limit_context(job->context, options, half);
+        ok = check_decoder(&check,
+                           st5_stream_begin(check.decoder, ST5_DECOMPRESS, hash_decoded, &check)) &&
+             show(&check) && check_decoder(&check, st5_stream_end(check.decoder)) &&
+             (XXH128_isEqual(XXH3_128bits_digest(check.content),
+                             XXH3_128bits_digest(check.decoded)) ||
+              refuse_mismatch(job->input.name));
+        limit_context(job->context, options, memory_limit(options));
+    }
+    st5_destroy(check.decoder);
+    (void)XXH3_freeState(check.content);
+    (void)XXH3_freeState(check.decoded);
+    return ok;
+}
+
+static bool show_stream(verifier *check)
+{
+    return convert_as_stream(
+        check->job,
+        &(stream_plan){.see_input = see_content, .see_output = see_archive, .user = check});
 }
 
 bool encode_and_verify(const conversion *job)
 {
-    verifier check = {.job = job,
-                      .decoder = st5_create(),
-                      .read = XXH3_createState(),
-                      .decoded = XXH3_createState(),
-                      .piece = malloc(PIECE_BYTES)};
-    const bool ok = check.decoder && check.read && check.decoded && check.piece
-                        ? run_streams(&check)
-                        : say_errno(job->input.name, "verify");
-    st5_stream_abort(job->context);
-    st5_destroy(check.decoder);
-    (void)XXH3_freeState(check.read);
-    (void)XXH3_freeState(check.decoded);
-    free(check.piece);
+    return verify(job, show_stream);
+}
+
+static bool show_file(verifier *check, int descriptor, const char *name, observer_fn *see)
+{
+    char *piece = malloc(PIECE_BYTES);
+    bool ok = (piece && lseek(descriptor, 0, SEEK_SET) == 0) || say_errno(name, "verify");
+    for (ssize_t got; ok && (got = read_fully(descriptor, piece, PIECE_BYTES)) != 0;)
+        ok = got < 0 ? say_errno(name, "read") : see(check, piece, (size_t)got);
+    free(piece);
     return ok;
+}
+
+static bool show_files(verifier *check)
+{
+    const conversion *job = check->job;
+    const bool is_encoding = encodes(job->options);
+    return show_file(check, job->input.descriptor, job->input.name,
+                     is_encoding ? see_content : see_archive) &&
+           show_file(check, job->output.descriptor, job->output.name,
+                     is_encoding ? see_archive : see_content);
+}
+
+bool verify_files(const conversion *job)
+{
+    return verify(job, show_files);
 }

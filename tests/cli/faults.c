@@ -1,0 +1,156 @@
+/* Linked into a copy of the command. The variable FAULTS lists what goes wrong:
+ *
+ *   rename-CODE        renameat2() fails, with EPERM, EOPNOTSUPP, ENOSYS or EINVAL
+ *   folder-CODE        so does a folder's fsync(), with EINVAL or EIO
+ *   flush-EIO          so do a file's fsync() and syncfs()
+ *   no-threads         pthread_create() fails, but within st5_batch()
+ *   untested           the library says that it used an untested driver
+ *   miscompute         the library writes sound output with wrong content, for one file
+ *   meddle             the shell runs $MEDDLE, once the library has had some input
+ *   trace              each flush and removal is named on stderr
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <st5.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Declares real_NAME(), and starts the function that takes its place. */
+#define WRAP(name, type, ...)                                                                      \
+    type real_##name(__VA_ARGS__) __asm__("__real_" #name);                                        \
+    type wrap_##name(__VA_ARGS__) __asm__("__wrap_" #name);                                        \
+    type wrap_##name(__VA_ARGS__)
+
+static atomic_bool is_in_batch;
+
+static bool has_fault(const char *name)
+{
+    const char *faults = getenv("FAULTS");
+    return faults && strstr(faults, name);
+}
+
+static bool fails_with_errno(const char *call)
+{
+    static const struct {
+        const char *name;
+        int number;
+    } codes[] = {{"EPERM", EPERM},
+                 {"EOPNOTSUPP", EOPNOTSUPP},
+                 {"ENOSYS", ENOSYS},
+                 {"EINVAL", EINVAL},
+                 {"EIO", EIO}};
+    for (size_t i = 0; i < sizeof codes / sizeof *codes; i++) {
+        char name[64];
+        (void)snprintf(name, sizeof name, "%s-%s", call, codes[i].name);
+        if (has_fault(name)) {
+            errno = codes[i].number;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void trace(const char *event)
+{
+    if (has_fault("trace"))
+        (void)fprintf(stderr, "%s\n", event);
+}
+
+static void meddle(void)
+{
+    static atomic_bool has_meddled;
+    const char *command = getenv("MEDDLE");
+    /* NOLINTNEXTLINE(cert-env33-c): the test supplies the command */
+    if (command && has_fault("meddle") && !atomic_exchange(&has_meddled, true) && system(command))
+        abort();
+}
+
+static bool miscomputes(void)
+{
+    static atomic_bool has_miscomputed;
+    return has_fault("miscompute") && !atomic_exchange(&has_miscomputed, true);
+}
+
+static void flip(const void *byte, bool is_wanted)
+{
+    if (is_wanted)
+        *(char *)byte ^= 1;
+}
+
+WRAP(renameat2, int, int from_folder, const char *from, int to_folder, const char *to,
+     unsigned flags)
+{
+    return fails_with_errno("rename") ? -1
+                                      : real_renameat2(from_folder, from, to_folder, to, flags);
+}
+
+WRAP(fsync, int, int descriptor)
+{
+    struct stat facts;
+    const bool is_folder = fstat(descriptor, &facts) == 0 && S_ISDIR(facts.st_mode);
+    trace(is_folder ? "folder" : "file");
+    return fails_with_errno(is_folder ? "folder" : "flush") ? -1 : real_fsync(descriptor);
+}
+
+/* A real one would wait for whatever else the machine has written. */
+WRAP(syncfs, int, int descriptor)
+{
+    trace("all");
+    return fails_with_errno("flush") ? -1 : real_fsync(descriptor);
+}
+
+WRAP(unlink, int, const char *name)
+{
+    trace("remove");
+    return real_unlink(name);
+}
+
+WRAP(pthread_create, int, pthread_t *thread, const pthread_attr_t *attributes, void *run(void *),
+     void *user)
+{
+    return has_fault("no-threads") && !is_in_batch
+               ? EAGAIN
+               : real_pthread_create(thread, attributes, run, user);
+}
+
+WRAP(st5_compress_fd, st5_status, st5_context *context, int in, int out)
+{
+    if (miscomputes())
+        (void)lseek(in, 1, SEEK_CUR);
+    const st5_status status = real_st5_compress_fd(context, in, out);
+    meddle();
+    return status;
+}
+
+WRAP(st5_decompress_fd, st5_status, st5_context *context, int in, int out)
+{
+    const st5_status status = real_st5_decompress_fd(context, in, out);
+    if (miscomputes() && pwrite(out, "\xff", 1, 0) != 1)
+        abort();
+    return status;
+}
+
+WRAP(st5_stream_write, st5_status, st5_context *context, const void *bytes, size_t size)
+{
+    const size_t skipped = size > 0 && miscomputes();
+    const st5_status status =
+        real_st5_stream_write(context, skipped ? (const char *)bytes + 1 : bytes, size - skipped);
+    if (size > 0)
+        meddle();
+    return status;
+}
+
+WRAP(st5_transform_block, st5_status, st5_context *context, const void *in, size_t size, void *out,
+     size_t capacity, size_t *index)
+{
+    const st5_status status = real_st5_transform_block(context, in, size, out, capacity, index);
+    flip(out, miscomputes());
+    meddle();
+    return status;
+}

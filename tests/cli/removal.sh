@@ -1,0 +1,54 @@
+# shellcheck shell=bash disable=SC2154
+# An input goes only when a right output is on disk.
+
+test_rm_needs_a_whole_output() {
+    fails 1 'regular files' st5 -z --rm text /dev/null
+    fails 2 '--rm' st5 -zc --rm text
+    st5 -z --rm --verify text
+    only text.st5
+    overwrite text.st5 20000
+    fails 1 'damaged' st5 -d --rm text.st5
+    only text.st5
+}
+
+test_verify_writes_the_same_bytes() {
+    st5 -zc --verify -b 200 text | cmp - <(st5 -zc -b 200 text)
+    st5 --verify < /dev/null | st5 -t
+    fails 1 'No space left' st5 -z --verify text /dev/full
+}
+
+test_verify_finds_a_mismatch() {
+    with_faults miscompute fails 1 'verification failed' st5 -z --verify --rm text
+    with_faults miscompute fails 1 'verification failed' st5 --verify text out
+    with_faults miscompute fails 1 'verification failed' st5 --raw --verify text out
+    only text
+}
+
+test_an_input_that_shrinks_is_an_error() {
+    for _ in {1..8}; do cat text; done > long
+    MEDDLE='truncate -s 1000 long' with_faults meddle fails 1 'shrank' st5 -z --verify long
+    only text long
+    # These end before their stated sizes, and are whole.
+    local name
+    for name in /proc/version /sys/devices/system/cpu/online; do
+        [[ ! -r $name ]] || silently st5 -zc --verify "$name" | st5 -d | cmp - <(cat "$name")
+    done
+}
+
+test_an_input_that_changes_stays() {
+    # The pause outlasts a tick of the file system's clock.
+    export MEDDLE='sleep 0.02; touch -r text ../then; printf x | dd of=text conv=notrunc status=none
+        touch -r ../then text'
+    with_faults meddle fails 0 'warning: text: changed while' st5 -z text
+    with_faults meddle fails 0 'warning: text: changed while' st5 -zf --verify text
+    with_faults meddle fails 1 'changed while it was being read, so' st5 -zf --rm text
+    only text text.st5
+}
+
+test_the_output_is_flushed_before_the_input_goes() {
+    with_faults flush-EIO fails 1 'Input/output error' st5z text
+    only text
+    with_faults folder-EIO fails 1 'cannot sync' st5z text
+    only text text.st5
+    [[ $(with_faults trace st5z -f text 2>&1 | xargs) == 'file folder remove' ]]
+}
