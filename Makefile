@@ -40,6 +40,21 @@ $(BUILD)/libst5/backend/host/kernels_avx2.o: libst5/backend/host/kernels.c | $(A
 	@mkdir -p $(@D)
 	$(COMPILE) -DAS_AVX2_PROGRAM -mavx2 -mbmi -mbmi2 -mpopcnt -c $< -o $@
 
+# The kernels' signatures are their one declaration: these headers are made from them.
+KERNEL_HEADERS := $(BUILD)/kernel_list.inc $(BUILD)/kernel_launchers.inc
+EXPAND_KERNELS = $(CC) -E -P -x c -Icl -D__OPENCL_VERSION__=120 -DWITH_ALL_STAGES cl/program.cl
+$(LIB_OBJECTS): | $(KERNEL_HEADERS)
+
+$(BUILD)/kernels.i: $(wildcard cl/*.* cl/*/*) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(EXPAND_KERNELS) -DSHAPE_CPU > $@
+	echo OPENCL_ONLY >> $@
+	for shape in PORTABLE NVIDIA; do \
+		$(EXPAND_KERNELS) -DSHAPE_$$shape -DWITH_GATHER -DHAS_IMAGES -DWITH_HASH >> $@ || exit; done
+
+$(KERNEL_HEADERS): $(BUILD)/kernel_%.inc: $(BUILD)/kernels.i
+	awk -v launchers=$(filter launchers,$*) -f cl/signatures.awk $< > $@
+
 $(BUILD)/libst5/backend/opencl/program.o: $(BUILD)/kernel_source.inc
 $(BUILD)/kernel_source.inc: $(wildcard cl/*.* cl/*/*)
 	@mkdir -p $(@D)

@@ -1,35 +1,53 @@
-/* The root of every program. A job defines only the parts that it needs: WITH_SORT, WITH_CODER
- * or WITH_DECODER. Shared headers come first, because embedding expands each file once. */
+/* The root of every program. A job defines ENCODES or DECODES, and the WITH_ name of each stage
+ * that it needs. The host and the checks take them all. */
+#ifdef WITH_ALL_STAGES
+#define ENCODES
+#define DECODES
+#define WITH_FILTERS
+#define WITH_MATCHES
+#define WITH_ST5
+#define WITH_BWT
+#define WITH_STATIC
+#define WITH_ADAPTIVE
+#endif
+
+/* What stages share comes first, because embedding expands each file once. */
+#include "common/lanes.h"
 #include "common/team.h"
-#include "static/model.h"
 
-#if !defined SHAPE_CPU
-#include "sort/passes.cl"
-#elif defined WITH_SORT
-#include "st/sort_cpu.cl"
-#endif
-
-#ifdef WITH_GATHER
-#include "st/gather.cl"
-#endif
-
-#if defined WITH_CODER || defined WITH_DECODER
+#if defined WITH_ST5 || defined WITH_BWT
 #include "common/direction.cl"
-#include "static/tables.cl"
+#ifndef SHAPE_CPU
+#include "sort/passes.cl"
+#endif
 #endif
 
-#ifdef WITH_CODER
-#include "match/find.cl"
-#include "static/encode.cl"
-#include "static/runs.cl"
+#ifdef WITH_FILTERS
+#include "filter/all.cl"
 #endif
 
-#ifdef WITH_DECODER
-#include "static/decode.cl"
-#ifdef SHAPE_CPU
-#include "st/inverse_cpu.cl"
-#else
-#include "st/links_gpu.cl"
-#include "st/walk_gpu.cl"
+#ifdef WITH_MATCHES
+#include "match/all.cl"
 #endif
+
+#ifdef WITH_ST5
+#include "st/all.cl"
+#endif
+
+#if defined WITH_BWT && defined SHAPE_CPU
+#include "bwt/cpu.cl"
+#elif defined WITH_BWT
+#include "bwt/gpu.cl"
+#endif
+
+#ifdef WITH_STATIC
+#include "static/all.cl"
+#endif
+
+#ifdef WITH_ADAPTIVE
+#include "adaptive/all.cl"
+#endif
+
+#ifdef WITH_HASH
+#include "hash/xxh3.cl"
 #endif

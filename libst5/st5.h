@@ -348,6 +348,10 @@ ST5_API uint64_t st5_reader_size(const st5_reader *reader);
 ST5_API uint64_t st5_reader_segment_count(const st5_reader *reader);
 /* Where a segment's content starts. From the count upwards, it is st5_reader_size(). */
 ST5_API uint64_t st5_reader_segment_offset(const st5_reader *reader, uint64_t number);
+/* Where the frame that holds a segment starts, in the archive and in the content. From the count
+ * upwards, the sizes of both. The frames from there on are an archive of their own. */
+ST5_API void st5_reader_frame_start(const st5_reader *reader, uint64_t number,
+                                    uint64_t *archive_offset, uint64_t *content_offset);
 
 /* ---- Memory ---- */
 
@@ -356,6 +360,10 @@ ST5_API uint64_t st5_reader_segment_offset(const st5_reader *reader, uint64_t nu
  */
 ST5_API uint64_t st5_memory_needed(const st5_context *context, st5_operation operation,
                                    uint64_t size);
+
+/* The host memory that calls plan within: ST5_OPTION_MEMORY, or half of what the process may use.
+ */
+ST5_API uint64_t st5_memory_budget(const st5_context *context);
 
 /* Memory that the context's device copies to and from with no staging. Starts the device; with
  * none, it is ordinary memory. It does not count against ST5_OPTION_MEMORY. NULL on failure. */

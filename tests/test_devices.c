@@ -1,18 +1,22 @@
 /* Choosing devices, their quirks, and data that lives on them. */
-#include "schedule/plan.h"
+#include "schedule/pipeline.h"
 #include "support.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #define BLOCK ((size_t)1000)
 
 static char log_text[4096];
+static atomic_bool has_started_device;
 
 static void keep_log(void *user, st5_log_level level, const char *line)
 {
     (void)user;
     const size_t used = strlen(log_text);
     (void)snprintf(log_text + used, sizeof log_text - used, "%d %s\n", level, line);
+    has_started_device =
+        has_started_device || (strstr(line, "; workers") && !strstr(line, " on host"));
 }
 
 /* Starts the device that "all" takes first, so that a test can change what is known of it. */
@@ -27,7 +31,7 @@ static device *first_device(st5_context *context)
 
 static void check_round_trip(st5_context *context, st5_operation operation, size_t size)
 {
-    st5_context *host = open_host(context->block_size);
+    st5_context *host = open_host(context->settings.block_size);
     const bytes content = make_data(PROSE, size);
     const bytes archive = encode(host, operation, content);
     st5_set_log(context, keep_log, NULL);
@@ -142,10 +146,10 @@ START_TEST(two_devices_share_a_job)
     st5_context *context = open_route((route){.devices = list}, BLOCK);
     check_round_trip(context, ST5_COMPRESS, 6 * MIB);
     u64 worked = 0;
-    for (u32 lane = 0; context->engines[lane]; lane++)
+    for (u32 i = 0; context->workers[i]; i++)
         for (u32 number = 0; number < MAX_DEVICES; number++)
-            if (context->engines[lane]->batch.queue &&
-                context->engines[lane]->plan.device == context->devices[number])
+            if (context->workers[i]->batch.queue &&
+                context->workers[i]->plan.device == context->devices[number])
                 worked |= (u64)1 << number;
     ck_assert_uint_eq(worked, cpus);
     st5_destroy(context);
@@ -188,14 +192,20 @@ START_TEST(auto_keeps_small_jobs_on_the_host_and_moves_long_pipes)
     for (u32 number = 0; number < MAX_DEVICES; number++)
         ck_assert_ptr_null(context->devices[number]);
 
-    const bytes content = make_data(ZEROS, small_job_limit(context, ST5_TRANSFORM) + 2 * MIB);
+    const bytes content = make_data(ZEROS, 64 * MIB);
+    context->tuning.small_job_bytes = MIB;
     bytes piped = {0};
     log_text[0] = '\0';
     EXPECT_OK(context, st5_stream_begin(context, ST5_TRANSFORM, collect, &piped));
-    EXPECT_OK(context, st5_stream_write(context, content.data, content.size));
+    /* The host works on while the device starts, so write until that has happened. */
+    size_t done = 0;
+    for (; done < content.size && !has_started_device; done += MIB) {
+        EXPECT_OK(context, st5_stream_write(context, content.data + done, MIB));
+        (void)usleep(done > 4 * MIB ? 10000 * (u32)(done / MIB) : 0);
+    }
     EXPECT_OK(context, st5_stream_end(context));
-    ck_assert(strstr(log_text, "transform on host") && context->engines[0]->plan.device);
-    expect_equal(encode(context, ST5_TRANSFORM, content), piped);
+    ck_assert(strstr(log_text, "transform on host") && has_started_device);
+    expect_equal(encode(context, ST5_TRANSFORM, (bytes){content.data, done}), piped);
     free(piped.data);
     free(content.data);
     st5_destroy(context);

@@ -1,5 +1,6 @@
 /* Fails each allocation and OpenCL call in turn. */
 #include "faults.h"
+#include "schedule/pipeline.h"
 
 static u32 warnings;
 
@@ -57,7 +58,7 @@ START_TEST(each_failure_gives_a_clean_error_or_the_right_bytes)
             st5_set_log(context, count_warning, NULL);
             EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, trial.streams ? 2 : 1));
         }
-        free_engines(context, 0);
+        free_workers(context, 0);
         bytes out = new_bytes(expected.size);
         warnings = 0;
         calls_left = call < 12 ? call : call - 12;
@@ -86,13 +87,13 @@ START_TEST(a_device_short_of_memory_gets_smaller_batches)
     st5_context *context = open_opencl(1000);
     const bytes content = make_data(PROSE, 8 * MIB);
     const bytes archive = encode(context, ST5_COMPRESS, content);
-    free_engines(context, 0);
+    free_workers(context, 0);
     /* Few lanes, so that their batches are large on any machine. */
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 1));
     largest_buffer = 3 * MIB;
     expect_equal(encode(context, ST5_COMPRESS, content), archive);
-    ck_assert_uint_lt(context->engines[0]->batch.shape.count,
-                      context->engines[0]->plan.shape.count);
+    ck_assert_uint_lt(context->workers[0]->most_tasks,
+                      context->workers[0]->plan.batch.extent.count);
     expect_decodes_to(context, archive, content);
     free(content.data);
     free(archive.data);

@@ -5,6 +5,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* Small segments would otherwise get the adaptive coder, which has a suite of its own. */
+static st5_context *open_static(route route, size_t block_size)
+{
+    st5_context *context = open_route(route, block_size);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_CODER, ST5_CODER_STATIC));
+    return context;
+}
+
 static void expect_plain_decoding(bytes archive, bytes content)
 {
     bytes decoded = new_bytes(content.size);
@@ -15,7 +23,8 @@ static void expect_plain_decoding(bytes archive, bytes content)
 /* Frees the content, and returns the archive's size. */
 static size_t check_frame(st5_context *context, st5_operation operation, bytes content)
 {
-    st5_context *host = open_host(context->block_size);
+    st5_context *host = open_host(1);
+    host->settings = context->settings;
     const bytes archive = encode(context, operation, content);
     expect_equal(encode(host, operation, content), archive);
     expect_decodes_to(context, archive, content);
@@ -29,7 +38,7 @@ static size_t check_frame(st5_context *context, st5_operation operation, bytes c
 
 START_TEST(every_length_to_300)
 {
-    st5_context *context = open_route(routes[_i], 64 * KIB);
+    st5_context *context = open_static(routes[_i], 64 * KIB);
     for (size_t size = 0; size <= 300; size++) {
         check_frame(context, ST5_COMPRESS, make_data(size % 2 ? ONES : ZEROS, size));
         check_frame(context, ST5_COMPRESS, make_data(NOISE, size));
@@ -40,7 +49,7 @@ END_TEST
 
 START_TEST(every_pattern_shrinks_but_noise)
 {
-    st5_context *context = open_route(routes[_i], 100000);
+    st5_context *context = open_static(routes[_i], 100000);
     for (pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
         const size_t size = pattern == PROSE ? 700001 : 3 * SLICE_BYTES + 1;
         const size_t archive_size = check_frame(context, ST5_COMPRESS, make_data(pattern, size));
@@ -67,7 +76,7 @@ END_TEST
 /* Two random symbols make a run of every other byte, so these end near the edge of a chunk. */
 START_TEST(chunk_edges)
 {
-    st5_context *context = open_route(routes[_i], 64 * KIB);
+    st5_context *context = open_static(routes[_i], 64 * KIB);
     for (size_t size = 2 * CHUNK_RUNS - 60; size <= 2 * CHUNK_RUNS + 60; size += 3)
         check_frame(context, ST5_COMPRESS, make_data(TWO_SYMBOLS, size));
     st5_destroy(context);
@@ -122,20 +131,17 @@ END_TEST
 START_TEST(text_blocks_are_reversed_and_binary_ones_are_not)
 {
     const size_t block = SLICE_BYTES + 3;
-    st5_context *context = open_route(routes[_i], block);
+    st5_context *context = open_static(routes[_i], block);
     for (size_t tail = 1; tail <= 18; tail += 1 + (_i > 0) * 4) {
         const bytes content = make_data(NOISE, 3 * block + tail);
         for (size_t at = 0; at < content.size; at++)
             content.data[at] = (u8)(content.data[at] % 4 + (at / block == 1 ? 0 : 'a'));
         const bytes archive = encode(context, ST5_COMPRESS, content);
-        const u8 *segment = archive.data + FRAME_HEADER_BYTES;
-        segment_header header;
-        side_info side = {0};
-        failure failure = {0};
-        ck_assert(parse_segment_header(segment, &header, &failure) &&
-                  parse_side(&side, &header, segment + SEGMENT_HEADER_BYTES, &failure));
-        ck_assert_mem_eq(side.is_reversed, "\1\0\1\1", 4);
-        free_side(&side);
+        bit_reader side = {archive.data + FRAME_HEADER_BYTES + SEGMENT_HEADER_BYTES, 100, 0};
+        ck_assert_uint_eq(get_number(&side, 0), 0); /* no matches, and their four orders */
+        side.position += 4 * ORDER_BITS;
+        for (u32 number = 0; number < 4; number++)
+            ck_assert_uint_eq(get_bits(&side, 32) >> 31, number != 1);
         free(archive.data);
         check_frame(context, ST5_COMPRESS, content);
     }

@@ -1,4 +1,5 @@
 /* Memory limits, containers, and sizes at the far end. */
+#include "schedule/pipeline.h"
 #include "support.h"
 
 #include <sys/mman.h>
@@ -13,7 +14,8 @@ START_TEST(the_stated_need_is_the_least_that_works)
     st5_info info;
     bytes decoded;
     EXPECT_OK(context, st5_inspect(context, archive.data, archive.size, &info, sizeof info));
-    ck_assert_uint_eq(info.memory_needed, st5_memory_needed(context, ST5_DECOMPRESS, content.size));
+    const u64 to_restore = st5_memory_needed(context, ST5_DECOMPRESS, content.size);
+    ck_assert(_i ? info.memory_needed == to_restore : info.memory_needed <= to_restore);
     ck_assert_uint_lt(to_compress, 2 * MIB + 18 * min_u64(content.size, MIB));
 
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, to_compress));
@@ -35,9 +37,8 @@ END_TEST
 static u64 buffer_bytes(const st5_context *context)
 {
     u64 total = 0;
-    for (u32 lane = 0; context->engines[lane]; lane++)
-        for (u32 name = 0; context->engines[lane]->batch.queue && name < BUFFER_COUNT; name++)
-            total += context->engines[lane]->batch.queue->sizes[name];
+    for (u32 i = 0; context->workers[i]; i++)
+        total += held_bytes(&context->workers[i]->batch);
     return total;
 }
 
@@ -138,19 +139,15 @@ START_TEST(a_full_index_starts_a_new_frame)
 }
 END_TEST
 
-START_TEST(match_lists_are_not_kept_between_batches)
+START_TEST(a_small_call_frees_what_a_large_one_took)
 {
-    st5_context *context = open_host(1000);
-    const bytes content = make_data(PROSE, MIB);
-    const bytes archive = encode(context, ST5_COMPRESS, content);
-    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 1));
-    expect_decodes_to(context, archive, content);
-    const engine *engine = context->engines[0];
-    ck_assert(engine->slot_count > 1 && engine->decoded->side.match_count > 0);
-    for (u32 slot = 0; slot < engine->slot_count; slot++)
-        ck_assert_uint_eq(engine->decoded[slot].side.matches.size, 0);
+    st5_context *context = open_host(MIB);
+    const bytes content = make_data(PROSE, 2 * MIB);
+    free(encode(context, ST5_COMPRESS, content).data);
+    ck_assert_uint_gt(buffer_bytes(context), 16 * MIB);
+    free(encode(context, ST5_COMPRESS, (bytes){content.data, 1000}).data);
+    ck_assert_uint_lt(buffer_bytes(context), 2 * MIB);
     free(content.data);
-    free(archive.data);
     st5_destroy(context);
 }
 END_TEST
@@ -167,6 +164,6 @@ Suite *limits_suite(void)
     tcase_set_tags(large, "large");
     tcase_add_test(large, more_than_4_gib_in_one_call);
     tcase_add_test(large, a_full_index_starts_a_new_frame);
-    tcase_add_test(tests, match_lists_are_not_kept_between_batches);
+    tcase_add_test(tests, a_small_call_frees_what_a_large_one_took);
     return suite;
 }

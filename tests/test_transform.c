@@ -1,4 +1,5 @@
 /* The bare transform and inverse, on every route, against a naive sort. */
+#include "schedule/pipeline.h"
 #include "support.h"
 
 static void check_block(st5_context *context, pattern pattern, size_t size, bool inverts)
@@ -59,7 +60,7 @@ START_TEST(tile_and_slice_edges)
 {
     st5_context *context = open_route(routes[_i], 1);
     check_block(context, NOISE, 1, false);
-    const size_t tile = context->engines[0]->plan.traits.tile_tuples;
+    const size_t tile = context->workers[0]->plan.traits.tile_tuples;
     const size_t edges[] = {max_u64(tile, 4096), 2 * tile + 8, 3 * tile + 8, LINK_TILE_ROWS,
                             SLICE_BYTES};
     for (size_t i = 0; i < COUNT_OF(edges); i++)

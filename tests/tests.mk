@@ -12,6 +12,8 @@ $(BUILD)/suites.inc: $(wildcard tests/test_*.c)
 	@printf 'SUITE(%s)\n' $(^:tests/test_%.c=%) > $@.new
 	@cmp -s $@.new $@ || cp $@.new $@
 
+$(call objects,tests/*.c tests/bench/*.c tests/fuzz/*.c): | $(KERNEL_HEADERS)
+
 $(BUILD)/run-tests: $(call objects,$(TEST_SOURCES)) $(LIB_OBJECTS)
 	$(LINK) $(addprefix -Wl$(COMMA)--wrap=,$(WRAPPED)) $^ $(CHECK_LIBS) $(LIBS) -o $@
 
@@ -38,7 +40,7 @@ C_SOURCES = $(wildcard cli/*.c libst5/*/*.c libst5/*/*/*.c $(TEST_SOURCES) tests
 OTHER_SOURCES = $(wildcard cl/*.cl cl/*/* cli/*.h libst5/*.h libst5/*/*.h libst5/*/*/*.h tests/*.h tests/*/*.h \
 	tests/bench/*.cu)
 
-lint: $(BUILD)/kernel_source.inc $(BUILD)/suites.inc
+lint: $(BUILD)/kernel_source.inc $(BUILD)/suites.inc $(KERNEL_HEADERS)
 	clang-format --dry-run --Werror $(C_SOURCES) $(OTHER_SOURCES)
 	for compiler in gcc clang; do \
 		$(MAKE) all $(BUILD)/$$compiler/run-tests $(BUILD)/$$compiler/bench \

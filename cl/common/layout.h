@@ -44,6 +44,8 @@ typedef int32_t i32;
 #define STRIP_ROWS 32U
 #define ROW_FILL 8U
 #define CPU_CHUNK_SETS 2U
+#define HASH_BLOCK_BYTES 1024U
+#define SHORT_HASH_BYTES 240U /* XXH3 has other rules up to this length, which the host applies */
 
 typedef struct block_span {
     u32 start;
@@ -69,6 +71,14 @@ typedef struct match_span {
     u32 length;
     u32 distance;
 } match_span;
+
+/* The decoder's form of a match. */
+typedef struct placed_match {
+    u32 start;
+    u32 length;
+    u32 distance;
+    u32 removed; /* the lengths of the segment's matches, up to this one's end */
+} __attribute__((aligned(16))) placed_match;
 
 typedef struct chunk_size {
     u32 words; /* more than CHUNK_WORDS if the chunk did not fit */

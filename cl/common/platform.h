@@ -18,8 +18,14 @@
 #define global_add(target, value) atomic_add(target, value)
 #define global_min(target, value) atomic_min(target, value)
 
+INLINE bool is_cancelled(void)
+{
+    return false;
+}
+
 #else
 
+#include <stdatomic.h>
 #include <string.h>
 
 #define SHAPE_CPU
@@ -28,6 +34,9 @@
 #define LOCAL
 #define UNROLL _Pragma("GCC unroll 16")
 static _Thread_local u32 current_group;
+static _Thread_local const atomic_bool *current_cancel;
+/* A long kernel asks now and then, and may leave its output unfinished. */
+#define is_cancelled() atomic_load_explicit(current_cancel, memory_order_relaxed)
 #define group_id() current_group
 #define item_id() 0U
 #define count_ones(word) ((u32)__builtin_popcountll(word))

@@ -219,13 +219,15 @@ INLINE void radix_pass(PASS_PARAMETERS, LOCAL radix_memory *memory, LOCAL u32 *s
                    tile_counts, tickets, &memory, stage, pass, bytes, source);                     \
     }
 
-#ifdef WITH_SORT
+#if defined ENCODES && defined WITH_ST5
 RADIX_PASS(sort_pass_0, 0, PAYLOAD_BYTES == 1 ? 6 : 8, FROM_ROTATIONS)
 RADIX_PASS(sort_pass_1, 1, PAYLOAD_BYTES + 4, FROM_PLANES)
 RADIX_PASS(sort_pass_2, 2, PAYLOAD_BYTES + 3, FROM_PLANES)
 RADIX_PASS(sort_pass_3, 3, PAYLOAD_BYTES + 2, FROM_PLANES)
 RADIX_PASS(sort_pass_4, 4, PAYLOAD_BYTES + 1, FROM_PLANES)
-#else
+#endif
+
+#ifdef DECODES
 /* For the inverse: row << 8 | byte, sorted by byte. */
 RADIX_PASS(sort_rows, 0, 5, FROM_ROWS)
 #endif

@@ -188,6 +188,8 @@ INLINE void walk_block(const GLOBAL u32 *restrict rows, GLOBAL context_header *r
 {
     u32 context = rows[index];
     for (u32 position = size; position-- > 0;) {
+        if (position % WALK_BYTES == 0 && position > 0 && is_cancelled())
+            return;
         out[position] = first_bytes[context / 256];
         GLOBAL context_header *header = headers + context;
         const u32 moves = header->cursor > 0;
@@ -206,7 +208,7 @@ invert_blocks(GLOBAL u8 *batch, const GLOBAL block_span *blocks, const GLOBAL u3
 {
     u32 starts[257];
     byte_bucket buckets[256];
-    for (u32 number = global_add(tickets, 1); number < block_count;
+    for (u32 number = global_add(tickets, 1); number < block_count && !is_cancelled();
          number = global_add(tickets, 1)) {
         const u32 size = blocks[number].size;
         GLOBAL u8 *column = batch + blocks[number].start;
@@ -218,6 +220,8 @@ invert_blocks(GLOBAL u8 *batch, const GLOBAL block_span *blocks, const GLOBAL u3
         for (u32 order = 2; order <= 4; order++)
             refine_marks(column, size, starts, tables.heads, tables.marks[order % 2],
                          tables.marks[1 - order % 2], false, buckets);
+        if (is_cancelled())
+            return;
         refine_marks(column, size, starts, tables.heads, tables.marks[1], tables.marks[0], true,
                      buckets);
         link_rows(column, size, starts, tables.heads, tables.marks[1], tables.rows, tables.headers,

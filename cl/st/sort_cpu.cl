@@ -115,7 +115,7 @@ sort_blocks(const GLOBAL u8 *text, const GLOBAL block_span *blocks, u32 block_co
     GLOBAL u32 *early = late + BIGRAMS;
     GLOBAL u32 *wide = early + BIGRAMS;
     u32 firsts[256];
-    for (u32 number = global_add(tickets, 1); number < block_count;
+    for (u32 number = global_add(tickets, 1); number < block_count && !is_cancelled();
          number = global_add(tickets, 1)) {
         const block_span block = blocks[number];
         const GLOBAL u8 *bytes = text + block.start;

@@ -246,15 +246,16 @@ code_chunks(const GLOBAL u32 *restrict runs, const GLOBAL u32 *restrict tokens,
     }
 }
 
-/* Closes up the chunks' words. `places` has a word offset for each entry of the grid and one more;
- * the chunks of a stored segment have no words. */
+/* Closes up the chunks' words. `places` has a word offset for each of a segment's entries of the
+ * grid, and one more. */
 KERNEL(TEAM_ITEMS)
 pack_chunks(const GLOBAL u8 *words, u32 stride, u32 chunks, const GLOBAL u32 *places,
             GLOBAL u8 *body)
 {
-    const u32 size = 2 * (places[group_id() + 1] - places[group_id()]);
-    const u32 first = group_id() / chunks * stride + group_id() % chunks * CHUNK_RUNS;
+    const u32 base = group_id() / chunks * stride;
+    const GLOBAL u32 *place = places + group_id() + group_id() / chunks;
+    const u32 size = 2 * (place[1] - place[0]);
+    const u32 first = base + group_id() % chunks * CHUNK_RUNS;
     if (size)
-        team_copy(body, 2 * places[group_id()], words + 4 * (u64)first, 2 * CHUNK_WORDS - size,
-                  size);
+        team_copy(body, base + 2 * place[0], words + 4 * (u64)first, 2 * CHUNK_WORDS - size, size);
 }

@@ -1,16 +1,14 @@
 #include "api/call.h"
 
-bool use_memory(st5_context *context, job *job, const void *in, size_t size, void *out,
-                size_t capacity)
+bool connect_memory(const st5_context *context, job *job, const void *in, size_t size, void *out,
+                    size_t capacity)
 {
     const uintptr_t from = (uintptr_t)in;
     const uintptr_t to = (uintptr_t)out;
-    if (!begin_call(context) ||
-        !require(context, (in || !size) && (out || !capacity), "a buffer is NULL") ||
-        !require(context,
-                 !size || !capacity || (from < to ? to - from >= size : from - to >= capacity),
-                 "the input and the output overlap"))
-        return false;
+    if ((!in && size) || (!out && capacity))
+        return FAIL(&job->failure, ST5_ERROR_ARGUMENT, "a buffer is NULL");
+    if (size && capacity && (from < to ? to - from < size : from - to < capacity))
+        return FAIL(&job->failure, ST5_ERROR_ARGUMENT, "the input and the output overlap");
     job->source = (source){
         .kind = FROM_MEMORY, .size = size, .bytes = in, .is_pinned = is_pinned(context, in, size)};
     job->sink = (sink){.kind = TO_MEMORY,
@@ -20,25 +18,60 @@ bool use_memory(st5_context *context, job *job, const void *in, size_t size, voi
     return true;
 }
 
-bool use_files(st5_context *context, job *job, int in, int out)
+bool use_memory(st5_context *context, job *job, const void *in, size_t size, void *out,
+                size_t capacity)
 {
-    return begin_call(context) && open_file_source(&job->source, in, &context->failure) &&
-           open_file_sink(&job->sink, out, &context->failure);
+    if (!begin_call(context))
+        return false;
+    if (!connect_memory(context, job, in, size, out, capacity))
+        context->failure = job->failure;
+    return !has_failed(&context->failure);
 }
 
-st5_status finish_call(st5_context *context, job *job, bool is_ready, size_t *written,
-                       size_t *primary_index)
+bool use_files(st5_context *context, job *job, int in, int out)
+{
+    if (!begin_call(context) || !open_file_source(&job->source, in, &context->failure) ||
+        !open_file_sink(&job->sink, out, &context->failure))
+        return false;
+    job->sink.writes_ahead = context->writes_ahead;
+    job->sink.is_sparse = context->is_sparse;
+    return true;
+}
+
+bool check_operation(st5_context *context, st5_operation operation)
+{
+    return require(context, operation >= ST5_TRANSFORM && operation <= ST5_DECOMPRESS,
+                   "there is no such operation");
+}
+
+void run_call(st5_context *context, st5_operation operation, job *jobs, size_t count)
+{
+    failure failure = {0};
+    context->is_busy = true;
+    run_jobs(context, operation, jobs, count);
+    context->is_busy = false;
+    if (context->port && !settle_port(context->port, &failure))
+        for (size_t i = 0; i < count; i++)
+            jobs[i].failure = has_failed(&jobs[i].failure) ? jobs[i].failure : failure;
+}
+
+size_t reported_size(const job *job)
+{
+    return job->failure.status == ST5_OK || job->failure.status == ST5_ERROR_DATA_LOST
+               ? job->written
+               : 0;
+}
+
+st5_status finish_call(st5_context *context, st5_operation operation, job *job, bool is_ready,
+                       size_t *written, size_t *primary_index)
 {
     if (is_ready) {
-        context->is_busy = true;
-        run_job(context, job);
-        context->is_busy = false;
+        job->reports_frames = true;
+        run_call(context, operation, job, 1);
         context->failure = job->failure;
     }
-    const bool has_output =
-        job->failure.status == ST5_OK || job->failure.status == ST5_ERROR_DATA_LOST;
     if (written)
-        *written = has_output ? job->written : 0;
+        *written = reported_size(job);
     if (primary_index)
         *primary_index = job->primary_index;
     return end_call(context);

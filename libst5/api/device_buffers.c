@@ -13,77 +13,113 @@ st5_status st5_cl_attach(st5_context *context, cl_command_queue queue)
     return end_call(context);
 }
 
-static bool check_span(st5_context *context, st5_cl_span span)
+/* Waits for what the caller has queued. */
+static bool begin_device_call(st5_context *context)
+{
+    if (!begin_call(context) ||
+        !require(context, context->attached != NULL, "no queue is attached"))
+        return false;
+    if (!context->port)
+        context->port = open_port(context->attached, &context->failure);
+    return context->port && OPENCL(&context->failure, clFinish, context->attached->queue);
+}
+
+static bool check_span(const st5_context *context, st5_cl_span span, failure *failure)
 {
     size_t size;
     cl_context owner;
-    return span.size == 0 ||
-           (require(context, span.buffer != NULL, "a buffer is NULL") &&
-            OPENCL(&context->failure, clGetMemObjectInfo, span.buffer, CL_MEM_SIZE, sizeof size,
-                   &size, NULL) &&
-            OPENCL(&context->failure, clGetMemObjectInfo, span.buffer, CL_MEM_CONTEXT,
-                   sizeof(cl_context), &owner, NULL) &&
-            require(context, owner == context->attached->context,
-                    "a buffer belongs to another cl_context") &&
-            require(context, span.offset <= size && span.size <= size - span.offset,
-                    "a span runs past the end of its buffer"));
+    if (span.size == 0)
+        return true;
+    if (!span.buffer)
+        return FAIL(failure, ST5_ERROR_ARGUMENT, "a buffer is NULL");
+    if (!OPENCL(failure, clGetMemObjectInfo, span.buffer, CL_MEM_SIZE, sizeof size, &size, NULL) ||
+        !OPENCL(failure, clGetMemObjectInfo, span.buffer, CL_MEM_CONTEXT, sizeof(cl_context),
+                &owner, NULL))
+        return false;
+    if (owner != context->attached->context)
+        return FAIL(failure, ST5_ERROR_ARGUMENT, "a buffer belongs to another cl_context");
+    return (span.offset <= size && span.size <= size - span.offset) ||
+           FAIL(failure, ST5_ERROR_ARGUMENT, "a span runs past the end of its buffer");
 }
 
-static st5_status on_device(st5_context *context, job job, st5_cl_span in, st5_cl_span out,
-                            size_t *written, size_t *primary_index)
+/* A refusal is the job's failure. */
+static void connect_spans(st5_context *context, job *job, st5_cl_span in, st5_cl_span out)
 {
-    const bool are_apart = in.buffer != out.buffer || in.offset + in.size <= out.offset ||
-                           out.offset + out.size <= in.offset;
-    const bool is_ready = begin_call(context) &&
-                          require(context, context->attached != NULL, "no queue is attached") &&
-                          check_span(context, in) && check_span(context, out) &&
-                          require(context, are_apart, "the input and the output overlap") &&
-                          OPENCL(&context->failure, clFinish, context->attached->queue);
-    if (is_ready) {
-        job.source = (source){.kind = FROM_DEVICE,
-                              .size = in.size,
-                              .origin = in.offset,
-                              .buffer = in.buffer,
-                              .queue = context->attached->queue};
-        job.sink = (sink){.kind = TO_DEVICE,
-                          .capacity = out.size,
-                          .origin = out.offset,
-                          .buffer = out.buffer,
-                          .queue = context->attached->queue};
-    }
-    (void)finish_call(context, &job, is_ready, written, primary_index);
-    /* A blocking write may return before the device has the bytes. */
+    if (check_span(context, in, &job->failure) && check_span(context, out, &job->failure) &&
+        in.buffer == out.buffer && in.offset + in.size > out.offset &&
+        out.offset + out.size > in.offset)
+        record_failure(&job->failure, ST5_ERROR_ARGUMENT, "the input and the output overlap");
+    job->source = (source){.kind = FROM_DEVICE,
+                           .size = has_failed(&job->failure) ? 0 : in.size,
+                           .origin = in.offset,
+                           .buffer = in.buffer,
+                           .port = context->port};
+    job->sink = (sink){.kind = TO_DEVICE,
+                       .capacity = out.size,
+                       .origin = out.offset,
+                       .buffer = out.buffer,
+                       .port = context->port};
+}
+
+static st5_status on_device(st5_context *context, st5_operation operation, job job, st5_cl_span in,
+                            st5_cl_span out, size_t *written, size_t *primary_index)
+{
+    const bool is_ready = begin_device_call(context);
     if (is_ready)
-        (void)OPENCL(&context->failure, clFinish, context->attached->queue);
-    return end_call(context);
+        connect_spans(context, &job, in, out);
+    return finish_call(context, operation, &job, is_ready, written, primary_index);
 }
 
 st5_status st5_cl_transform_block(st5_context *context, st5_cl_span in, st5_cl_span out,
                                   size_t *primary_index)
 {
-    const job job = {.operation = ST5_TRANSFORM, .scope = BARE_BLOCK};
-    return on_device(context, job, in, out, NULL, primary_index);
+    return on_device(context, ST5_TRANSFORM, (job){.scope = BARE_BLOCK}, in, out, NULL,
+                     primary_index);
 }
 
 st5_status st5_cl_inverse_block(st5_context *context, st5_cl_span in, st5_cl_span out,
                                 size_t primary_index)
 {
-    const job job = {
-        .operation = ST5_DECOMPRESS, .scope = BARE_BLOCK, .primary_index = primary_index};
-    return on_device(context, job, in, out, NULL, NULL);
+    const job job = {.scope = BARE_BLOCK, .primary_index = primary_index};
+    return on_device(context, ST5_DECOMPRESS, job, in, out, NULL, NULL);
 }
 
 st5_status st5_cl_transform(st5_context *context, st5_cl_span in, st5_cl_span out, size_t *written)
 {
-    return on_device(context, (job){.operation = ST5_TRANSFORM}, in, out, written, NULL);
+    return on_device(context, ST5_TRANSFORM, (job){0}, in, out, written, NULL);
 }
 
 st5_status st5_cl_compress(st5_context *context, st5_cl_span in, st5_cl_span out, size_t *written)
 {
-    return on_device(context, (job){.operation = ST5_COMPRESS}, in, out, written, NULL);
+    return on_device(context, ST5_COMPRESS, (job){0}, in, out, written, NULL);
 }
 
 st5_status st5_cl_decompress(st5_context *context, st5_cl_span in, st5_cl_span out, size_t *written)
 {
-    return on_device(context, (job){.operation = ST5_DECOMPRESS}, in, out, written, NULL);
+    return on_device(context, ST5_DECOMPRESS, (job){0}, in, out, written, NULL);
+}
+
+static size_t input_size(const void *items, size_t number)
+{
+    return ((const st5_cl_item *)items)[number].in.size;
+}
+
+static void connect_item(st5_context *context, job *job, const void *items, size_t number)
+{
+    const st5_cl_item *item = (const st5_cl_item *)items + number;
+    connect_spans(context, job, item->in, item->out);
+}
+
+static void report_item(void *items, size_t number, size_t written, st5_status status)
+{
+    st5_cl_item *item = (st5_cl_item *)items + number;
+    item->written = written;
+    item->status = status;
+}
+
+st5_status st5_cl_batch(st5_context *context, st5_operation operation, st5_cl_item *items,
+                        size_t count)
+{
+    static const item_access access = {input_size, connect_item, report_item};
+    return finish_batch_call(context, operation, &access, items, count, begin_device_call(context));
 }

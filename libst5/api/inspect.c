@@ -9,22 +9,46 @@ static void note_frame(st5_info *info, const frame_header *frame)
     info->segment_size = max_u64(info->segment_size, frame->segment_size);
 }
 
+static void note_segment(st5_context *context, st5_info *info, const frame_reader *reader,
+                         const segment_entry *entry)
+{
+    const segment_header *header = &entry->header;
+    const batch_plan plan = {true, likely_stages(header->recipe),
+                             extent_of(header->length, header->block_size)};
+    info->segments++;
+    info->memory_needed = max_u64(info->memory_needed, least_memory(context, &plan));
+    note_frame(info, &reader->frame.header);
+    if (!context->visit_segment)
+        return;
+    char recipe[RECIPE_TEXT_BYTES];
+    describe_recipe(header->recipe, recipe);
+    context->visit_segment(
+        context->visit_segment_user,
+        &(st5_segment_info){.frame = reader->frames - 1,
+                            .format = reader->frame.header.version,
+                            .content_offset = entry->content_offset,
+                            .content_size = header->length,
+                            .archive_offset = reader->source->position - SEGMENT_HEADER_BYTES,
+                            .archive_size = segment_span(header),
+                            .block_size = header->block_size,
+                            .recipe = recipe});
+}
+
 static st5_status inspect(st5_context *context, source *source, st5_info *info, size_t info_size)
 {
     if (!require(context, info != NULL, "the info is NULL"))
         return end_call(context);
-    frame_reader reader = {.source = source};
+    frame_reader reader = {.source = source, .skips_look_ahead = true};
     st5_info found = {0};
     segment_entry entry;
-    while (read_segment(&reader, &entry, &context->failure) &&
-           skip_source(source, payload_size(&entry.header), &context->failure)) {
-        const workload work = {.operation = ST5_DECOMPRESS,
-                               .block_size = entry.header.block_size,
-                               .segment_size = entry.header.length};
-        found.segments++;
-        found.memory_needed = max_u64(found.memory_needed, least_memory(context, &work));
-        note_frame(&found, &reader.frame.header);
+    source->is_cancelled = &context->is_cancelled;
+    context->is_busy = true;
+    while (read_segment(&reader, &entry, &context->failure)) {
+        note_segment(context, &found, &reader, &entry);
+        if (!skip_source(source, payload_size(&entry.header), &context->failure))
+            break;
     }
+    context->is_busy = false;
     note_frame(&found, &reader.frame.header);
     found.content_size = reader.content_size;
     found.archive_size = source->position;

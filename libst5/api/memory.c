@@ -3,13 +3,19 @@
 
 #include <stdlib.h>
 
+static encoding encoding_for(const st5_context *context, bool compresses)
+{
+    encoding chosen;
+    (void)choose_encoding(&context->settings, compresses, &chosen, &(failure){0});
+    return chosen;
+}
+
 size_t st5_bound(const st5_context *context, size_t size)
 {
-    const u64 bound = context
-                          ? frame_bound(&(frame_header){true, context->block_size,
-                                                        segment_size_for(context->block_size), 1},
-                                        size)
-                          : 0;
+    if (!context)
+        return 0;
+    const encoding both[] = {encoding_for(context, false), encoding_for(context, true)};
+    const u64 bound = max_u64(frame_bound(&both[0].frame, size), frame_bound(&both[1].frame, size));
     return bound == (size_t)bound ? (size_t)bound : 0;
 }
 
@@ -17,10 +23,24 @@ uint64_t st5_memory_needed(const st5_context *context, st5_operation operation, 
 {
     if (!context || operation < ST5_TRANSFORM || operation > ST5_DECOMPRESS)
         return 0;
-    const u64 segment_size = min_u64(max_u64(size, 1), segment_size_for(context->block_size));
-    return least_memory(context, &(workload){.operation = operation,
-                                             .block_size = context->block_size,
-                                             .segment_size = (u32)segment_size});
+    const encoding chosen = encoding_for(context, operation != ST5_TRANSFORM);
+    const u32 length = (u32)min_u64(max_u64(size, 1), chosen.frame.segment_size);
+    batch_plan plan = {operation == ST5_DECOMPRESS, stages_of(recipe_for(&chosen, length)),
+                       extent_of(length, chosen.frame.block_size)};
+    if (plan.decodes) {
+        /* The archive may have been written with ST5 at any level. */
+        plan.stages = likely_stages(ST5_STATIC_RECIPE);
+        const u64 for_st5 = least_memory(context, &plan);
+        plan.stages = likely_stages(chosen.usual);
+        return max_u64(for_st5, least_memory(context, &plan));
+    }
+    plan.stages |= size > length ? stages_of(chosen.small) : 0;
+    return least_memory(context, &plan);
+}
+
+uint64_t st5_memory_budget(const st5_context *context)
+{
+    return context ? usual_budget(context) : 0;
 }
 
 /* NULL if the work would run on the host, or on failure. */
@@ -28,8 +48,9 @@ static const device *first_device(st5_context *context)
 {
     if (context->choice == CHOOSE_HOST || context->choice == CHOOSE_ATTACHED)
         return context->attached;
-    const u64 devices = context->choice == CHOOSE_AUTO ? devices_of_kind(true)
-                                                       : chosen_devices(context, &context->failure);
+    const u64 devices = context->choice == CHOOSE_AUTO
+                            ? (may_have_gpu() ? devices_of_kind(true) : 0)
+                            : chosen_devices(context, &context->failure);
     return devices ? start_device(context, (u32)__builtin_ctzll(devices), &context->failure) : NULL;
 }
 

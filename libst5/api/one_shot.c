@@ -4,96 +4,94 @@
 st5_status st5_transform_block(st5_context *context, const void *in, size_t size, void *out,
                                size_t capacity, size_t *primary_index)
 {
-    job job = {.operation = ST5_TRANSFORM, .scope = BARE_BLOCK};
-    return finish_call(context, &job, use_memory(context, &job, in, size, out, capacity), NULL,
-                       primary_index);
+    job job = {.scope = BARE_BLOCK};
+    return finish_call(context, ST5_TRANSFORM, &job,
+                       use_memory(context, &job, in, size, out, capacity), NULL, primary_index);
 }
 
-static st5_status in_memory(st5_context *context, job job, const void *in, size_t size, void *out,
-                            size_t capacity, size_t *written)
+static st5_status in_memory(st5_context *context, st5_operation operation, job job, const void *in,
+                            size_t size, void *out, size_t capacity, size_t *written)
 {
-    return finish_call(context, &job, use_memory(context, &job, in, size, out, capacity), written,
-                       NULL);
+    return finish_call(context, operation, &job, use_memory(context, &job, in, size, out, capacity),
+                       written, NULL);
 }
 
 st5_status st5_inverse_block(st5_context *context, const void *in, size_t size, void *out,
                              size_t capacity, size_t primary_index)
 {
-    const job job = {
-        .operation = ST5_DECOMPRESS, .scope = BARE_BLOCK, .primary_index = primary_index};
-    return in_memory(context, job, in, size, out, capacity, NULL);
+    const job job = {.scope = BARE_BLOCK, .primary_index = primary_index};
+    return in_memory(context, ST5_DECOMPRESS, job, in, size, out, capacity, NULL);
 }
 
 st5_status st5_transform(st5_context *context, const void *in, size_t size, void *out,
                          size_t capacity, size_t *written)
 {
-    return in_memory(context, (job){.operation = ST5_TRANSFORM}, in, size, out, capacity, written);
+    return in_memory(context, ST5_TRANSFORM, (job){0}, in, size, out, capacity, written);
 }
 
 st5_status st5_compress(st5_context *context, const void *in, size_t size, void *out,
                         size_t capacity, size_t *written)
 {
-    return in_memory(context, (job){.operation = ST5_COMPRESS}, in, size, out, capacity, written);
+    return in_memory(context, ST5_COMPRESS, (job){0}, in, size, out, capacity, written);
 }
 
 st5_status st5_decompress(st5_context *context, const void *in, size_t size, void *out,
                           size_t capacity, size_t *written)
 {
-    return in_memory(context, (job){.operation = ST5_DECOMPRESS}, in, size, out, capacity, written);
+    return in_memory(context, ST5_DECOMPRESS, (job){0}, in, size, out, capacity, written);
 }
 
 static job range_job(u64 offset, u64 length)
 {
-    return (job){.operation = ST5_DECOMPRESS,
-                 .scope = ONE_RANGE,
-                 .range_offset = offset,
-                 .range_length = length};
+    return (job){.scope = ONE_RANGE, .range_offset = offset, .range_length = length};
 }
 
 static job recovery_job(st5_loss_fn *lost, void *user)
 {
-    return (job){.operation = ST5_DECOMPRESS, .scope = RECOVERY, .lost = lost, .lost_user = user};
+    return (job){.scope = RECOVERY, .lost = lost, .lost_user = user};
 }
 
 st5_status st5_decompress_range(st5_context *context, const void *in, size_t size, uint64_t offset,
                                 uint64_t length, void *out, size_t capacity, size_t *written)
 {
-    return in_memory(context, range_job(offset, length), in, size, out, capacity, written);
+    return in_memory(context, ST5_DECOMPRESS, range_job(offset, length), in, size, out, capacity,
+                     written);
 }
 
 st5_status st5_recover(st5_context *context, const void *in, size_t size, void *out,
                        size_t capacity, size_t *written, st5_loss_fn *lost, void *user)
 {
-    return in_memory(context, recovery_job(lost, user), in, size, out, capacity, written);
+    return in_memory(context, ST5_DECOMPRESS, recovery_job(lost, user), in, size, out, capacity,
+                     written);
 }
 
-static st5_status in_files(st5_context *context, job job, int in, int out)
+static st5_status in_files(st5_context *context, st5_operation operation, job job, int in, int out)
 {
-    return finish_call(context, &job, use_files(context, &job, in, out), NULL, NULL);
+    return finish_call(context, operation, &job, use_files(context, &job, in, out), NULL, NULL);
 }
 
 st5_status st5_transform_fd(st5_context *context, int in, int out)
 {
-    return in_files(context, (job){.operation = ST5_TRANSFORM}, in, out);
+    return in_files(context, ST5_TRANSFORM, (job){0}, in, out);
 }
 
 st5_status st5_compress_fd(st5_context *context, int in, int out)
 {
-    return in_files(context, (job){.operation = ST5_COMPRESS}, in, out);
+    return in_files(context, ST5_COMPRESS, (job){0}, in, out);
 }
 
 st5_status st5_decompress_fd(st5_context *context, int in, int out)
 {
-    return in_files(context, (job){.operation = ST5_DECOMPRESS}, in, out);
+    return in_files(context, ST5_DECOMPRESS, (job){0}, in, out);
 }
 
 st5_status st5_decompress_range_fd(st5_context *context, int in, uint64_t offset, uint64_t length,
                                    int out)
 {
-    return in_files(context, range_job(offset, length), in, out);
+    return in_files(context, ST5_DECOMPRESS, range_job(offset, length), in, out);
 }
 
 st5_status st5_recover_fd(st5_context *context, int in, int out, st5_loss_fn *lost, void *user)
 {
-    return in_files(context, recovery_job(lost, user), in, out);
+    return in_files(context, ST5_DECOMPRESS, recovery_job(lost, user), in, out);
 }

@@ -4,6 +4,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #define LEVEL_1_BLOCK_SIZE (128U << 10)
 
@@ -17,7 +18,14 @@ st5_context *st5_create(void)
     st5_context *context = calloc(1, sizeof *context);
     if (!context)
         return NULL;
-    context->block_size = LEVEL_1_BLOCK_SIZE << (ST5_DEFAULT_LEVEL - 1);
+    context->settings.level = ST5_DEFAULT_LEVEL;
+    context->settings.block_size = LEVEL_1_BLOCK_SIZE << (ST5_DEFAULT_LEVEL - 1);
+    context->max_output = UINT64_MAX;
+    context->max_zeros = ST5_DEFAULT_MAX_ZEROS;
+    context->process = getpid();
+    open_pool(&context->host.pool);
+    pthread_mutex_init(&context->order_lock, NULL);
+    pthread_cond_init(&context->order_changed, NULL);
     context->allows_simd = true;
     context->limits = find_system_limits("");
     pthread_mutex_init(&context->callback_lock, NULL);
@@ -28,13 +36,15 @@ void st5_destroy(st5_context *context)
 {
     if (!context)
         return;
+    notice_fork(context);
     st5_stream_abort(context);
-    free_engines(context, 0);
+    close_pool(&context->host.pool);
+    free_workers(context, 0);
     while (context->pinned_blocks)
         st5_pinned_free(context, context->pinned_blocks->memory.bytes);
     for (u32 number = 0; number < MAX_DEVICES; number++)
         close_device(context->devices[number]);
-    close_device(context->attached);
+    attach_device(context, NULL);
     pthread_mutex_destroy(&context->callback_lock);
     free(context);
 }
@@ -55,9 +65,24 @@ static bool check_option(st5_option option, u64 value, failure *failure)
                   [ST5_OPTION_MEMORY] = {"memory limit", 0, UINT64_MAX},
                   [ST5_OPTION_GATHER] = {"gather", 0, ST5_GATHER_CARRY},
                   [ST5_OPTION_SHAPE] = {"shape", 0, ST5_SHAPE_CPU},
-                  [ST5_OPTION_SIMD] = {"SIMD switch", 0, 1}};
+                  [ST5_OPTION_SIMD] = {"SIMD switch", 0, 1},
+                  [ST5_OPTION_ORDER] = {"order", 0, ST5_ORDER_FULL},
+                  [ST5_OPTION_FORMAT] = {"format", 0, 2},
+                  [ST5_OPTION_SEGMENT_SIZE] = {"segment size", 0, ST5_MAX_BLOCK_SIZE},
+                  [ST5_OPTION_FILTER] = {"filter", 0, UINT64_MAX},
+                  [ST5_OPTION_ITEM_SIZE] = {"item size", 0, UINT32_MAX},
+                  [ST5_OPTION_CODER] = {"coder", 0, ST5_CODER_ADAPTIVE},
+                  [ST5_OPTION_MAX_OUTPUT] = {"output limit", 0, UINT64_MAX},
+                  [ST5_OPTION_MAX_ZEROS] = {"limit of zeros", 0, UINT64_MAX},
+                  [ST5_OPTION_SPARSE] = {"sparse switch", 0, 1},
+                  [ST5_OPTION_WRITE_AHEAD] = {"write-ahead switch", 0, 1},
+                  [ST5_OPTION_CACHE] = {"cache size", 0, UINT64_MAX}};
     if ((size_t)option >= COUNT_OF(ranges) || !ranges[option].name)
         return FAIL(failure, ST5_ERROR_ARGUMENT, "there is no option %d", (int)option);
+    if (option == ST5_OPTION_FILTER && value > ST5_FILTER_ARM64 &&
+        (value < ST5_FILTER_PLANES + 2 || value > ST5_FILTER_PLANES + 32))
+        return FAIL(failure, ST5_ERROR_ARGUMENT,
+                    "the filter must be auto, none, x86, arm64, or planes of width 2 to 32");
     return (value >= ranges[option].lowest && value <= ranges[option].highest) ||
            FAIL(failure, ST5_ERROR_ARGUMENT, "the %s must be from %" PRIu64 " to %" PRIu64,
                 ranges[option].name, ranges[option].lowest, ranges[option].highest);
@@ -69,17 +94,18 @@ st5_status st5_set_option(st5_context *context, st5_option option, uint64_t valu
         return end_call(context);
     switch (option) {
     case ST5_OPTION_LEVEL:
-        context->block_size = LEVEL_1_BLOCK_SIZE << (value - 1);
+        context->settings.level = (u32)value;
+        context->settings.block_size = LEVEL_1_BLOCK_SIZE << (value - 1);
         break;
     case ST5_OPTION_BLOCK_SIZE:
-        context->block_size = (u32)value;
+        context->settings.block_size = (u32)value;
         break;
     case ST5_OPTION_THREADS:
         context->threads = (u32)value;
         break;
     case ST5_OPTION_MEMORY:
         context->memory_limit = value;
-        free_engines(context, 0);
+        free_workers(context, 0);
         break;
     case ST5_OPTION_GATHER:
         context->gather = (st5_gather)value;
@@ -90,7 +116,38 @@ st5_status st5_set_option(st5_context *context, st5_option option, uint64_t valu
     case ST5_OPTION_SIMD:
         context->allows_simd = value;
         break;
-    default:
+    case ST5_OPTION_ORDER:
+        context->settings.order = (st5_order)value;
+        break;
+    case ST5_OPTION_FORMAT:
+        context->settings.format = (u32)value;
+        break;
+    case ST5_OPTION_SEGMENT_SIZE:
+        context->settings.segment_size = (u32)value;
+        break;
+    case ST5_OPTION_FILTER:
+        context->settings.options.filter = (st5_filter)value;
+        break;
+    case ST5_OPTION_ITEM_SIZE:
+        context->settings.options.item_size = (u32)value;
+        break;
+    case ST5_OPTION_CODER:
+        context->settings.coder = (st5_coder)value;
+        break;
+    case ST5_OPTION_MAX_OUTPUT:
+        context->max_output = value;
+        break;
+    case ST5_OPTION_MAX_ZEROS:
+        context->max_zeros = value;
+        break;
+    case ST5_OPTION_SPARSE:
+        context->is_sparse = value;
+        break;
+    case ST5_OPTION_WRITE_AHEAD:
+        context->writes_ahead = value;
+        break;
+    case ST5_OPTION_CACHE:
+        context->cache_bytes = value;
         break;
     }
     return ST5_OK;
@@ -161,4 +218,31 @@ void st5_set_log(st5_context *context, st5_log_fn *log, void *user)
         return;
     context->log = log;
     context->log_user = user;
+}
+
+void st5_set_frame_end(st5_context *context, st5_frame_end_fn *frame_end, void *user)
+{
+    if (!begin_call(context))
+        return;
+    context->frame_end = frame_end;
+    context->frame_end_user = user;
+}
+
+void st5_set_segment_visitor(st5_context *context, st5_segment_fn *visit, void *user)
+{
+    if (!begin_call(context))
+        return;
+    context->visit_segment = visit;
+    context->visit_segment_user = user;
+}
+
+void st5_cancel(st5_context *context)
+{
+    if (context)
+        context->is_cancelled = true;
+}
+
+int st5_used_untested_driver(const st5_context *context)
+{
+    return context && context->used_untested_driver;
 }

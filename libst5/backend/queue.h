@@ -1,14 +1,13 @@
-/* An in-order queue of copies and launches, with numbered buffers, on an OpenCL device or on host
- * threads. It keeps its first failure and then does nothing, so drivers read as straight-line
- * code. Host memory given to a read or a write is in use until the next queue_finish(). */
+/* An in-order queue of copies and launches, on an OpenCL device or on host threads. It keeps its
+ * first failure and then does nothing, so drivers read as straight-line code. Host memory given to
+ * a read or a write is in use until the next queue_finish(). */
 #ifndef ST5_BACKEND_QUEUE_H
 #define ST5_BACKEND_QUEUE_H
 
 #include "backend/kernels.h"
 #include "base/region.h"
 
-#define QUEUE_BUFFERS 20U
-#define MAX_ARGUMENTS 9U
+#include <stdatomic.h>
 
 /* How the kernels were built, which decides the grids and the buffers that they need. */
 typedef struct queue_traits {
@@ -18,39 +17,38 @@ typedef struct queue_traits {
     u32 team_items;
     u32 lanes;
     u32 tile_tuples; /* GPU shapes */
-    u32 workers;     /* CPU shape: blocks in progress at once */
+    u32 workers;     /* CPU shape: work-groups that run at once */
     u64 image_bytes;
     bool wants_pinned; /* copies from ordinary memory are slow */
     u32 part_bytes;    /* staged at a time, so that it stays in cache */
 } queue_traits;
 
-typedef struct argument {
-    enum { IS_VALUE, IS_BUFFER, IS_IMAGE } kind;
-    u32 buffer;
-    u32 value;
-} argument;
+typedef struct buffer {
+    void *handle; /* a cl_mem, or on the host the memory itself */
+    void *host;   /* its copy in host memory, if it has one */
+} buffer;
 
-#define VALUE(number) ((argument){IS_VALUE, 0, (u32)(number)})
-#define BUFFER(name) ((argument){IS_BUFFER, name, 0})
-#define IMAGE(name, pixels) ((argument){IS_IMAGE, name, pixels})
+typedef struct image_view {
+    buffer buffer;
+    u32 pixels;
+} image_view;
 
 typedef struct queue queue;
 
-/* A handle is a cl_mem, or on the host the memory itself. */
 typedef struct queue_backend {
     void *(*allocate)(queue *queue, size_t size);
-    void (*release)(void *handle);
+    void (*release)(void *handle, size_t size);
     void (*write)(queue *queue, void *to, size_t offset, const void *bytes, size_t size);
     void (*read)(queue *queue, void *from, size_t offset, void *bytes, size_t size);
+    void (*copy)(queue *queue, void *to, size_t to_offset, void *from, size_t offset, size_t size);
     void (*fill)(queue *queue, void *to, u32 word, size_t size);
     void (*launch)(queue *queue, kernel_id kernel, u32 groups, const argument *arguments,
                    u32 count);
     void (*destroy)(queue *queue);
     /* The rest are NULL on the host, where nothing is asynchronous or foreign. */
     u8 *(*staging)(queue *queue, size_t size);
-    void (*copy)(queue *queue, void *to, size_t to_offset, void *from, size_t offset, size_t size);
     void (*flush)(queue *queue);
-    void (*doze)(queue *queue);
+    void (*sleep)(queue *queue, void *stop);
     void (*finish)(queue *queue);
 } queue_backend;
 
@@ -58,37 +56,50 @@ struct queue {
     const queue_backend *backend;
     queue_traits traits;
     failure failure;
-    void *handles[QUEUE_BUFFERS];
-    size_t sizes[QUEUE_BUFFERS];
-    size_t staging_sizes[2]; /* pinning is slow, so a request is rounded up to one of these */
-    double *kernel_seconds;  /* if set, each launch is awaited, and timed under its kernel_id */
+    const atomic_bool *is_cancelled;
+    bool has_reads;         /* that are not known to be complete */
+    double *kernel_seconds; /* if set, each launch is awaited, and timed under its kernel_id */
 };
+
+INLINE bool is_host(const queue *queue)
+{
+    return !queue->backend->finish;
+}
 
 void queue_destroy(queue *queue);
 
-/* Grows each buffer to its entry in `sizes`, plus BUFFER_SLACK. Growing drops the content. */
-void queue_reserve(queue *queue, const u64 sizes[QUEUE_BUFFERS]);
+/* A handle to `size` bytes and BUFFER_SLACK more, or NULL. */
+void *queue_allocate(queue *queue, size_t size);
+void queue_release(queue *queue, void *handle, size_t size);
 
-void queue_write(queue *queue, u32 buffer, size_t offset, const void *bytes, size_t size);
-void queue_read(queue *queue, u32 buffer, size_t offset, void *bytes, size_t size);
-/* Between two handles of the queue's cl_context. */
-void queue_copy(queue *queue, void *to, size_t to_offset, void *from, size_t offset, size_t size);
-void queue_fill(queue *queue, u32 buffer, u32 word, size_t size);
+void queue_write(queue *queue, buffer to, size_t offset, const void *bytes, size_t size);
+void queue_read(queue *queue, buffer from, size_t offset, void *bytes, size_t size);
+void queue_copy(queue *queue, buffer to, size_t to_offset, buffer from, size_t offset, size_t size);
+void queue_fill(queue *queue, buffer to, u32 word, size_t size);
 
-/* Memory that a device is quick to copy to and from, or NULL. queue_view() uses it too. */
+/* Between the start of a buffer and its copy in host memory. */
+INLINE void queue_send(queue *queue, buffer to, size_t size)
+{
+    queue_write(queue, to, 0, to.host, size);
+}
+
+INLINE void queue_fetch(queue *queue, buffer from, size_t size)
+{
+    queue_read(queue, from, 0, from.host, size);
+}
+
+/* Memory that a device is quick to copy to and from, or NULL. Growing it drops the content. */
 u8 *queue_staging(queue *queue, size_t size);
-/* Finishes the queue, and returns part of a buffer, or NULL. On the host it is no copy. */
-u8 *queue_view(queue *queue, u32 buffer, size_t offset, size_t size);
 
 void queue_launch(queue *queue, kernel_id kernel, u32 groups, const argument *arguments, u32 count);
-#define LAUNCH(queue, kernel, groups, ...)                                                         \
-    queue_launch(queue, kernel, groups, (const argument[]){__VA_ARGS__},                           \
-                 COUNT_OF(((const argument[]){__VA_ARGS__})))
+/* launch_NAME(queue, groups, ...) for each kernel, with that kernel's own parameters. */
+#include "kernel_launchers.inc"
 
 /* Starts the work without waiting for it. */
 void queue_flush(queue *queue);
-/* Sleeps through long work, before a queue_finish(), in which NVIDIA's driver spins a core. */
-void queue_doze(queue *queue);
+/* Sleeps through long work, before a queue_finish(), in which NVIDIA's driver spins a core. If the
+ * call is cancelled meanwhile, it sets the first word of `stop`, at which those kernels give up. */
+void queue_sleep(queue *queue, buffer stop);
 /* Waits, also after a failure. Returns whether all went well. */
 bool queue_finish(queue *queue);
 

@@ -16,6 +16,11 @@ void record_failure(failure *failure, st5_status status, const char *format, ...
     va_end(arguments);
 }
 
+void record_status(failure *failure, st5_status status)
+{
+    record_failure(failure, status, "%s", st5_status_text(status));
+}
+
 void record_system_failure(failure *failure, st5_status status)
 {
     if (has_failed(failure))

@@ -18,6 +18,8 @@ typedef struct failure {
 
 void record_failure(failure *failure, st5_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* With the status's own text. */
+void record_status(failure *failure, st5_status status);
 /* Takes the cause from errno. */
 void record_system_failure(failure *failure, st5_status status);
 

@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define HUGE_PAGE (2 * MIB)
+#define RETURNED_BYTES (256 * KIB)
 
 void *region_reserve(region *region, size_t size, failure *failure)
 {
@@ -25,6 +27,13 @@ void *region_reserve(region *region, size_t size, failure *failure)
 
 void region_free(region *region)
 {
+    /* malloc would keep the pages, outside any limit. */
+    if (region->size >= RETURNED_BYTES) {
+        const size_t page = (size_t)getpagesize();
+        const size_t head = (0 - (uintptr_t)region->bytes) % page;
+        (void)madvise((u8 *)region->bytes + head, (region->size - head) / page * page,
+                      MADV_DONTNEED);
+    }
     free(region->bytes);
     region->bytes = NULL;
     region->size = 0;

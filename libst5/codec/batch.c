@@ -1,151 +1,122 @@
+/* A batch's memory. */
 #include "codec/batch.h"
 
-#define DIGIT_BYTES (256 * sizeof(u32))
-#define SORT_PASSES 5U
-
-static const enum buffer_name mirrored[] = {BLOCKS, INDICES, REVERSED, SEGMENTS,
-                                            PLACES, CHUNKS,  CODES};
-
-u32 sort_scratch_words(const batch_shape *shape)
+batch_extent extent_of(u32 length, u32 block_size)
 {
-    return 2 * BIGRAMS + divide_up(longest_block(shape), 32) * 48;
+    const u32 stride = (u32)round_up(length, CHUNK_RUNS);
+    return (batch_extent){1, stride, min_u32(block_size, stride), divide_up(length, block_size)};
 }
 
-static void need(buffer_sizes *sizes, enum buffer_name name, u64 size)
+batch_extent joined_extent(batch_extent a, batch_extent b)
 {
-    sizes->each[name] = max_u64(sizes->each[name], size);
+    return (batch_extent){a.count, max_u32(a.stride, b.stride),
+                          max_u32(a.longest_block, b.longest_block),
+                          max_u32(a.segment_blocks, b.segment_blocks)};
 }
 
-static void size_radix(buffer_sizes *sizes, const queue_traits *traits, const batch_shape *shape)
+memory_need batch_memory(const queue_traits *traits, const batch_plan *plan)
 {
-    const u64 blocks = block_limit(shape);
-    need(sizes, DIGIT_STARTS, blocks * DIGIT_BYTES);
-    need(sizes, TILE_COUNTS,
-         blocks * divide_up(longest_block(shape), traits->tile_tuples) * DIGIT_BYTES);
-    need(sizes, LOW_0, 4 * batch_bytes(shape));
-    need(sizes, LOW_1, 4 * batch_bytes(shape));
-}
-
-static void size_sort(buffer_sizes *sizes, const queue_traits *traits, const batch_shape *shape)
-{
-    const u64 bytes = batch_bytes(shape);
-    const bool gathers = traits->gather != ST5_GATHER_CARRY;
-    if (traits->shape == ST5_SHAPE_CPU) {
-        need(sizes, HIGH_1,
-             sizeof(u32) * sort_scratch_words(shape) *
-                 min_u32(traits->workers, block_limit(shape)));
-        need(sizes, LOW_0, gathers ? 4 * bytes : 0);
-        need(sizes, HIGH_0, traits->gather == ST5_GATHER_IMAGE ? bytes : 0);
-        need(sizes, LOW_1, bytes);
-        return;
+    overlay overlay;
+    plan_overlay(&overlay, traits, plan);
+    memory_need need = {.host = overlay.host_bytes};
+    for (u32 slot = 0; slot < MAX_SLOTS; slot++) {
+        need.device += overlay.slot_sizes[slot];
+        need.largest_buffer = max_u64(need.largest_buffer, overlay.slot_sizes[slot] + BUFFER_SLACK);
     }
-    size_radix(sizes, traits, shape);
-    need(sizes, HIGH_0, gathers ? 4 * bytes : 0);
-    need(sizes, HIGH_1, gathers ? 4 * bytes : bytes);
+    return need;
 }
 
-static void size_tables(buffer_sizes *sizes, const batch_shape *shape)
+u64 held_bytes(const batch *batch)
 {
-    need(sizes, SEGMENTS, shape->count * sizeof(segment_state));
-    need(sizes, CODES, (u64)shape->count * (u64)TABLE_SLOTS);
-    need(sizes, CDFS, shape->count * sizeof(u16) * CDF_SLOTS);
+    u64 total = batch->host_copies.size;
+    for (u32 slot = 0; slot < MAX_SLOTS; slot++)
+        total += batch->slot_sizes[slot];
+    return total;
 }
 
-static void size_coder(buffer_sizes *sizes, const batch_shape *shape)
+static void release_slot(batch *batch, u32 slot)
 {
-    const u64 bytes = batch_bytes(shape);
-    size_tables(sizes, shape);
-    need(sizes, LITERALS, bytes);
-    need(sizes, LOW_0, 4 * bytes);
-    need(sizes, LOW_1, 4 * bytes);
-    need(sizes, HIGH_1, 4 * bytes);
-    need(sizes, PLACES, (bytes / CHUNK_RUNS + 1) * sizeof(slice_tally));
-    need(sizes, CHUNKS, bytes / CHUNK_RUNS * sizeof(chunk_size));
-    need(sizes, COUNTS, shape->count * sizeof(u32) * (u64)TABLE_SLOTS);
+    queue_release(batch->queue, batch->slots[slot], batch->slot_sizes[slot]);
+    batch->slots[slot] = NULL;
+    batch->slot_sizes[slot] = 0;
 }
 
-static void size_decoder(buffer_sizes *sizes, const queue_traits *traits, const batch_shape *shape)
+static bool reserve(batch *batch, const overlay *overlay, u64 most)
 {
-    const u64 bytes = batch_bytes(shape);
-    const u64 padding = (u64)item_chunks(traits) * (shape->count + traits->team_items);
-    size_tables(sizes, shape);
-    need(sizes, LOW_1, bytes);
-    need(sizes, CHUNKS, (bytes / CHUNK_RUNS + padding) * sizeof(chunk_span));
-    if (traits->shape == ST5_SHAPE_CPU) {
-        need(sizes, LOW_0,
-             sizeof(u64) * inverse_scratch_words(longest_block(shape)) *
-                 min_u32(traits->workers, block_limit(shape)));
-        return;
+    const u64 *sizes = overlay->slot_sizes;
+    u64 total = max_u64(batch->host_copies.size, overlay->host_bytes);
+    for (u32 slot = 0; slot < MAX_SLOTS; slot++)
+        total += max_u64(batch->slot_sizes[slot], sizes[slot]);
+    if (total > most && batch->host_copies.size > overlay->host_bytes)
+        region_free(&batch->host_copies);
+    for (u32 slot = 0; slot < MAX_SLOTS; slot++)
+        if (batch->slot_sizes[slot] < sizes[slot] ||
+            (total > most && batch->slot_sizes[slot] > sizes[slot]))
+            release_slot(batch, slot);
+    for (u32 slot = 0; slot < MAX_SLOTS; slot++) {
+        if (batch->slots[slot] || sizes[slot] == 0)
+            continue;
+        batch->slots[slot] = queue_allocate(batch->queue, sizes[slot]);
+        if (!batch->slots[slot])
+            return false;
+        batch->slot_sizes[slot] = sizes[slot];
     }
-    size_radix(sizes, traits, shape);
-    need(sizes, LOW_0, sizeof(context_header) * bytes);
-    const u64 tiles = (u64)block_limit(shape) * divide_up(longest_block(shape), LINK_TILE_ROWS);
-    need(sizes, PLACES, tiles * sizeof(u32));
-    need(sizes, STRIPS, tiles * (LINK_TILE_ROWS / STRIP_ROWS) * sizeof(row_strip));
+    return region_reserve(&batch->host_copies, overlay->host_bytes, &batch->queue->failure) != NULL;
 }
 
-buffer_sizes size_buffers(const queue_traits *traits, const batch_shape *shape)
+static buffer buffer_at(const batch *batch, buffer_place place)
 {
-    buffer_sizes sizes = {0};
-    need(&sizes, TEXT, batch_bytes(shape));
-    need(&sizes, BLOCKS, block_limit(shape) * sizeof(block_span));
-    need(&sizes, INDICES, block_limit(shape) * sizeof(u32));
-    need(&sizes, REVERSED, block_limit(shape));
-    need(&sizes, TICKETS, SORT_PASSES * sizeof(u32));
-    if (shape->operation == ST5_DECOMPRESS)
-        size_decoder(&sizes, traits, shape);
-    else
-        size_sort(&sizes, traits, shape);
-    if (shape->operation == ST5_COMPRESS)
-        size_coder(&sizes, shape);
-    return sizes;
+    return (buffer){batch->slots[place.slot],
+                    place.host_offset ? (u8 *)batch->host_copies.bytes + place.host_offset : NULL};
 }
 
-bool begin_batch(batch *batch, const batch_shape *shape)
+bool begin_batch(batch *batch, const batch_plan *plan, const encoder_options *options, u64 most)
 {
-    const buffer_sizes sizes = size_buffers(&batch->queue->traits, shape);
-    batch->shape = *shape;
-    batch->block_count = 0;
-    batch->largest_block = 0;
-    batch->queue->staging_sizes[0] = part_staging_bytes(&batch->queue->traits, shape);
-    batch->queue->staging_sizes[1] = staging_bytes(shape);
-    queue_reserve(batch->queue, sizes.each);
-    for (size_t i = 0; i < COUNT_OF(mirrored); i++)
-        (void)region_reserve(&batch->mirrors[mirrored[i]], sizes.each[mirrored[i]],
-                             &batch->queue->failure);
-    return !has_failed(&batch->queue->failure);
+    overlay overlay;
+    plan_overlay(&overlay, &batch->queue->traits, plan);
+    if (!reserve(batch, &overlay, most))
+        return false;
+    batch->plan = *plan;
+    batch->plan.extent.count = 0;
+    batch->segments = batch->host_copies.bytes;
+    batch->content = buffer_at(batch, overlay.content);
+    batch->coded = buffer_at(batch, overlay.coded);
+    batch->uncoded = buffer_at(batch, overlay.uncoded);
+    batch->damage = buffer_at(batch, overlay.damage);
+    batch->sides = (u8 *)batch->host_copies.bytes + overlay.side_offset;
+    batch->side_bytes = overlay.side_bytes;
+    batch->run_count = overlay.stage_count;
+    for (u32 k = 0; k < overlay.stage_count; k++) {
+        stage_run *run = &batch->runs[k];
+        *run = (stage_run){.stage = overlay.stages[k],
+                           .queue = batch->queue,
+                           .extent = &batch->plan.extent,
+                           .options = options,
+                           .segments = batch->segments};
+        for (u32 name = 0; name < MAX_STAGE_BUFFERS; name++)
+            run->buffers[name] = buffer_at(batch, overlay.places[k][name]);
+    }
+    return true;
+}
+
+u32 add_to_batch(batch *batch, const segment_header *header)
+{
+    const u32 s = batch->plan.extent.count++;
+    batch->segments[s] =
+        (segment){.recipe = header->recipe,
+                  .block_size = header->block_size,
+                  .length = header->length,
+                  .literal_size = header->length,
+                  .body_size = batch->plan.decodes ? header->body_size : header->length,
+                  .side = {.bytes = batch->sides + s * batch->side_bytes}};
+    return s;
 }
 
 void free_batch(batch *batch)
 {
+    for (u32 slot = 0; slot < MAX_SLOTS; slot++)
+        release_slot(batch, slot);
     queue_destroy(batch->queue);
     batch->queue = NULL;
-    for (u32 name = 0; name < BUFFER_COUNT; name++)
-        region_free(&batch->mirrors[name]);
-}
-
-void send_mirror(batch *batch, enum buffer_name name, size_t size)
-{
-    queue_write(batch->queue, name, 0, mirror_of(batch, name), size);
-}
-
-void fetch_mirror(batch *batch, enum buffer_name name, size_t size)
-{
-    queue_read(batch->queue, name, 0, mirror_of(batch, name), size);
-}
-
-u32 add_blocks(batch *batch, u32 segment, u32 size)
-{
-    block_span *blocks = mirror_of(batch, BLOCKS);
-    const u32 first = batch->block_count;
-    for (u32 start = 0; start < size; start += batch->shape.block_size)
-        blocks[batch->block_count++] = (block_span){segment * batch->shape.stride + start,
-                                                    min_u32(batch->shape.block_size, size - start)};
-    batch->largest_block = max_u32(batch->largest_block, min_u32(batch->shape.block_size, size));
-    return first;
-}
-
-void send_blocks(batch *batch)
-{
-    send_mirror(batch, BLOCKS, batch->block_count * sizeof(block_span));
+    region_free(&batch->host_copies);
 }

@@ -1,123 +1,66 @@
-/* A batch is the segments that go through the kernels together. Encoder and decoder number their
- * buffers alike, and reuse the large ones from stage to stage. */
+/* A batch is the segments that go through the kernels together. The codec takes it through the
+ * stages of their recipes, on whatever queue it has. A failure is in that queue. */
 #ifndef ST5_CODEC_BATCH_H
 #define ST5_CODEC_BATCH_H
 
-#include "backend/queue.h"
-#include "format/side.h"
+#include "codec/overlay.h"
 
 #define MAX_BATCH_BYTES (GIB + GIB / 2) /* the kernels' offsets are 32 bits wide */
 #define MAX_BATCH_SEGMENTS 1024U
 
-enum buffer_name {
-    TEXT,     /* segment s at s * stride: the encoder's input, the decoder's literals */
-    LITERALS, /* the text less its repeats */
-    LOW_0,    /* planes of tuples, and then the scratch of other stages */
-    LOW_1,
-    HIGH_0,
-    HIGH_1,
-    BLOCKS,
-    INDICES,
-    REVERSED, /* a byte for each block */
-    TICKETS,
-    DIGIT_STARTS,
-    TILE_COUNTS,
-    SEGMENTS,
-    PLACES, /* counts for each slice or chunk, and then their prefix sums */
-    CHUNKS,
-    COUNTS,
-    CODES,
-    CDFS,
-    BUFFER_COUNT
-};
-_Static_assert(BUFFER_COUNT <= QUEUE_BUFFERS, "a queue holds every buffer");
-
-typedef enum segment_method {
-    METHOD_STORED,
-    METHOD_TRANSFORMED,
-    METHOD_COMPRESSED,
-    METHOD_LOST
-} segment_method;
-
-#define STRIPS TILE_COUNTS /* the inverse's, once its rows are sorted */
-
-typedef struct batch_shape {
-    st5_operation operation;
-    u32 block_size;
-    u32 stride; /* a multiple of CHUNK_RUNS that holds any of the segments */
-    u32 count;
-} batch_shape;
-
 typedef struct batch {
     queue *queue;
-    batch_shape shape;
-    u32 block_count;
-    u32 largest_block;
-    region mirrors[BUFFER_COUNT]; /* host copies of the small buffers */
+    void *slots[MAX_SLOTS];
+    u64 slot_sizes[MAX_SLOTS];
+    region host_copies;
+
+    batch_plan plan; /* its count is of the segments added so far */
+    segment *segments;
+    buffer content;
+    buffer coded;
+    buffer uncoded;
+    buffer damage;
+    u8 *sides;
+    u64 side_bytes;
+    u32 run_count;
+    stage_run runs[STAGE_COUNT];
 } batch;
 
-typedef struct buffer_sizes {
-    u64 each[QUEUE_BUFFERS];
-} buffer_sizes;
+typedef struct memory_need {
+    u64 host;
+    u64 device; /* the queue's buffers */
+    u64 largest_buffer;
+} memory_need;
 
-INLINE u32 stride_for(u64 segment_size)
-{
-    return (u32)round_up(max_u64(segment_size, 1), CHUNK_RUNS);
-}
+/* Of one segment. */
+batch_extent extent_of(u32 length, u32 block_size);
+/* Holds what either holds. Its count is `a`'s. */
+batch_extent joined_extent(batch_extent a, batch_extent b);
 
-INLINE u64 batch_bytes(const batch_shape *shape)
-{
-    return (u64)shape->count * shape->stride;
-}
+memory_need batch_memory(const queue_traits *traits, const batch_plan *plan);
+/* What it holds now, on the host and the device together. */
+u64 held_bytes(const batch *batch);
 
-/* Holds any segment's content or payload. */
-INLINE u64 staging_bytes(const batch_shape *shape)
-{
-    return shape->stride + sizeof(u32) * MAX_SEGMENT_BLOCKS;
-}
-
-/* The two parts that take turns in a device's staging. */
-INLINE u64 part_staging_bytes(const queue_traits *traits, const batch_shape *shape)
-{
-    return 2 * min_u64(traits->part_bytes, shape->stride);
-}
-
-INLINE u32 block_limit(const batch_shape *shape)
-{
-    return shape->count * min_u32(divide_up(shape->stride, shape->block_size), MAX_SEGMENT_BLOCKS);
-}
-
-/* That one work-item decodes. */
-INLINE u32 item_chunks(const queue_traits *traits)
-{
-    return traits->lanes * (traits->shape == ST5_SHAPE_CPU ? CPU_CHUNK_SETS : 1);
-}
-
-buffer_sizes size_buffers(const queue_traits *traits, const batch_shape *shape);
-
-/* Makes room for a batch of this shape, with no blocks yet. */
-bool begin_batch(batch *batch, const batch_shape *shape);
+/* Makes room, and has no segments yet. It keeps earlier buffers while they stay within `most`. */
+bool begin_batch(batch *batch, const batch_plan *plan, const encoder_options *options, u64 most);
+/* Returns its number. Its content or its body then goes to that times the stride. */
+u32 add_to_batch(batch *batch, const segment_header *header);
 /* Also destroys the queue. */
 void free_batch(batch *batch);
 
-INLINE void *mirror_of(const batch *batch, enum buffer_name name)
+INLINE buffer body_buffer(const batch *batch, recipe recipe)
 {
-    return batch->mirrors[name].bytes;
+    if (is_stored(recipe) && !batch->plan.decodes)
+        return batch->content;
+    return is_coded(recipe) ? batch->coded : batch->uncoded;
 }
 
-void send_mirror(batch *batch, enum buffer_name name, size_t size);
-void fetch_mirror(batch *batch, enum buffer_name name, size_t size);
+/* Leaves each segment with its final recipe, its side information and its body. */
+bool encode_batch(batch *batch);
 
-/* Cuts the first `size` bytes of a segment into blocks, and returns the first one's number. */
-u32 add_blocks(batch *batch, u32 segment, u32 size);
-/* Call once all are added. */
-void send_blocks(batch *batch);
-
-/* The scratch of one CPU worker, in the words that its kernel counts in. */
-u32 sort_scratch_words(const batch_shape *shape);
-INLINE u32 longest_block(const batch_shape *shape)
-{
-    return min_u32(shape->block_size, shape->stride);
-}
+/* Call for each segment as it is added. A failure marks that segment alone as damaged. */
+bool read_side(batch *batch, u32 s, const u8 *bytes, u32 size, failure *failure);
+/* Leaves each segment's content, unless it `is_damaged`. */
+bool decode_batch(batch *batch);
 
 #endif

@@ -66,6 +66,32 @@ INLINE void put_number(bit_writer *writer, u32 value, u32 order)
     put_bits(writer, shifted - ((u64)1 << low_bits), low_bits);
 }
 
+#define WIDTHS 32U
+
+/* How many of a field's values have each bit width. */
+typedef struct width_counts {
+    u32 each[WIDTHS];
+} width_counts;
+
+/* About the cheapest order for a field. */
+INLINE u32 best_order(const width_counts *counts)
+{
+    u32 widths = WIDTHS;
+    while (widths > 1 && counts->each[widths - 1] == 0)
+        widths--;
+    u32 best = 0;
+    u64 best_cost = UINT64_MAX;
+    for (u32 order = 0; order < min_u32(widths, WIDTHS - 2); order++) {
+        u64 cost = 0;
+        for (u32 width = 0; width < widths; width++)
+            cost += (u64)counts->each[width] *
+                    (order + 1 + (width > order ? 2 * (width - order) - (width > order + 1) : 0));
+        best = cost < best_cost ? order : best;
+        best_cost = min_u64(cost, best_cost);
+    }
+    return best;
+}
+
 /* A number too long to be valid comes back above UINT32_MAX. */
 INLINE u64 get_number(bit_reader *reader, u32 order)
 {

@@ -1,6 +1,6 @@
 #include "io/source.h"
 
-#include "backend/opencl/discovery.h"
+#include "base/system.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -10,6 +10,7 @@
 
 /* Files in /proc and /sys misstate their size, but never as more than this. */
 #define SMALL_READ (64 * KIB)
+#define TRICKLE_SECONDS 0.1 /* the longest that a reader in a hurry goes on receiving */
 
 bool open_file_source(source *source, int descriptor, failure *failure)
 {
@@ -26,37 +27,66 @@ bool open_file_source(source *source, int descriptor, failure *failure)
     source->kind = FROM_FILE;
     source->origin = (u64)origin;
     source->size = end > origin ? (u64)(end - origin) : 0;
+    const off_t hole = S_ISREG(facts.st_mode) ? lseek(descriptor, origin, SEEK_HOLE) : -1;
+    if (hole >= 0 && hole < end)
+        source->hole_bytes =
+            max_u64(1, source->size - min_u64(source->size, 512 * (u64)facts.st_blocks));
     return lseek(descriptor, origin, SEEK_SET) >= 0 || FAIL_SYSTEM(failure, ST5_ERROR_READ);
 }
 
-void close_source(const source *source)
+void close_source(source *source)
 {
     if (source->kind == FROM_FILE)
         (void)lseek(source->descriptor, (off_t)(source->origin + source->position), SEEK_SET);
+    region_free(&source->ahead);
+    source->ahead_size = 0;
 }
 
-static ssize_t read_some(const source *source, u64 position, u8 *bytes, size_t size,
+bool is_in_hole(const source *source, size_t size)
+{
+    if (source->hole_bytes == 0 || size > bytes_after(source, source->position))
+        return false;
+    const off_t start = (off_t)(source->origin + source->position);
+    off_t data = lseek(source->descriptor, start, SEEK_DATA);
+    if (data < 0 && errno == ENXIO)
+        data = lseek(source->descriptor, 0, SEEK_END);
+    return data >= start + (off_t)size;
+}
+
+static ssize_t call_read_at(const source *source, u64 position, u8 *bytes, size_t size,
+                            failure *failure)
+{
+    pthread_mutex_lock(source->callback_lock);
+    errno = 0;
+    const int64_t got = source->read_at(source->user, bytes, size, position);
+    const bool ok = (got >= 0 && (u64)got <= size) || FAIL_SYSTEM(failure, ST5_ERROR_READ);
+    pthread_mutex_unlock(source->callback_lock);
+    return ok ? (ssize_t)got : PULL_FAILED;
+}
+
+/* As a pull_fn. */
+static ssize_t read_some(const source *source, u64 position, u8 *bytes, size_t size, int patience,
                          failure *failure)
 {
-    if (source->kind == FROM_CALLER) {
-        const ssize_t got = source->pull(source->user, bytes, size);
-        if (got < 0)
-            record_failure(failure, ST5_ERROR_CANCELLED, "the stream was abandoned");
-        return got;
+    if ((source->is_cancelled && *source->is_cancelled) ||
+        (!can_seek(source) && source->is_unwanted && *source->is_unwanted)) {
+        record_status(failure, ST5_ERROR_CANCELLED);
+        return PULL_FAILED;
     }
-    for (;;) {
-        const ssize_t got = source->kind == FROM_FILE ? pread(source->descriptor, bytes, size,
-                                                              (off_t)(source->origin + position))
-                                                      : read(source->descriptor, bytes, size);
-        if (got >= 0)
-            return got;
-        if (errno == EAGAIN) {
-            (void)poll(&(struct pollfd){source->descriptor, POLLIN, 0}, 1, -1);
-        } else if (errno != EINTR) {
-            record_system_failure(failure, ST5_ERROR_READ);
-            return -1;
-        }
-    }
+    if (source->kind == FROM_CALLER)
+        return source->pull(source->user, bytes, size, patience, failure);
+    if (source->kind == FROM_READ_AT)
+        return call_read_at(source, position, bytes, size, failure);
+    if (source->kind == FROM_PIPE && poll(&(struct pollfd){source->descriptor, POLLIN, 0}, 1,
+                                          patience == NO_HURRY ? POLL_MILLISECONDS : patience) == 0)
+        return PULL_IDLE;
+    const ssize_t got = source->kind == FROM_FILE ? pread(source->descriptor, bytes, size,
+                                                          (off_t)(source->origin + position))
+                                                  : read(source->descriptor, bytes, size);
+    if (got >= 0 || errno == EAGAIN || errno == EINTR)
+        return got >= 0 ? got : PULL_IDLE;
+    record_system_failure(failure, ST5_ERROR_READ);
+    return PULL_FAILED;
 }
 
 static size_t known_bytes(const source *source, u64 position, size_t size)
@@ -67,24 +97,37 @@ static size_t known_bytes(const source *source, u64 position, size_t size)
 static bool read_at(const source *source, u64 position, u8 *bytes, size_t size, size_t *got,
                     failure *failure)
 {
-    if (source->kind == FROM_MEMORY || source->kind == FROM_DEVICE) {
-        *got = known_bytes(source, position, size);
-        if (*got > 0 && source->kind == FROM_DEVICE)
-            return OPENCL(failure, clEnqueueReadBuffer, source->queue, source->buffer, CL_TRUE,
-                          source->origin + position, *got, bytes, 0, NULL, NULL);
-        if (*got > 0)
-            memcpy(bytes, source->bytes + position, *got);
+    if (source->kind < FROM_FILE)
+        size = known_bytes(source, position, size);
+    *got = size;
+    if (size > 0 && source->kind == FROM_DEVICE)
+        return read_port(source->port, source->buffer, source->origin + position,
+                         source->origin + source->size, bytes, size, failure);
+    if (size > 0 && source->kind == FROM_MEMORY) {
+        memcpy(bytes, source->bytes + position, size);
         return true;
     }
     ssize_t part = 1;
-    for (*got = 0; *got < size && part > 0; *got += part > 0 ? (size_t)part : 0)
-        part = read_some(source, position + *got, bytes + *got, size - *got, failure);
-    return part >= 0;
+    for (*got = 0; *got < size && part != 0 && part != PULL_FAILED;
+         *got += part > 0 ? (size_t)part : 0)
+        part = read_some(source, position + *got, bytes + *got, size - *got, NO_HURRY, failure);
+    return part != PULL_FAILED;
 }
 
+/* Only what cannot seek keeps bytes ahead from one call to the next. */
 bool read_source(source *source, u8 *bytes, size_t size, size_t *got, failure *failure)
 {
-    const bool ok = read_at(source, source->position, bytes, size, got, failure);
+    const size_t ready = min_u64(size, source->ahead_size);
+    if (ready > 0) {
+        source->ahead_size -= ready;
+        memcpy(bytes, source->ahead.bytes, ready);
+        memmove(source->ahead.bytes, (u8 *)source->ahead.bytes + ready, source->ahead_size);
+    }
+    *got = 0;
+    const bool ok =
+        (source->has_ended && !can_seek(source)) ||
+        read_at(source, source->position + ready, bytes + ready, size - ready, got, failure);
+    *got += ready;
     source->position += *got;
     return ok;
 }
@@ -95,49 +138,70 @@ bool skip_source(source *source, size_t size, failure *failure)
         source->position += known_bytes(source, source->position, size);
         return true;
     }
-    u8 dropped[SMALL_READ];
+    u8 dropped[16 * KIB];
     for (size_t got = 1; size > 0 && got > 0; size -= got)
         if (!read_source(source, dropped, min_u64(size, sizeof dropped), &got, failure))
             return false;
     return true;
 }
 
-/* `held` grows with what arrives, so that a tiny input takes little memory. */
-static bool hold_piece(source *source, size_t size, piece *taken, region *held, failure *failure)
+/* The room grows with what arrives, so that a tiny input takes little memory. */
+static bool make_room(source *source, size_t size, failure *failure)
 {
-    size_t room = max_u64(held->size, known_bytes(source, source->position, size) + SMALL_READ);
-    for (;; room *= 16) {
-        room = min_u64(room, size);
-        if (room > held->size) {
-            region larger = {0};
-            if (!region_reserve(&larger, room, failure))
-                return false;
-            if (taken->size)
-                memcpy(larger.bytes, held->bytes, taken->size);
-            region_free(held);
-            *held = larger;
-        }
-        size_t got;
-        taken->bytes = held->bytes;
-        if (!read_source(source, (u8 *)held->bytes + taken->size, room - taken->size, &got,
-                         failure))
-            return false;
-        taken->size += got;
-        if (taken->size < room || room == size)
-            return true;
-    }
+    if (source->ahead_size < source->ahead.size)
+        return true;
+    region larger = {0};
+    const size_t room =
+        max_u64(16 * source->ahead_size, known_bytes(source, source->position, size) + SMALL_READ);
+    if (!region_reserve(&larger, min_u64(room, size), failure))
+        return false;
+    if (source->ahead_size)
+        memcpy(larger.bytes, source->ahead.bytes, source->ahead_size);
+    region_free(&source->ahead);
+    source->ahead = larger;
+    return true;
 }
 
-bool take_piece(source *source, size_t size, piece *taken, region *held, failure *failure)
+bool look_ahead(source *source, size_t size, int patience, size_t *found, failure *failure)
 {
-    const size_t known = known_bytes(source, source->position, size);
-    *taken = (piece){.position = source->position};
-    if (source->kind >= FROM_FILE && (known < size || source->size <= SMALL_READ))
-        return hold_piece(source, size, taken, held, failure);
-    taken->size = known;
-    taken->bytes = source->kind == FROM_MEMORY && known ? source->bytes + source->position : NULL;
-    source->position += known;
+    *found = known_bytes(source, source->position, size);
+    if (source->kind < FROM_FILE ||
+        (source->kind == FROM_FILE && *found == size && source->size > SMALL_READ))
+        return true;
+    const bool hurries = patience != NO_HURRY && !can_seek(source);
+    const double deadline = hurries ? seconds_now() + TRICKLE_SECONDS : 0;
+    while (source->ahead_size < size && !source->has_ended) {
+        if (!make_room(source, size, failure))
+            return false;
+        const size_t held = source->ahead_size;
+        const ssize_t got =
+            read_some(source, source->position + held, (u8 *)source->ahead.bytes + held,
+                      min_u64(size, source->ahead.size) - held, patience, failure);
+        if (got == PULL_PAUSE && held > 0)
+            break;
+        source->has_ended = got == 0;
+        source->ahead_size += got > 0 ? (size_t)got : 0;
+        if (got == PULL_FAILED || (hurries && (got == PULL_IDLE || seconds_now() > deadline)))
+            return false;
+    }
+    *found = min_u64(size, source->ahead_size);
     return true;
+}
+
+piece take_piece(source *source, size_t size, region *held)
+{
+    piece taken = {source->position, size, NULL};
+    if (source->ahead_size > 0) {
+        const region full = source->ahead;
+        source->ahead = *held;
+        source->ahead_size = 0;
+        *held = full;
+        taken.bytes = full.bytes;
+    } else if (source->kind == FROM_MEMORY && size > 0) {
+        taken.bytes = source->bytes + source->position;
+    }
+    source->position += size;
+    return taken;
 }
 
 bool read_piece(const source *source, piece wanted, u8 *bytes, failure *failure)

@@ -2,26 +2,42 @@
 #ifndef ST5_IO_SOURCE_H
 #define ST5_IO_SOURCE_H
 
-#include "base/region.h"
-#include "st5_opencl.h"
+#include "io/device_port.h"
 
 #include <sys/types.h>
 
-/* Fills up to `size` bytes, and returns how many: 0 at the end, or -1 to cancel. */
-typedef ssize_t pull_fn(void *user, u8 *bytes, size_t size);
+#define NO_HURRY (-1) /* for `patience`: the reader has nothing else to do */
+#define POLL_MILLISECONDS 50
+
+enum { PULL_FAILED = -1, PULL_IDLE = -2, PULL_PAUSE = -3 };
+
+/* Fills up to `size` bytes, and returns how many, or 0 at the end. It may give PULL_IDLE after
+ * `patience` milliseconds, or POLL_MILLISECONDS. PULL_PAUSE asks an encoder to end its segment. */
+typedef ssize_t pull_fn(void *user, u8 *bytes, size_t size, int patience, failure *failure);
 
 typedef struct source {
-    enum { FROM_MEMORY, FROM_DEVICE, FROM_FILE, FROM_PIPE, FROM_CALLER } kind;
-    u64 size; /* of the first three kinds, which can seek; a file may yet grow */
+    enum { FROM_MEMORY, FROM_DEVICE, FROM_READ_AT, FROM_FILE, FROM_PIPE, FROM_CALLER } kind;
+    u64 size; /* of the first four kinds, which can seek; a file may yet grow */
     u64 position;
     u64 origin; /* in the file or the device's buffer */
     const u8 *bytes;
     bool is_pinned;
     cl_mem buffer;
-    cl_command_queue queue;
+    device_port *port;
     int descriptor;
+    u64 hole_bytes; /* about how many a file has */
+    st5_read_at_fn *read_at;
+    pthread_mutex_t *callback_lock; /* for `read_at` */
     pull_fn *pull;
     void *user;
+
+    /* Either ends a wait for input. Both are optional. */
+    const atomic_bool *is_cancelled;
+    const atomic_bool *is_unwanted;
+
+    region ahead; /* what has been read from the position onwards */
+    size_t ahead_size;
+    bool has_ended;
 } source;
 
 /* A stretch of input. If it has no `bytes`, reading was left to whichever thread needs them. */
@@ -49,13 +65,19 @@ INLINE u64 bytes_after(const source *source, u64 position)
 
 bool open_file_source(source *source, int descriptor, failure *failure);
 /* Leaves a file's own position after what was consumed. */
-void close_source(const source *source);
+void close_source(source *source);
 
-/* These three move the position, and stop short only at the end of the input. */
+/* These two move the position, and stop short only at the end of the input. */
 bool read_source(source *source, u8 *bytes, size_t size, size_t *got, failure *failure);
 bool skip_source(source *source, size_t size, failure *failure);
-/* What must be read at once is kept in `held`. */
-bool take_piece(source *source, size_t size, piece *taken, region *held, failure *failure);
+
+/* Finds how many of the next `size` bytes there are, before the end or a pause, and reads them
+ * ahead if it must. Returns false on failure, or if nothing came for `patience` milliseconds. */
+bool look_ahead(source *source, size_t size, int patience, size_t *found, failure *failure);
+/* Moves past what look_ahead() found. Bytes that were read ahead are then in `held`. */
+piece take_piece(source *source, size_t size, region *held);
+/* Whether the next `size` bytes of a file are all hole. */
+bool is_in_hole(const source *source, size_t size);
 
 /* Thread-safe. Falling short is a failure. */
 bool read_piece(const source *source, piece wanted, u8 *bytes, failure *failure);

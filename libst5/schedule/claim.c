@@ -1,180 +1,211 @@
-/* Cuts the input into tasks, in order. */
+/* Describes the work that is left, and hands it to workers as tasks, in order. */
 #include "schedule/pipeline.h"
 
 #include <inttypes.h>
 
-static u64 range_end(const job *job)
+#define USUAL_RATIO 4U  /* of content to archive, for jobs that have not been looked at */
+#define GPU_PATIENCE 10 /* milliseconds that a GPU's batch waits for more of a pipe */
+#define GPU_GATHERING_SECONDS 0.3
+#define MERGED_STRIDE MIB /* up to here, one plan grows to serve all the kinds that come */
+
+static batch_plan plan_for_next(const pipeline *pipeline)
 {
-    return job->range_offset + min_u64(job->range_length, UINT64_MAX - job->range_offset);
+    const segment_entry *next = &pipeline->next;
+    if (next->is_lost)
+        return (batch_plan){true, 0, extent_of(1, 1)};
+    return (batch_plan){pipeline->decodes, stages_of(next->header.recipe),
+                        extent_of(next->header.length, next->header.block_size)};
 }
 
-static bool next_in_range(pipeline *pipeline, failure *failure)
+static u64 remaining_content(const pipeline *pipeline, const job *job)
 {
-    job *job = pipeline->job;
-    frame_reader *reader = &pipeline->reader;
-    const segment_header *header = &pipeline->next.header;
-    while (reader->frames == 0 || reader->content_size < range_end(job)) {
-        if (!read_segment(reader, &pipeline->next, failure))
-            break;
-        if (reader->content_size > job->range_offset)
-            return job->range_length > 0;
-        if (!skip_source(&job->source, payload_size(header), failure))
-            return false;
+    const u32 length = pipeline->next.header.length;
+    const source *source = &job->source;
+    if (job->scope == BARE_BLOCK)
+        return length;
+    if (!pipeline->decodes && can_seek(source))
+        return max_u64(length, bytes_after(source, source->position)) + pipeline->later_input;
+    if (!pipeline->decodes)
+        return source->has_ended ? length : ST5_UNKNOWN_SIZE;
+    const u64 guess = guess_remaining_content(source);
+    if (job->range_length < guess)
+        return job->range_length <=
+                       pipeline->next.content_offset + length -
+                           min_u64(job->range_offset, pipeline->next.content_offset + length)
+                   ? length
+                   : min_u64(job->range_length, UINT64_MAX / 2) + length;
+    return guess == ST5_UNKNOWN_SIZE ? guess
+                                     : max_u64(guess, length) + USUAL_RATIO * pipeline->later_input;
+}
+
+static batch_plan expected_segments(const pipeline *pipeline, const job *job, u64 size)
+{
+    const encoding *encoding = &pipeline->encoding;
+    batch_plan plan = plan_for_next(pipeline);
+    if (pipeline->decodes)
+        plan.stages |= likely_stages(pipeline->next.header.recipe);
+    else if (size > pipeline->next.header.length)
+        plan.stages |= stages_of(encoding->small);
+    if (!pipeline->decodes && size == ST5_UNKNOWN_SIZE) {
+        plan.stages |= stages_of(encoding->usual);
+        plan.extent = extent_of(encoding->frame.segment_size, encoding->frame.block_size);
     }
-    if (reader->content_size < job->range_offset)
-        record_failure(failure, ST5_ERROR_ARGUMENT,
-                       "the range starts at %" PRIu64 ", past the end at %" PRIu64,
-                       job->range_offset, reader->content_size);
-    return false;
-}
-
-static bool next_segment(pipeline *pipeline, failure *failure)
-{
-    const job *job = pipeline->job;
-    const u32 size = (u32)job->source.size;
-    switch (job->scope) {
-    case BARE_BLOCK:
-        pipeline->next.header = (segment_header){
-            .recipe = ST5_ONLY_RECIPE, .block_size = size, .length = size, .body_size = size};
-        return job->source.position < size;
-    case RECOVERY:
-        return recover_segment(&pipeline->recovery, &pipeline->next, failure);
-    default:
-        return next_in_range(pipeline, failure);
+    if (job->source.kind == FROM_DEVICE && job->scope != BARE_BLOCK)
+        plan.stages |= stage_bit(&hash_stage);
+    const batch_plan *earlier = &pipeline->work.segment;
+    if (max_u32(plan.extent.stride, earlier->extent.stride) <= MERGED_STRIDE) {
+        plan.stages |= earlier->stages;
+        plan.extent = joined_extent(plan.extent, earlier->extent);
     }
-}
-
-static void drain(pipeline *pipeline, const failure *failure)
-{
-    pipeline->is_drained = true;
-    if (has_failed(failure))
-        fail_turn(pipeline, pipeline->claimed_turns, failure);
-}
-
-static bool peek_segment(pipeline *pipeline)
-{
-    failure failure = {0};
-    if (!pipeline->has_next && !pipeline->is_drained) {
-        pipeline->has_next = next_segment(pipeline, &failure);
-        if (!pipeline->has_next)
-            drain(pipeline, &failure);
-    }
-    return pipeline->has_next;
-}
-
-static void survey_segments(pipeline *pipeline)
-{
-    const job *job = pipeline->job;
-    const segment_header *header = &pipeline->next.header;
-    workload *work = &pipeline->work;
-    const bool is_lost = pipeline->next.is_lost;
-    work->block_size = is_lost ? 1 : header->block_size;
-    work->segment_size = is_lost ? 1 : header->length;
-    work->size = job->scope == BARE_BLOCK ? header->length : guess_remaining_content(&job->source);
-    if (job->scope == ONE_RANGE && job->range_length < work->size)
-        work->size = job->range_length + work->segment_size;
-}
-
-static void survey_bytes(pipeline *pipeline)
-{
-    const source *source = &pipeline->job->source;
-    const bool is_bare = pipeline->job->scope == BARE_BLOCK;
-    workload *work = &pipeline->work;
-    work->size = can_seek(source) ? bytes_after(source, source->position) : UNKNOWN_SIZE;
-    work->block_size = is_bare ? (u32)source->size : pipeline->writer.header.block_size;
-    work->segment_size = (u32)max_u64(
-        1, is_bare ? source->size : min_u64(work->size, pipeline->writer.header.segment_size));
+    return plan;
 }
 
 bool survey_work(pipeline *pipeline)
 {
-    const job *job = pipeline->job;
-    const bool decodes = job->operation == ST5_DECOMPRESS;
-    if (!is_wanted(pipeline, pipeline->claimed_turns) ||
-        (decodes ? !peek_segment(pipeline) : pipeline->is_drained))
+    if (!find_next(pipeline, NO_HURRY))
         return false;
-    pipeline->work = (workload){.operation = job->operation,
-                                .holds_input = !can_seek(&job->source),
-                                .is_ordered = pipeline->is_ordered};
-    if (decodes)
-        survey_segments(pipeline);
-    else
-        survey_bytes(pipeline);
+    const job *job = &pipeline->jobs[pipeline->current];
+    const u64 size = remaining_content(pipeline, job);
+    pipeline->work =
+        (workload){.segment = expected_segments(pipeline, job, size),
+                   .size = size,
+                   .hole_bytes = pipeline->decodes ? 0 : min_u64(size, job->source.hole_bytes),
+                   .holds_input = !can_seek(&job->source),
+                   .is_ordered = job->is_ordered || job->sink.kind == TO_LENDER};
     pipeline->claimed_content = 0;
-    pipeline->phase_limit = UINT64_MAX;
-    pipeline->ends_phase = false;
+    pipeline->has_run_dry = pipeline->is_watched = false;
+    pipeline->ends_round = pipeline->retires_host = false;
     return true;
 }
 
-static bool claim_bytes(pipeline *pipeline, task *task)
+static bool is_within(const batch_plan *part, const batch_plan *whole)
 {
-    job *job = pipeline->job;
-    const bool is_bare = job->scope == BARE_BLOCK;
-    const size_t size = is_bare ? job->source.size : pipeline->writer.header.segment_size;
-    failure failure = {0};
-    if (pipeline->is_drained)
-        return false;
-    const bool ok = take_piece(&job->source, size, &task->input, &task->held, &failure);
-    if (!ok || task->input.size < size || is_bare)
-        drain(pipeline, &failure);
-    task->header =
-        (segment_header){.block_size = pipeline->work.block_size, .length = (u32)task->input.size};
-    return ok && task->input.size > 0;
+    const batch_extent joined = joined_extent(whole->extent, part->extent);
+    return (part->stages & ~whole->stages) == 0 &&
+           memcmp(&joined, &whole->extent, sizeof joined) == 0;
 }
 
-static bool claim_segment(pipeline *pipeline, task *task)
+/* Returns false on failure, at the end of the job, or if it would have to wait. */
+static bool prepare_decoding(pipeline *pipeline, task *task, int patience, failure *failure)
 {
-    job *job = pipeline->job;
-    if (!peek_segment(pipeline))
-        return false;
-    const segment_header *header = &pipeline->next.header;
-    if (!pipeline->next.is_lost &&
-        (header->block_size != pipeline->work.block_size ||
-         stride_for(header->length) > stride_for(pipeline->work.segment_size))) {
-        pipeline->ends_phase = true;
-        return false;
-    }
-    const u64 start = pipeline->next.content_offset;
-    const size_t size = payload_size(header);
-    failure failure = {0};
-    pipeline->has_next = false;
-    task->header = *header;
-    task->is_lost = pipeline->next.is_lost;
-    task->content_offset = start;
-    task->output_offset = pipeline->claimed_output;
+    job *job = task->job;
+    const sink *sink = &job->sink;
+    const u64 start = task->content_offset = pipeline->next.content_offset;
+    const u64 range_end =
+        job->range_offset + min_u64(job->range_length, UINT64_MAX - job->range_offset);
+    const u64 most = sink->kind == TO_LENDER ? UINT64_MAX : pipeline->context->max_output;
+    task->output_offset = job->claimed_output;
     task->skipped = (u32)(max_u64(start, job->range_offset) - start);
-    task->kept = (u32)min_u64(header->length, range_end(job) - start) - task->skipped;
-    if (!has_room(&job->sink, task->output_offset + task->kept, &failure) ||
-        (size > 0 && !take_piece(&job->source, size, &task->input, &task->held, &failure)) ||
-        (task->input.size < size && !FAIL(&failure, ST5_ERROR_TRUNCATED, "the data ends early"))) {
-        drain(pipeline, &failure);
+    task->kept = (u32)min_u64(task->header.length, range_end - start) - task->skipped;
+    if (task->output_offset + task->kept > most)
+        return FAIL(failure, ST5_ERROR_LIMIT, "the output is past the limit of %" PRIu64 " bytes",
+                    most);
+    size_t found = 0;
+    task->input.size = payload_size(&task->header);
+    if (!has_room(sink, task->output_offset + task->kept, failure) ||
+        !look_ahead(&job->source, task->input.size, patience, &found, failure))
+        return false;
+    if (found < task->input.size)
+        return FAIL(failure, ST5_ERROR_TRUNCATED, "the data ends early");
+    if (sink->kind == TO_MEMORY && task->kept > 0)
+        task->target = sink->bytes + task->output_offset;
+    if (sink->kind == TO_LENDER)
+        task->target =
+            sink->lend(sink->user, task->output_offset, task->kept, patience == NO_HURRY);
+    return task->target || sink->kind != TO_LENDER;
+}
+
+/* Makes `next` a task, unless its job ends instead or it would have to wait. */
+static bool claim_next(pipeline *pipeline, task *task, int patience)
+{
+    job *job = &pipeline->jobs[pipeline->current];
+    const segment_header *header = &pipeline->next.header;
+    failure failure = {0};
+    *task = (struct task){.job = job,
+                          .number = job->claimed_tasks,
+                          .input.size = header->length,
+                          .held = task->held,
+                          .header = *header,
+                          .is_lost = pipeline->next.is_lost};
+    if (pipeline->decodes && !prepare_decoding(pipeline, task, patience, &failure)) {
+        if (has_failed(&failure) || patience == NO_HURRY)
+            leave_job(pipeline, &failure);
         return false;
     }
-    pipeline->claimed_output += task->kept;
+    task->is_hole = !pipeline->decodes && header->length == pipeline->encoding.frame.segment_size &&
+                    is_in_hole(&job->source, header->length);
+    task->input = take_piece(&job->source, task->input.size, &task->held);
+    pipeline->has_next = false;
+    job->claimed_tasks++;
+    job->claimed_output += task->kept;
+    pthread_mutex_lock(&pipeline->context->order_lock);
+    job->holders++;
+    pipeline->claimed_content += header->length;
+    pthread_mutex_unlock(&pipeline->context->order_lock);
     return true;
 }
 
-static bool may_claim(pipeline *pipeline, u64 leaves)
+static bool may_claim(const worker *worker)
 {
-    if (pipeline->claimed_content >= pipeline->phase_limit)
-        pipeline->ends_phase = true;
-    return !pipeline->ends_phase && is_wanted(pipeline, pipeline->claimed_turns) &&
-           (leaves == 0 || pipeline->claimed_content + leaves < pipeline->work.size);
+    const pipeline *pipeline = worker->pipeline;
+    const u64 tail = worker->plan.tail_for_host;
+    return !pipeline->ends_round && !(pipeline->retires_host && !worker->plan.device) &&
+           (tail == 0 || pipeline->claimed_content + tail < pipeline->work.size);
 }
 
-u32 claim_tasks(pipeline *pipeline, task *tasks, u32 capacity, u64 leaves)
+static u32 capacity_for(worker *worker, batch_extent extent)
 {
-    const bool decodes = pipeline->job->operation == ST5_DECOMPRESS;
-    u32 count = 0;
-    pthread_mutex_lock(&pipeline->claim_lock);
-    for (; count < capacity && may_claim(pipeline, leaves); count++) {
-        task *task = &tasks[count];
-        *task = (struct task){.turn = pipeline->claimed_turns, .held = task->held};
-        if (!(decodes ? claim_segment(pipeline, task) : claim_bytes(pipeline, task)))
-            break;
-        pipeline->claimed_turns++;
-        pipeline->claimed_content += task->header.length;
+    extent.count = worker->capacity.count;
+    if (memcmp(&extent, &worker->capacity, sizeof extent) != 0) {
+        worker->capacity = extent;
+        worker->capacity.count = batch_capacity(&worker->plan, &worker->pipeline->work, extent);
     }
+    return min_u32(worker->capacity.count, worker->most_tasks);
+}
+
+static u32 fill_batch(worker *worker)
+{
+    pipeline *pipeline = worker->pipeline;
+    const bool is_patient = pipeline->work.holds_input && worker->plan.traits.wants_pinned;
+    double deadline = 0;
+    batch_extent extent = {0};
+    u32 count = 0;
+    while (may_claim(worker) && (count == 0 || (count < capacity_for(worker, extent) &&
+                                                !(is_patient && seconds_now() > deadline)))) {
+        const int patience = count == 0 ? NO_HURRY : is_patient * GPU_PATIENCE;
+        if (!find_next(pipeline, patience))
+            break;
+        const batch_plan next = plan_for_next(pipeline);
+        if (!is_within(&next, &pipeline->work.segment)) {
+            pipeline->ends_round = true;
+            break;
+        }
+        const batch_extent joined = joined_extent(extent, next.extent);
+        const size_t job_number = pipeline->current;
+        if (count > 0 && count >= capacity_for(worker, joined))
+            break;
+        if (claim_next(pipeline, &worker->tasks[count], patience)) {
+            deadline =
+                count++ == 0 && is_patient ? seconds_now() + GPU_GATHERING_SECONDS : deadline;
+            extent = joined;
+        } else if (pipeline->current == job_number) {
+            break;
+        }
+    }
+    return count;
+}
+
+u32 claim_tasks(worker *worker)
+{
+    pipeline *pipeline = worker->pipeline;
+    st5_context *context = pipeline->context;
+    pthread_mutex_lock(&pipeline->claim_lock);
+    const u32 count = fill_batch(worker);
     pthread_mutex_unlock(&pipeline->claim_lock);
+    pthread_mutex_lock(&context->order_lock);
+    pipeline->has_run_dry |= count == 0;
+    if (pipeline->is_watched)
+        pthread_cond_broadcast(&context->order_changed);
+    pthread_mutex_unlock(&context->order_lock);
     return count;
 }

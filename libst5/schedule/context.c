@@ -4,13 +4,32 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+void notice_fork(st5_context *context)
+{
+    if (context->process == getpid())
+        return;
+    context->process = getpid();
+    forget_threads(&context->host.pool);
+    free_workers(context, 0);
+    attach_device(context, NULL);
+    for (u32 number = 0; number < MAX_DEVICES; number++) {
+        close_device(context->devices[number]);
+        context->devices[number] = NULL;
+    }
+}
 
 bool begin_call(st5_context *context)
 {
     if (!context)
         return false;
     clear_failure(&context->failure);
-    return require(context, !context->is_busy, "the context has a stream or a call open");
+    if (!require(context, !context->is_busy, "the context has a stream, a reader or a call open"))
+        return false;
+    context->is_cancelled = false;
+    notice_fork(context);
+    return check_xxhash(&context->failure);
 }
 
 st5_status end_call(const st5_context *context)
@@ -81,19 +100,11 @@ device *start_device(st5_context *context, u32 number, failure *failure)
 void attach_device(st5_context *context, device *device)
 {
     if (context->attached)
-        free_engines(context, 0);
+        free_workers(context, 0);
+    close_port(context->port);
+    context->port = NULL;
     close_device(context->attached);
     context->attached = device;
-}
-
-void free_engines(st5_context *context, u32 first)
-{
-    for (u32 lane = first; lane < MAX_LANES; lane++) {
-        if (context->engines[lane])
-            stop_engine(context->engines[lane]);
-        free(context->engines[lane]);
-        context->engines[lane] = NULL;
-    }
 }
 
 bool is_pinned(const st5_context *context, const void *bytes, size_t size)

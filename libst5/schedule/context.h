@@ -2,10 +2,14 @@
 #ifndef ST5_SCHEDULE_CONTEXT_H
 #define ST5_SCHEDULE_CONTEXT_H
 
+#include "backend/host/host_queue.h"
 #include "base/system.h"
-#include "schedule/engine.h"
+#include "codec/batch.h"
+#include "io/device_port.h"
 
-#define MAX_LANES 320U
+#include <sys/types.h>
+
+#define MAX_WORKERS 320U
 
 typedef enum device_choice {
     CHOOSE_AUTO,
@@ -19,10 +23,12 @@ typedef enum device_choice {
 
 /* The benchmark sweeps these. 0 takes the default. */
 typedef struct pipeline_tuning {
-    u32 gpu_lanes;
+    u32 gpu_workers;
     u64 gpu_batch_bytes;
     u32 part_bytes;
+    u64 small_job_bytes;
     kernel_tuning kernels;
+    double *kernel_seconds; /* for the queue of a single worker */
 } pipeline_tuning;
 
 typedef struct pinned_block {
@@ -31,12 +37,17 @@ typedef struct pinned_block {
 } pinned_block;
 
 struct st5_context {
-    u32 block_size;
+    settings settings;
     u32 threads;
     u64 memory_limit;
     st5_gather gather;
     st5_shape shape;
     bool allows_simd;
+    u64 max_output;
+    u64 max_zeros;
+    bool is_sparse;
+    bool writes_ahead;
+    u64 cache_bytes;
     device_choice choice;
     u64 listed; /* a bit for each device number */
     pipeline_tuning tuning;
@@ -47,15 +58,28 @@ struct st5_context {
     void *progress_user;
     st5_log_fn *log;
     void *log_user;
+    st5_frame_end_fn *frame_end;
+    void *frame_end_user;
+    st5_segment_fn *visit_segment;
+    void *visit_segment_user;
 
     failure failure; /* the last call's */
     bool is_busy;
+    atomic_bool is_cancelled;
+    bool used_untested_driver;
+    bool is_on_trial; /* it runs a driver's known-answer test */
     struct push_stream *stream;
+    u64 batched_bytes; /* of all its batch calls, which together may repay starting a GPU */
 
-    device *devices[MAX_DEVICES]; /* those that have been started */
+    pthread_mutex_t order_lock; /* guards the order and the failure of each running job */
+    pthread_cond_t order_changed;
+
+    pid_t process; /* that has its threads and devices */
+    host_threads host;
+    device *devices[MAX_DEVICES]; /* those that it has used */
     device *attached;
-    sem_t cpus;
-    engine *engines[MAX_LANES];
+    device_port *port; /* to the attached device */
+    struct worker *workers[MAX_WORKERS];
     pinned_block *pinned_blocks;
 };
 
@@ -74,6 +98,9 @@ INLINE bool require(st5_context *context, bool condition, const char *problem)
 /* The status of the call, which also goes to errno if it came from there. */
 st5_status end_call(const st5_context *context);
 
+/* In a forked child, lets go of the parent's threads and devices. */
+void notice_fork(st5_context *context);
+
 void log_line(st5_context *context, st5_log_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
@@ -85,7 +112,8 @@ device *start_device(st5_context *context, u32 number, failure *failure);
 /* Replaces the attached device, which may be NULL. */
 void attach_device(st5_context *context, device *device);
 
-void free_engines(st5_context *context, u32 first);
+/* Frees the workers from this one on. */
+void free_workers(st5_context *context, u32 first);
 bool is_pinned(const st5_context *context, const void *bytes, size_t size);
 
 #endif

@@ -1,51 +1,67 @@
-/* Takes tasks from the source, through the decoder and the checksum, to the sink. */
-#include "format/expansion.h"
-#include "schedule/pipeline.h"
+/* Takes tasks from their sources, through the decoder and the checksum, to their sinks. */
 #include "schedule/transfer.h"
 
 #include <inttypes.h>
 
+#define ZEROS_RATIO 1024U /* a segment of zeros shrinks at least this much */
+
 /* Recovery turns damage into a lost segment, and goes on. */
-static bool forgive(const pipeline *pipeline, decoded_segment *segment, failure *failure)
+static bool forgive(pipeline *pipeline, task *task, failure *failure)
 {
-    if (pipeline->job->scope != RECOVERY || failure->status != ST5_ERROR_CORRUPT)
+    if (task->job->scope != RECOVERY || failure->status != ST5_ERROR_CORRUPT)
         return false;
     clear_failure(failure);
-    segment->method = METHOD_LOST;
-    return true;
+    task->is_lost = true;
+    return count_zeros(&pipeline->recovery, task->kept, failure);
 }
 
-static bool load(const pipeline *pipeline, engine *engine, const task *task, u32 slot,
-                 failure *failure)
+/* The first bytes of the payload, or NULL. */
+static const u8 *read_front(worker *worker, const task *task, size_t size, failure *failure)
 {
-    const job *job = pipeline->job;
+    if (task->input.bytes)
+        return task->input.bytes;
+    u8 *room = region_reserve(&worker->room, size, failure);
+    return room && read_piece(&task->job->source, part_of(task->input, 0, size), room, failure)
+               ? room
+               : NULL;
+}
+
+static bool is_known_zeros(worker *worker, const task *task)
+{
+    const zero_segment *zeros = task->job->zeros;
+    const segment_header *a = &task->header;
+    if (!zeros)
+        return false;
+    const segment_header *b = &zeros->header;
+    if (a->content_hash != b->content_hash || a->length != b->length ||
+        a->block_size != b->block_size || a->side_size != b->side_size ||
+        a->side_check != b->side_check || a->body_size != b->body_size ||
+        stages_of(a->recipe) != stages_of(b->recipe))
+        return false;
+    const u8 *payload = read_front(worker, task, task->input.size, &(failure){0});
+    return payload && memcmp(payload, zeros->payload, task->input.size) == 0;
+}
+
+static bool load(transfer *transfer, task *task, failure *failure)
+{
+    worker *worker = transfer->worker;
+    batch *batch = &worker->batch;
     const segment_header *header = &task->header;
-    decoded_segment *segment = &engine->decoded[slot];
-    segment->method = task->is_lost              ? METHOD_LOST
-                      : is_coded(header->recipe) ? METHOD_COMPRESSED
-                                                 : !is_stored(header->recipe);
-    if (task->is_lost)
-        return true;
-    const u8 *side = task->input.bytes;
-    if (!side) {
-        u8 *room = region_reserve(&engine->content, header->side_size, failure);
-        if (!room ||
-            !read_piece(&job->source, part_of(task->input, 0, header->side_size), room, failure))
-            return false;
-        side = room;
-    }
-    if (job->scope == BARE_BLOCK) {
-        segment->side.literal_size = header->length;
-        segment->side.match_count = 0;
-        segment->side.is_reversed[0] = false;
-        segment->side.indices[0] = (u32)job->primary_index;
-    } else if (!parse_side(&segment->side, header, side, failure)) {
-        return forgive(pipeline, segment, failure);
-    }
-    const buffer_place place = {body_buffer_for(segment->method),
-                                (size_t)slot * engine->batch.shape.stride};
-    return upload(engine, &job->source, part_of(task->input, header->side_size, header->body_size),
-                  place, NULL, failure);
+    const bool is_bare = task->job->scope == BARE_BLOCK;
+    u8 index[sizeof(u32)];
+    put_u32(index, (u32)task->job->primary_index);
+    const u8 *side = is_bare ? index : read_front(worker, task, header->side_size, failure);
+    if (!side)
+        return false;
+    if (!is_bare && (u32)hash_bytes(side, header->side_size) != header->side_check)
+        return FAIL(failure, ST5_ERROR_CORRUPT, "a segment's side information is damaged");
+    if (!upload(transfer, &task->job->source,
+                part_of(task->input, header->side_size, header->body_size),
+                body_buffer(batch, header->recipe), batch->plan.extent.count, NULL, failure))
+        return false;
+    task->segment = add_to_batch(batch, header);
+    return read_side(batch, task->segment, side, is_bare ? sizeof index : header->side_size,
+                     failure);
 }
 
 static bool refuse(const task *task, const char *reason, failure *failure)
@@ -54,91 +70,118 @@ static bool refuse(const task *task, const char *reason, failure *failure)
                 task->content_offset, reason);
 }
 
-/* Returns the content and its hash, or NULL. */
-static const u8 *fetch_content(const sink *sink, engine *engine, const task *task, u32 slot,
-                               u64 *hash, failure *failure)
+/* Checks the content. Unless that stays on the device, `*content` is then where it is. */
+static bool restore(transfer *transfer, const task *task, const u8 **content, failure *failure)
 {
-    const side_info *side = &engine->decoded[slot].side;
-    const buffer_place text = {TEXT, (size_t)slot * engine->batch.shape.stride};
-    const u32 length = task->header.length;
-    if (!engine->plan.device && side->match_count == 0) {
-        const u8 *content = queue_view(engine->batch.queue, text.buffer, text.offset, length);
-        *hash = hash_bytes(content, length);
-        return content;
-    }
-    u8 *content = sink->kind == TO_MEMORY && task->kept == length
-                      ? sink->bytes + task->output_offset
-                      : region_reserve(&engine->content, length, failure);
-    if (!content)
-        return NULL;
-    expansion expansion = begin_expansion(side, content, engine->hash);
-    download literals = begin_download(engine, text, side->literal_size);
-    while (next_part(&literals))
-        expand_literals(&expansion, literals.part.bytes, (u32)literals.part.size);
-    *hash = end_expansion(&expansion);
-    return has_failed(&literals.queue->failure) ? NULL : content;
-}
-
-static bool restore(const job *job, engine *engine, const task *task, u32 slot, const u8 **content,
-                    failure *failure)
-{
-    if (engine->decoded[slot].is_damaged)
+    worker *worker = transfer->worker;
+    const segment *segment = &worker->batch.segments[task->segment];
+    const bool is_bare = task->job->scope == BARE_BLOCK;
+    u64 hash = segment->content_hash;
+    if (segment->is_damaged && !is_bare)
         return refuse(task, "its chunks do not decode", failure);
-    u64 hash;
-    *content = fetch_content(&job->sink, engine, task, slot, &hash, failure);
-    return *content && (job->scope == BARE_BLOCK || hash == task->header.content_hash ||
-                        refuse(task, "its checksum does not match", failure));
+    if (!stays_on_device(worker)) {
+        *content = download(transfer, task, task->kept == segment->length ? task->target : NULL,
+                            is_bare ? NULL : &hash, failure);
+        if (!*content)
+            return false;
+    }
+    return is_bare || hash == task->header.content_hash ||
+           refuse(task, "its checksum does not match", failure);
 }
 
-static bool write_zeros(const sink *sink, u64 offset, u32 size, failure *failure)
+static void learn_zeros(worker *worker, const task *task, const u8 *content)
 {
-    const u8 zeros[16 * KIB] = {0};
-    for (u32 done = 0; done < size; done += sizeof zeros)
-        if (!write_sink(sink, offset + done, zeros, min_u32(sizeof zeros, size - done), failure))
-            return false;
+    if (task->job->zeros || task->input.size > task->header.length / ZEROS_RATIO ||
+        !is_all_zeros(content, task->header.length))
+        return;
+    const u8 *payload = read_front(worker, task, task->input.size, &(failure){0});
+    if (payload)
+        remember_zeros(task, payload, payload + task->header.side_size);
+}
+
+static bool write_content(const task *task, const u8 *content, failure *failure)
+{
+    const sink *sink = &task->job->sink;
+    if (!task->target)
+        return content ? write_sink(sink, task->output_offset, content + task->skipped, task->kept,
+                                    failure)
+                       : write_zeros(sink, task->output_offset, task->kept, failure);
+    if (!content)
+        memset(task->target, 0, task->kept);
+    else if (content != task->target)
+        memcpy(task->target, content + task->skipped, task->kept);
     return true;
 }
 
-static bool deliver(pipeline *pipeline, engine *engine, const task *task, u32 slot,
-                    failure *failure)
+static bool deliver(transfer *transfer, task *task, failure *failure)
 {
-    const sink *sink = &pipeline->job->sink;
-    decoded_segment *segment = &engine->decoded[slot];
+    worker *worker = transfer->worker;
+    st5_context *context = worker->pipeline->context;
+    job *job = task->job;
     const u8 *content = NULL;
-    if (segment->method != METHOD_LOST &&
-        !restore(pipeline->job, engine, task, slot, &content, failure) &&
-        !forgive(pipeline, segment, failure))
+    if (needs_codec(task) && !restore(transfer, task, &content, failure) &&
+        !forgive(worker->pipeline, task, failure))
         return false;
-    if (!(pipeline->is_ordered ? await_turn : is_wanted)(pipeline, task->turn))
+    if (!(job->is_ordered ? wait_until_next : is_wanted)(context, job, task->number))
         return false;
-    if (segment->method != METHOD_LOST)
-        return write_sink(sink, task->output_offset, content + task->skipped, task->kept, failure);
-    report_loss(pipeline, task->output_offset, task->kept);
-    return write_zeros(sink, task->output_offset, task->kept, failure);
+    if (stays_on_device(worker))
+        return true;
+    if (task->is_lost) {
+        content = NULL;
+        report_loss(context, job, task->output_offset, task->kept);
+    }
+    if (!write_content(task, content, failure))
+        return false;
+    if (content)
+        learn_zeros(worker, task, content);
+    if (job->sink.kind == TO_LENDER)
+        job->sink.filled(job->sink.user, task->output_offset, task->kept);
+    return true;
 }
 
-u32 decode_tasks(pipeline *pipeline, engine *engine, task *tasks, u32 count)
+static bool load_tasks(worker *worker, task *tasks, u32 count)
 {
-    failure failure = {0};
-    u32 loaded = 0;
-    while (loaded < count && load(pipeline, engine, &tasks[loaded], loaded, &failure))
-        loaded++;
-    if (has_failed(&failure))
-        fail_turn(pipeline, tasks[loaded].turn, &failure);
-    clear_failure(&failure);
-    engine->batch.shape.count = loaded;
-    if (!decode_batch(&engine->batch, engine->decoded))
-        return 0;
-    u32 done = 0;
-    for (; done < loaded && deliver(pipeline, engine, &tasks[done], done, &failure); done++) {
-        if (pipeline->is_ordered)
-            pass_turn(pipeline);
-        report_progress(pipeline, SEGMENT_HEADER_BYTES + tasks[done].input.size, tasks[done].kept);
+    pipeline *pipeline = worker->pipeline;
+    for (task *task = tasks; task < tasks + count; task++) {
+        if (!task->is_settled && !is_wanted(pipeline->context, task->job, task->number))
+            drop_task(pipeline, task, NULL);
+        task->is_zeros = task->is_zeros || (needs_codec(task) && !stays_on_device(worker) &&
+                                            is_known_zeros(worker, task));
     }
-    if (has_failed(&failure))
-        fail_turn(pipeline, tasks[done].turn, &failure);
-    /* Kept, each of a GPU's hundreds of slots would creep up to the file's longest match list. */
-    for (u32 slot = 0; slot < count; slot++)
-        free_side(&engine->decoded[slot].side);
-    return done;
+    if (!begin_tasks(worker, tasks, count))
+        return false;
+    transfer transfer = begin_transfer(worker, tasks + count);
+    for (task *task = tasks; task < tasks + count && !has_failed(&worker->batch.queue->failure);
+         task++) {
+        failure failure = {0};
+        if (needs_codec(task) && !load(&transfer, task, &failure) &&
+            !forgive(pipeline, task, &failure) && has_failed(&failure))
+            drop_task(pipeline, task, &failure);
+    }
+    end_upload(&transfer);
+    return !has_failed(&worker->batch.queue->failure);
+}
+
+void decode_tasks(worker *worker, task *tasks, u32 count)
+{
+    queue *queue = worker->batch.queue;
+    if (!load_tasks(worker, tasks, count) || !decode_batch(&worker->batch))
+        return;
+    for (task *task = tasks; task < tasks + count && stays_on_device(worker); task++)
+        if (needs_codec(task))
+            copy_result(worker, task, task->output_offset);
+    if (!queue_finish(queue))
+        return;
+    transfer transfer = begin_transfer(worker, tasks + count);
+    for (task *task = tasks; task < tasks + count; task++) {
+        failure failure = {0};
+        if (task->is_settled)
+            continue;
+        if (deliver(&transfer, task, &failure))
+            complete_task(worker->pipeline, task);
+        else if (has_failed(&failure) || !has_failed(&queue->failure))
+            drop_task(worker->pipeline, task, &failure);
+        else
+            return;
+    }
 }

@@ -1,105 +1,163 @@
-/* Takes tasks from the source, through the encoder, to the sink. */
-#include "schedule/pipeline.h"
+/* Takes tasks from their sources, through the encoder, to their sinks. */
 #include "schedule/transfer.h"
 
-static bool place(pipeline *pipeline, task *task, const encoded_segment *segment, failure *failure)
+static void load(transfer *transfer, task *task)
 {
+    worker *worker = transfer->worker;
+    batch *batch = &worker->batch;
+    segment_header wanted = task->header;
+    failure failure = {0};
+    u64 *hash = task->job->scope == BARE_BLOCK ? NULL : &task->header.content_hash;
+    wanted.recipe = recipe_for(&worker->pipeline->encoding, wanted.length);
+    if (upload(transfer, &task->job->source, task->input, batch->content, batch->plan.extent.count,
+               hash, &failure))
+        task->segment = add_to_batch(batch, &wanted);
+    else if (has_failed(&failure))
+        drop_task(worker->pipeline, task, &failure);
+}
+
+static const u8 *side_of(const worker *worker, const task *task)
+{
+    return task->is_zeros ? task->job->zeros->payload
+                          : worker->batch.segments[task->segment].side.bytes;
+}
+
+static void complete_header(const worker *worker, task *task)
+{
+    segment_header *header = &task->header;
+    if (task->is_zeros) {
+        *header = task->job->zeros->header;
+        return;
+    }
+    const segment *segment = &worker->batch.segments[task->segment];
+    header->recipe = segment->recipe;
+    header->side_size = segment->side_size;
+    header->side_check = (u32)hash_bytes(segment->side.bytes, segment->side_size);
+    header->body_size = segment->body_size;
+    if (stays_on_device(worker))
+        header->content_hash = segment->content_hash;
+}
+
+/* Gives the task its place in the output, once all earlier ones have theirs. */
+static bool place(worker *worker, task *task, failure *failure)
+{
+    st5_context *context = worker->pipeline->context;
+    job *job = task->job;
     if (task->is_placed)
-        return true;
-    if (!await_turn(pipeline, task->turn))
+        return is_wanted(context, job, task->number);
+    if (!wait_until_next(context, job, task->number))
         return false;
-    task->header = segment->header;
+    complete_header(worker, task);
     task->is_placed = true;
-    if (pipeline->job->scope == BARE_BLOCK)
-        pipeline->job->primary_index = get_u32(segment->side.bytes);
-    else if (!place_segment(&pipeline->writer, &task->header, &task->output_offset, failure))
+    if (job->scope == BARE_BLOCK)
+        job->primary_index = get_u32(side_of(worker, task));
+    else if (!place_segment(&job->writer, &task->header, &task->output_offset, failure))
         return false;
-    if (!pipeline->is_ordered)
-        pass_turn(pipeline);
+    if (!job->is_ordered)
+        pass_order(context, job);
     return true;
 }
 
-/* Writes what precedes the body, and moves `*offset` past it. */
-static bool write_front(const job *job, const task *task, const encoded_segment *segment,
-                        u64 *offset, failure *failure)
+static u64 body_offset(const task *task)
 {
-    *offset = task->output_offset;
-    if (job->scope == BARE_BLOCK)
-        return true;
+    return task->job->scope == BARE_BLOCK
+               ? 0
+               : task->output_offset + SEGMENT_HEADER_BYTES + task->header.side_size;
+}
+
+/* What precedes the body. */
+static bool write_front(const worker *worker, const task *task, failure *failure)
+{
+    const sink *sink = &task->job->sink;
     u8 header[SEGMENT_HEADER_BYTES];
+    if (task->job->scope == BARE_BLOCK)
+        return true;
     write_segment_header(header, &task->header);
-    *offset += sizeof header + task->header.side_size;
-    return write_sink(&job->sink, task->output_offset, header, sizeof header, failure) &&
-           write_sink(&job->sink, task->output_offset + sizeof header, segment->side.bytes,
+    return write_sink(sink, task->output_offset, header, sizeof header, failure) &&
+           write_sink(sink, task->output_offset + sizeof header, side_of(worker, task),
                       task->header.side_size, failure);
 }
 
-static bool write_in_parts(const sink *sink, engine *engine, const encoded_segment *segment,
-                           u64 offset, failure *failure)
+static bool write_body(transfer *transfer, const task *task, failure *failure)
 {
-    download body =
-        begin_download(engine, (buffer_place){segment->body_buffer, segment->body_offset},
-                       segment->header.body_size);
-    while (next_part(&body) && write_sink(sink, offset + body.part.position, body.part.bytes,
-                                          body.part.size, failure)) {
-    }
-    return queue_finish(body.queue) && !has_failed(failure);
+    const sink *sink = &task->job->sink;
+    if (stays_on_device(transfer->worker))
+        return true;
+    if (sink->kind == TO_MEMORY)
+        return download(transfer, task, sink->bytes + body_offset(task), NULL, failure) != NULL;
+    piece part = {0};
+    while (next_part(transfer, task, &part))
+        if (!write_sink(sink, body_offset(task) + part.position, part.bytes, part.size, failure))
+            return false;
+    return part.position + part.size == task->header.body_size;
 }
 
 /* Nothing reaches an ordered sink until the whole body is off the device, so that a device's
  * failure never leaves half a segment there. */
-static bool deliver(pipeline *pipeline, engine *engine, task *task, const encoded_segment *segment,
-                    failure *failure)
+static bool deliver(transfer *transfer, task *task, failure *failure)
 {
-    const sink *sink = &pipeline->job->sink;
-    queue *queue = engine->batch.queue;
-    const u32 size = segment->header.body_size;
-    const bool takes_whole = pipeline->is_ordered || !engine->plan.device;
-    const u8 *body =
-        takes_whole ? queue_view(queue, segment->body_buffer, segment->body_offset, size) : NULL;
-    u64 offset;
-    if ((takes_whole && !body) || !place(pipeline, task, segment, failure) ||
-        !write_front(pipeline->job, task, segment, &offset, failure))
+    worker *worker = transfer->worker;
+    const zero_segment *zeros = task->job->zeros;
+    const u8 *body = task->is_zeros ? zeros->payload + zeros->header.side_size : NULL;
+    if (!body && (task->job->is_ordered || task->is_hole)) {
+        body = download(transfer, task, NULL, NULL, failure);
+        if (!body)
+            return false;
+    }
+    if (!place(worker, task, failure) || !write_front(worker, task, failure))
         return false;
-    if (takes_whole)
-        return write_sink(sink, offset, body, size, failure);
-    if (sink->kind == TO_DEVICE)
-        queue_copy(queue, sink->buffer, sink->origin + offset, queue->handles[segment->body_buffer],
-                   segment->body_offset, size);
-    else if (sink->kind == TO_MEMORY && (sink->is_pinned || !queue->traits.wants_pinned))
-        queue_read(queue, segment->body_buffer, segment->body_offset, sink->bytes + offset, size);
-    else
-        return write_in_parts(sink, engine, segment, offset, failure);
-    return queue_finish(queue);
+    if (!body)
+        return write_body(transfer, task, failure);
+    if (task->is_hole && is_coded(task->header.recipe))
+        remember_zeros(task, side_of(worker, task), body);
+    return write_sink(&task->job->sink, body_offset(task), body, task->header.body_size, failure);
 }
 
-u32 encode_tasks(pipeline *pipeline, engine *engine, task *tasks, u32 count)
+/* Taking all their places first lets later workers write while this one does. */
+static void place_unordered(worker *worker, task *tasks, u32 count)
 {
-    failure failure = {0};
-    u32 next = 0;
-    for (; next < count; next++) {
-        const buffer_place text = {TEXT, (size_t)next * engine->batch.shape.stride};
-        u64 *hash = pipeline->job->scope == BARE_BLOCK ? NULL : &tasks[next].header.content_hash;
-        if (!upload(engine, &pipeline->job->source, tasks[next].input, text, hash, &failure))
-            break;
-        engine->encoded[next].header = tasks[next].header;
+    for (task *task = tasks; task < tasks + count; task++) {
+        failure failure = {0};
+        if (task->is_settled || task->job->is_ordered)
+            continue;
+        if (!place(worker, task, &failure))
+            drop_task(worker->pipeline, task, &failure);
+        else if (stays_on_device(worker))
+            copy_result(worker, task, body_offset(task));
     }
-    u32 done = 0;
-    if (next == count && encode_batch(&engine->batch, engine->encoded)) {
-        /* Taking all its places first lets later lanes write while this one does. */
-        next = 0;
-        while (!pipeline->is_ordered && next < count &&
-               place(pipeline, &tasks[next], &engine->encoded[next], &failure))
-            next++;
-        for (; done < count && !has_failed(&failure) && is_wanted(pipeline, tasks[done].turn) &&
-               deliver(pipeline, engine, &tasks[done], &engine->encoded[done], &failure);
-             done++) {
-            if (pipeline->is_ordered)
-                pass_turn(pipeline);
-            report_progress(pipeline, tasks[done].header.length, segment_span(&tasks[done].header));
-        }
+}
+
+void encode_tasks(worker *worker, task *tasks, u32 count)
+{
+    pipeline *pipeline = worker->pipeline;
+    queue *queue = worker->batch.queue;
+    for (task *task = tasks; task < tasks + count; task++) {
+        if (!task->is_settled && !is_wanted(pipeline->context, task->job, task->number))
+            drop_task(pipeline, task, NULL);
+        task->is_zeros = !task->is_settled && task->is_hole && task->job->zeros;
     }
-    if (has_failed(&failure))
-        fail_turn(pipeline, tasks[done].turn, &failure);
-    return done;
+    if (!begin_tasks(worker, tasks, count))
+        return;
+    transfer transfer = begin_transfer(worker, tasks + count);
+    for (task *task = tasks; task < tasks + count && !has_failed(&queue->failure); task++)
+        if (needs_codec(task))
+            load(&transfer, task);
+    end_upload(&transfer);
+    if (!encode_batch(&worker->batch))
+        return;
+    place_unordered(worker, tasks, count);
+    if (!queue_finish(queue))
+        return;
+    transfer = begin_transfer(worker, tasks + count);
+    for (task *task = tasks; task < tasks + count; task++) {
+        failure failure = {0};
+        if (task->is_settled)
+            continue;
+        if (deliver(&transfer, task, &failure))
+            complete_task(pipeline, task);
+        else if (has_failed(&failure) || !has_failed(&queue->failure))
+            drop_task(pipeline, task, &failure);
+        else
+            return;
+    }
 }

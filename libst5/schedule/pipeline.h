@@ -1,108 +1,160 @@
-/* A running job. Lanes are threads, each with an engine. A lane claims the next segments, takes
- * them through its engine, and delivers them; many lanes overlap all the stages. A segment's turn
- * is its number in the job. */
+/* A running call. Its jobs' inputs are cut into tasks of one segment each. A worker claims the next
+ * few, takes them through the codec as a batch, and delivers them. Many workers overlap all that.
+ */
 #ifndef ST5_SCHEDULE_PIPELINE_H
 #define ST5_SCHEDULE_PIPELINE_H
 
-#include "archive/frame_writer.h"
 #include "archive/recovery.h"
 #include "schedule/job.h"
 #include "schedule/plan.h"
 
-#include <stdatomic.h>
+#include <xxhash.h>
+
+#define NO_SEGMENT UINT32_MAX
+#define MAX_RECIPES 16U
 
 typedef struct task {
-    u64 turn;
+    job *job;
+    u64 number;
     piece input;
     region held;
     segment_header header;
     u64 content_offset; /* decoding */
     u64 output_offset;
+    u8 *target;  /* decoding: the memory that the output goes to, if any */
     u32 skipped; /* decoding a range: bytes of content before the output, and in it */
     u32 kept;
+    u32 segment; /* in the batch, or NO_SEGMENT */
     bool is_lost;
-    bool is_placed; /* encoding: it has its offset, and keeps it if the batch is redone */
+    bool is_hole;    /* encoding: a whole segment of one */
+    bool is_zeros;   /* the job's zero segment stands for it */
+    bool is_placed;  /* encoding: it has its offset, and keeps it if the batch is redone */
+    bool is_settled; /* done or given up */
 } task;
 
-typedef struct pipeline {
-    st5_context *context;
-    job *job;
-    bool is_ordered;
-    workload work;           /* changes only between phases, when no lane runs */
-    atomic_bool ends_phase;  /* lanes claim no more, and the rest is planned afresh */
-    _Atomic u64 bad_devices; /* a bit for each that has failed */
+typedef struct pipeline pipeline;
 
-    pthread_mutex_t claim_lock; /* guards the source and this group */
+/* A queue, and the memory that goes with it. A context keeps its workers from call to call. */
+typedef struct worker {
+    worker_plan plan;
+    pipeline *pipeline;
+    batch batch;
+    XXH3_state_t *hash;
+    region room; /* for side information that is read, and for a segment that is put together */
+    task *tasks;
+    u32 task_room;
+    u32 most_tasks;        /* halved when the device runs out of memory */
+    batch_extent capacity; /* the last answer of batch_capacity() */
+} worker;
+
+struct pipeline {
+    st5_context *context;
+    bool decodes;
+    encoding encoding;
+    job *jobs;
+    size_t job_count;
+
+    workload work;            /* changes only between rounds, when no worker runs */
+    atomic_bool ends_round;   /* workers claim no more, and the rest is planned afresh */
+    atomic_bool retires_host; /* a device has taken over */
+    _Atomic u64 bad_devices;  /* a bit for each that has failed */
+
+    pthread_mutex_t claim_lock; /* guards the current job's source, and this group */
+    size_t current;
+    bool has_begun;  /* that job */
+    u64 later_input; /* of the jobs after it */
     frame_reader reader;
     recovery recovery;
-    segment_entry next; /* decoding: read, but not claimed */
+    segment_entry next; /* found, but not claimed */
     bool has_next;
-    bool is_drained;
-    u64 claimed_turns;
-    u64 claimed_output;  /* decoding */
-    u64 claimed_content; /* in this phase */
-    u64 phase_limit;     /* on claimed_content */
+    bool is_at_frame_end;
 
-    pthread_mutex_t lock; /* guards the job's failure and this group */
-    pthread_cond_t changed;
-    u64 turn;
-    u64 failed_turn;
-    u64 good_output; /* no unfinished task lies below */
+    u64 claimed_content; /* in this round; these by the context's order lock */
+    bool has_run_dry;    /* a worker found nothing to claim */
+    bool is_watched;     /* someone waits for those two to change */
+    struct {
+        recipe recipe;
+        u64 segments;
+    } recipes[MAX_RECIPES];
 
-    frame_writer writer; /* guarded by holding the turn, like this group */
-    bool is_damaged;
-    u64 lost_offset; /* a range that may yet grow */
-    u64 lost_length;
-
-    u64 bytes_read; /* these two by the context's callback_lock */
+    u64 bytes_read; /* these two by the context's callback lock */
     u64 bytes_written;
 
-    pthread_mutex_t rescue_lock;
-    engine rescuer; /* finishes on the host what a failed device had claimed */
-} pipeline;
+    pthread_mutex_t failover_lock;
+    worker *failover; /* finishes on the host what a failed device had claimed */
+};
 
-/* turns.c */
+/* job.c */
 
-/* The failure of the earliest turn wins. Earlier turns go on, so their output stands. */
-void fail_turn(pipeline *pipeline, u64 turn, const failure *failure);
-bool is_wanted(pipeline *pipeline, u64 turn);
-/* Waits until all earlier turns have passed. Returns is_wanted(). */
-bool await_turn(pipeline *pipeline, u64 turn);
-void pass_turn(pipeline *pipeline);
-void report_progress(pipeline *pipeline, u64 read, u64 written);
+/* Returns whether there is work to do. */
+bool begin_job(pipeline *pipeline, job *job, failure *failure);
+/* Lets go of a job. The last holder finishes it. */
+void release_job(pipeline *pipeline, job *job);
+
+/* order.c */
+
+/* The failure of a job's earliest task wins. Earlier tasks go on, so their output stands. */
+void fail_task(st5_context *context, job *job, u64 number, const failure *failure);
+bool is_wanted(st5_context *context, job *job, u64 number);
+/* Makes the job's following task the next. */
+void pass_order(st5_context *context, job *job);
+/* One of these two ends every task. With no `failure`, it was no longer wanted. */
+void complete_task(pipeline *pipeline, task *task);
+void drop_task(pipeline *pipeline, task *task, const failure *failure);
 /* Joins ranges that touch; report_last_loss() hands over the one that is still open. */
-void report_loss(pipeline *pipeline, u64 offset, u64 length);
-void report_last_loss(pipeline *pipeline);
+void report_loss(st5_context *context, job *job, u64 offset, u64 length);
+void report_last_loss(st5_context *context, job *job);
+
+/* next_task.c. Call with the claim lock, or between rounds. */
+
+/* Fills `next`, going on to later jobs as needed. Returns false at the end of the last, or if that
+ * would take more than `patience` of waiting. */
+bool find_next(pipeline *pipeline, int patience);
+/* Leaves the current job, which ends with `failure` if that is one. */
+void leave_job(pipeline *pipeline, const failure *failure);
 
 /* claim.c */
 
 /* Describes the work that is left, or returns false if there is none. */
 bool survey_work(pipeline *pipeline);
-/* Returns how many tasks it filled; 0 retires the lane. */
-u32 claim_tasks(pipeline *pipeline, task *tasks, u32 capacity, u64 leaves);
+/* Returns how many of its tasks it filled; 0 retires the worker. */
+u32 claim_tasks(worker *worker);
 
-/* encode_tasks.c and decode_tasks.c. Call with the engine started. They return how many tasks
- * are done, and leave the engine's own failure in its queue. */
+/* encode_tasks.c and decode_tasks.c. Each settles all the tasks, unless the queue fails. */
 
-u32 encode_tasks(pipeline *pipeline, engine *engine, task *tasks, u32 count);
-u32 decode_tasks(pipeline *pipeline, engine *engine, task *tasks, u32 count);
+void encode_tasks(worker *worker, task *tasks, u32 count);
+void decode_tasks(worker *worker, task *tasks, u32 count);
 
-/* lane.c */
+/* zeros.c */
 
-typedef struct lane {
-    pipeline *pipeline;
-    engine *engine;
-    u64 leaves;
-    u64 device_bit; /* if the job may go on without this device */
-    pthread_t thread;
-} lane;
+/* Keeps a copy of a task's payload, if the job has no zero segment yet. It may do nothing. */
+void remember_zeros(const task *task, const u8 *side, const u8 *body);
 
-/* A thread's body; the argument is its lane. */
-void *run_lane(void *argument);
+/* worker.c */
 
-/* phase.c */
+/* Keeps what the worker has, if that suits the plan. Returns NULL on failure. */
+worker *prepare_worker(worker **place, pipeline *pipeline, const worker_plan *plan,
+                       failure *failure);
+void free_worker(worker *worker);
+/* Begins a batch with room for those of the tasks that need the codec. */
+bool begin_tasks(worker *worker, const task *tasks, u32 count);
+/* A thread's body; the argument is its worker. */
+void run_worker(void *argument);
 
-/* Starts lanes for the surveyed work, and waits until they have all retired. */
-void run_phase(pipeline *pipeline);
+INLINE bool needs_codec(const task *task)
+{
+    return !task->is_settled && !task->is_lost && !task->is_zeros;
+}
+
+/* Whether the content never comes to the host. */
+INLINE bool stays_on_device(const worker *worker)
+{
+    return worker->plan.device && worker->pipeline->jobs->source.kind == FROM_DEVICE;
+}
+
+/* route.c */
+
+/* Starts workers for the surveyed work, and waits until they have all retired. */
+void run_round(pipeline *pipeline);
 
 #endif

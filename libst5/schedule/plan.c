@@ -1,52 +1,66 @@
 #include "schedule/plan.h"
 
-#include "codec/transform.h"
-
 #include <inttypes.h>
 
-/* Rough figures from the benchmark, on text. They choose routes, and never change the bytes. */
-#define DEVICE_START_SECONDS 0.5
-#define GPU_STEP_SECONDS 0.3e-6
-#define GPU_LINK_BYTES_PER_SECOND 15e9
-static const double thread_bytes_per_second[] = {
-    [ST5_TRANSFORM] = 80e6, [ST5_COMPRESS] = 35e6, [ST5_DECOMPRESS] = 28e6};
-
-/* Small batches fill the pipeline soonest, but the coder needs more chunks to occupy a GPU. The
- * walk takes about as long for one block as for a thousand, so it wants all that fit. */
-static const u64 gpu_batch_bytes[] = {
-    [ST5_TRANSFORM] = 16 * MIB, [ST5_COMPRESS] = 32 * MIB, [ST5_DECOMPRESS] = MAX_BATCH_BYTES};
-
-#define GPU_ENCODING_LANES 16U
-#define GPU_DECODING_LANES 8U
-#define CPU_BATCH_BYTES (2 * MIB) /* matters only when segments are tiny */
-#define CPU_LANE_WORKERS 4U       /* more would wait on the lane's reading and hashing */
-#define WARM_GPU_LEAST_BYTES MIB
+#define GPU_WORKERS 16U
+#define GPU_WORKERS_WITH_HUGE_BATCHES 8U
+#define CPU_BATCH_BYTES (2 * MIB) /* matters only when segments are small */
+#define CPU_WORKER_THREADS 4U     /* more would wait on the worker's reading and hashing */
+#define THREAD_AND_INDEX_BYTES MIB
+#define GUESS_FOR_PIPES (4 * GIB)
 
 static u64 segments_in(const workload *work)
 {
-    return max_u64(1, units_in(work->size, work->segment_size));
+    const u64 size = work->size == ST5_UNKNOWN_SIZE ? GUESS_FOR_PIPES : work->size;
+    const batch_extent *extent = &work->segment.extent;
+    return max_u64(1, units_in(size, min_u64(extent->stride,
+                                             (u64)extent->longest_block * extent->segment_blocks)));
 }
 
-static crew smallest_crew(const workload *work, queue_traits traits)
+/* A segment's content or payload. */
+static u64 segment_room(const batch_extent *extent)
 {
-    const batch_shape shape = {work->operation, work->block_size, stride_for(work->segment_size),
-                               1};
-    return (crew){.engine = {.traits = traits, .shape = shape}, .lanes = 1};
+    return extent->stride + sizeof(u32) * MAX_SEGMENT_BLOCKS;
 }
 
-static memory_need crew_memory(const crew *crew, const workload *work)
+static memory_need worker_memory(const worker_plan *plan, const batch_plan *batch, bool holds_input)
 {
-    memory_need need = engine_memory(&crew->engine);
-    const u64 held = work->holds_input ? (u64)crew->lanes * crew->engine.shape.count : 1;
-    need.host = need.host * crew->lanes + held * staging_bytes(&crew->engine.shape);
-    need.device *= crew->lanes;
+    memory_need need = batch_memory(&plan->traits, batch);
+    if (!plan->device || plan->device->facts.shares_host_memory) {
+        need.host += need.device;
+        need.device = 0;
+    }
+    need.host += THREAD_AND_INDEX_BYTES;
+    /* Staging, and room to put a segment together or to read its side information. */
+    if (plan->device)
+        need.host += 2 * min_u64(plan->traits.part_bytes, batch_bytes(&batch->extent));
+    if (plan->device || batch->decodes)
+        need.host += batch->extent.stride;
+    if (holds_input)
+        need.host += batch->extent.count * segment_room(&batch->extent);
     return need;
 }
 
-u64 least_memory(const st5_context *context, const workload *work)
+/* Besides its workers, a call may have one segment that it has read ahead. */
+static void count_memory(worker_plan *plan, bool holds_input)
 {
-    const crew alone = smallest_crew(work, host_traits(choose_host_program(context->allows_simd)));
-    return crew_memory(&alone, work).host;
+    plan->memory = worker_memory(plan, &plan->batch, holds_input);
+    plan->host_bytes = plan->memory.host * plan->workers + segment_room(&plan->batch.extent);
+}
+
+static worker_plan smallest_host_plan(const st5_context *context, const batch_plan *segment)
+{
+    const host_program *program = choose_host_program(context->allows_simd);
+    return (worker_plan){
+        .host_program = program, .traits = host_traits(program), .batch = *segment, .workers = 1};
+}
+
+/* A lone worker's input takes turns with that segment, so a pipe needs no more than a file. */
+u64 least_memory(const st5_context *context, const batch_plan *segment)
+{
+    worker_plan alone = smallest_host_plan(context, segment);
+    count_memory(&alone, false);
+    return alone.host_bytes;
 }
 
 static bool refuse_memory(const char *who, u64 need, u64 limit, failure *failure)
@@ -56,157 +70,143 @@ static bool refuse_memory(const char *who, u64 need, u64 limit, failure *failure
                 units_in(need, MIB), limit / MIB);
 }
 
-u64 memory_budget(const st5_context *context, const workload *work, failure *failure)
+u64 usual_budget(const st5_context *context)
+{
+    return context->memory_limit ? context->memory_limit : context->limits.memory / 2;
+}
+
+u64 memory_budget(const st5_context *context, const workload *work, u64 held, failure *failure)
 {
     const u64 limit = context->memory_limit ? context->memory_limit : context->limits.memory;
-    const u64 least = least_memory(context, work);
+    const u64 least = least_memory(context, &work->segment);
     if (least > limit)
         return refuse_memory("this", least, limit, failure);
-    return context->memory_limit ? limit : max_u64(least, limit / 2);
+    const u64 mappable = min_u64(free_address_space(thread_count(context)), UINT64_MAX / 2) + held;
+    return max_u64(least, min_u64(usual_budget(context), mappable / 4 * 3));
 }
 
 /* Returns false when it is as small as it can be. */
-static bool shrink(crew *crew)
+static bool shrink(worker_plan *plan)
 {
-    if (crew->engine.shape.count > 1)
-        crew->engine.shape.count -= divide_up(crew->engine.shape.count, 16);
-    else if (crew->lanes > 1)
-        crew->lanes--;
-    else if (crew->engine.traits.workers > 1)
-        crew->engine.traits.workers--;
+    if (plan->batch.extent.count > 1)
+        plan->batch.extent.count -= divide_up(plan->batch.extent.count, 16);
+    else if (plan->workers > 1)
+        plan->workers--;
+    else if (plan->traits.workers > 1)
+        plan->traits.workers--;
     else
         return false;
     return true;
 }
 
-static bool fit_crew(crew *crew, const workload *work, memory_need limit)
+static bool fit(worker_plan *plan, const workload *work, memory_need limit)
 {
-    for (;;) {
-        const memory_need need = crew_memory(crew, work);
-        crew->host_bytes = need.host;
-        if (need.host <= limit.host && need.device <= limit.device &&
-            need.largest_buffer <= limit.largest_buffer)
-            return true;
-        if (!shrink(crew))
-            return false;
-    }
+    bool fits;
+    do {
+        count_memory(plan, work->holds_input);
+        fits = plan->host_bytes <= limit.host &&
+               plan->memory.device * plan->workers <= limit.device &&
+               plan->memory.largest_buffer <= limit.largest_buffer;
+    } while (!fits && shrink(plan));
+    plan->batch_bytes = min_u64(plan->batch_bytes, batch_bytes(&plan->batch.extent));
+    /* Calls of about one size reuse their buffers, but what a large one took does not stay. */
+    const memory_need buffers = batch_memory(&plan->traits, &plan->batch);
+    const u64 spare = !fits                 ? 0
+                      : plan->memory.device ? limit.device / plan->workers - plan->memory.device
+                                            : (limit.host - plan->host_bytes) / plan->workers;
+    plan->kept_bytes =
+        buffers.host + buffers.device + min_u64(spare / 2, 3 * buffers.device + 4 * MIB);
+    return fits;
 }
 
-static void set_batch(crew *crew, const workload *work, u64 lanes, u64 batch_bytes)
+static void set_batch(worker_plan *plan, const workload *work, u64 workers, u64 batch_bytes)
 {
-    const u64 most = min_u64(batch_bytes, MAX_BATCH_BYTES) / crew->engine.shape.stride;
-    crew->lanes = max_u32(1, (u32)min_u64(min_u64(lanes, MAX_LANES), segments_in(work)));
-    crew->engine.shape.count = (u32)min_u64(units_in(segments_in(work), crew->lanes),
-                                            max_u64(1, min_u64(most, MAX_BATCH_SEGMENTS)));
+    plan->batch_bytes = min_u64(batch_bytes, MAX_BATCH_BYTES);
+    plan->workers = max_u32(1, (u32)min_u64(min_u64(workers, MAX_WORKERS), segments_in(work)));
+    const u64 most = min_u64(plan->batch_bytes / plan->batch.extent.stride, MAX_BATCH_SEGMENTS);
+    plan->batch.extent.count =
+        (u32)min_u64(units_in(segments_in(work), plan->workers), max_u64(1, most));
 }
 
-/* One lane more than the CPUs need keeps them busy while a lane reads or writes. */
-static void size_for_cpu(crew *crew, const workload *work, u32 threads)
+/* One worker more than the CPUs need keeps them busy while a worker reads or writes. */
+static void size_for_cpu(worker_plan *plan, const workload *work, u32 threads)
 {
-    const u32 blocks = divide_up(work->segment_size, work->block_size);
-    const u32 width = min_u32(min_u32(threads, blocks), CPU_LANE_WORKERS);
-    set_batch(crew, work, divide_up(threads, width) + (threads > 1), CPU_BATCH_BYTES);
-    const u32 workers = max_u32(width, divide_up(threads, crew->lanes));
-    crew->engine.traits.workers =
-        (u32)min_u64(workers, units_in(batch_bytes(&crew->engine.shape), 2 * SLICE_BYTES));
+    const u32 width =
+        min_u32(min_u32(threads, work->segment.extent.segment_blocks), CPU_WORKER_THREADS);
+    set_batch(plan, work, divide_up(threads, width) + (threads > 1), CPU_BATCH_BYTES);
+    const u32 each = max_u32(width, divide_up(threads, plan->workers));
+    plan->traits.workers =
+        (u32)min_u64(each, units_in(batch_bytes(&plan->batch.extent), 2 * SLICE_BYTES));
 }
 
-crew plan_host(st5_context *context, const workload *work, u64 budget)
-{
-    const host_program *program = choose_host_program(context->allows_simd);
-    crew crew = smallest_crew(work, host_traits(program));
-    crew.engine.host_program = program;
-    crew.engine.cpus = &context->cpus;
-    size_for_cpu(&crew, work, thread_count(context));
-    (void)fit_crew(&crew, work, (memory_need){budget, 0, UINT64_MAX});
-    return crew;
-}
-
-bool plan_device(st5_context *context, device *device, const workload *work, u64 budget, crew *crew,
-                 failure *failure)
+static void size_for_gpu(worker_plan *plan, const workload *work, const st5_context *context)
 {
     const pipeline_tuning *tuning = &context->tuning;
-    static const char *const parts[] = {[ST5_TRANSFORM] = "-DWITH_SORT",
-                                        [ST5_COMPRESS] = "-DWITH_SORT -DWITH_CODER",
-                                        [ST5_DECOMPRESS] = "-DWITH_DECODER"};
-    const kernel_request request = {parts[work->operation], work->operation == ST5_DECOMPRESS,
-                                    context->shape, context->gather, tuning->kernels};
+    const u64 bytes = costs_of(work->segment.stages, work->segment.decodes).gpu_batch_bytes;
+    const u32 workers = min_u32(bytes >= GIB ? GPU_WORKERS_WITH_HUGE_BATCHES : GPU_WORKERS,
+                                thread_count(context) + 1);
+    /* A GPU takes as long for a small batch as for one of a few MiB. */
+    const u64 worthwhile = max_u64(1, work->size / (4 * MIB));
+    set_batch(plan, work,
+              tuning->gpu_workers ? tuning->gpu_workers : min_u64(workers, worthwhile + 1),
+              tuning->gpu_batch_bytes ? tuning->gpu_batch_bytes : bytes);
+}
+
+worker_plan plan_host(const st5_context *context, const workload *work, u64 budget)
+{
+    worker_plan plan = smallest_host_plan(context, &work->segment);
+    size_for_cpu(&plan, work, thread_count(context));
+    plan.batch.stages &= ~stage_bit(&hash_stage);
+    (void)fit(&plan, work, (memory_need){budget, 0, UINT64_MAX});
+    return plan;
+}
+
+bool plan_device(const st5_context *context, device *device, const workload *work, u64 budget,
+                 worker_plan *plan, failure *failure)
+{
+    char parts[KERNEL_PARTS_BYTES];
+    name_kernel_parts(work->segment.stages, work->segment.decodes, parts);
+    const bool gathers = work->segment.stages & stage_bit(&st5_stage);
+    const kernel_request request = {.parts = parts,
+                                    .decodes = work->segment.decodes,
+                                    .shape = context->shape,
+                                    .gather = gathers ? context->gather : ST5_GATHER_AUTO,
+                                    .tuning = context->tuning.kernels};
     const program *program = device_program(device, &request, failure);
     if (!program)
         return false;
-    *crew = smallest_crew(work, program->traits);
-    crew->engine.device = device;
-    if (tuning->part_bytes)
-        crew->engine.traits.part_bytes = tuning->part_bytes;
-    crew->engine.program = program;
-    if (device->facts.is_gpu) {
-        const bool decodes = work->operation == ST5_DECOMPRESS;
-        const u64 batch = gpu_batch_bytes[work->operation];
-        const u32 lanes =
-            min_u32(decodes ? GPU_DECODING_LANES : GPU_ENCODING_LANES, thread_count(context) + 1);
-        set_batch(crew, work, tuning->gpu_lanes ? tuning->gpu_lanes : lanes,
-                  tuning->gpu_batch_bytes ? tuning->gpu_batch_bytes : batch);
-    } else {
-        size_for_cpu(crew, work, thread_count(context));
-    }
+    *plan = (worker_plan){
+        .device = device, .program = program, .traits = program->traits, .batch = work->segment};
+    if (context->tuning.part_bytes)
+        plan->traits.part_bytes = context->tuning.part_bytes;
+    if (device->facts.is_gpu)
+        size_for_gpu(plan, work, context);
+    else
+        size_for_cpu(plan, work, thread_count(context));
     memory_need limit = {budget, device->facts.memory / 4 * 3, device->facts.max_buffer};
     if (context->memory_limit)
         limit.device = min_u64(limit.device, context->memory_limit);
-    if (fit_crew(crew, work, limit))
+    if (fit(plan, work, limit))
         return true;
-    const memory_need need = crew_memory(crew, work);
-    if (need.largest_buffer > limit.largest_buffer)
-        return refuse_memory("one buffer on the device", need.largest_buffer, limit.largest_buffer,
-                             failure);
-    const bool is_host_short = need.host > limit.host;
-    return refuse_memory(device->facts.name, is_host_short ? need.host : need.device,
+    if (plan->memory.largest_buffer > limit.largest_buffer)
+        return refuse_memory("one buffer on the device", plan->memory.largest_buffer,
+                             limit.largest_buffer, failure);
+    const bool is_host_short = plan->host_bytes > limit.host;
+    return refuse_memory(device->facts.name, is_host_short ? plan->host_bytes : plan->memory.device,
                          is_host_short ? limit.host : limit.device, failure);
 }
 
-static bool has_warm_gpu(const st5_context *context)
+u32 batch_capacity(const worker_plan *plan, const workload *work, batch_extent extent)
 {
-    for (u32 number = 0; number < MAX_DEVICES; number++)
-        if (context->devices[number] && context->devices[number]->facts.is_gpu)
-            return true;
-    return false;
-}
-
-static double host_speed(const st5_context *context, st5_operation operation)
-{
-    return thread_bytes_per_second[operation] *
-           min_u32(thread_count(context), context->limits.cpus);
-}
-
-u64 small_job_limit(const st5_context *context, st5_operation operation)
-{
-    if (has_warm_gpu(context))
-        return WARM_GPU_LEAST_BYTES;
-    return (u64)(DEVICE_START_SECONDS * host_speed(context, operation));
-}
-
-bool gpu_can_decode(const workload *work)
-{
-    return min_u32(work->block_size, work->segment_size) <= MAX_GPU_INVERSE_BLOCK &&
-           work->segment_size <= 4 * MAX_GPU_INVERSE_BLOCK;
-}
-
-/* Until the GPU's first segments are ready. */
-static double walk_seconds(const workload *work)
-{
-    return GPU_STEP_SECONDS * min_u32(work->block_size, work->segment_size) +
-           (double)min_u64(work->size, 4 * GIB) / GPU_LINK_BYTES_PER_SECOND;
-}
-
-u64 host_share(const workload *work, u64 done, double seconds)
-{
-    /* A guess that is too high would leave the GPU idle while the host catches up. */
-    return seconds > DEVICE_START_SECONDS / 2 ? (u64)(walk_seconds(work) * (double)done / seconds)
-                                              : 0;
-}
-
-bool gpu_decoding_pays(const st5_context *context, const workload *work)
-{
-    const u64 least = (u64)(walk_seconds(work) * host_speed(context, ST5_DECOMPRESS)) +
-                      small_job_limit(context, ST5_DECOMPRESS);
-    return gpu_can_decode(work) && work->size != UNKNOWN_SIZE && work->size > least;
+    if (extent.stride == plan->batch.extent.stride)
+        return plan->batch.extent.count;
+    batch_plan batch = {plan->batch.decodes, plan->batch.stages, extent};
+    u32 *count = &batch.extent.count;
+    for (*count = (u32)min_u64(plan->batch_bytes / extent.stride, MAX_BATCH_SEGMENTS);
+         *count > plan->batch.extent.count; *count -= divide_up(*count, 4)) {
+        const memory_need need = worker_memory(plan, &batch, work->holds_input);
+        if (need.host <= plan->memory.host && need.device <= plan->memory.device)
+            return *count;
+    }
+    return plan->batch.extent.count;
 }

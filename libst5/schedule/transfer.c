@@ -1,90 +1,225 @@
 #include "schedule/transfer.h"
 
-static bool upload_in_parts(engine *engine, const source *source, piece input, buffer_place to,
-                            u64 *hash, failure *failure)
+#define MAX_GAP (64 * KIB)       /* that travels along, to save a copy */
+#define LEAST_DIRECT (256 * KIB) /* of pinned memory that is worth a copy of its own */
+
+transfer begin_transfer(worker *worker, const task *end)
 {
-    queue *queue = engine->batch.queue;
-    const size_t part_size = min_u64(queue->traits.part_bytes, input.size);
-    u8 *staging = queue_staging(queue, 2 * part_size);
-    (void)XXH3_64bits_reset(engine->hash);
-    for (size_t done = 0; done < input.size && !has_failed(&queue->failure); done += part_size) {
-        const piece part = part_of(input, done, min_u64(part_size, input.size - done));
-        u8 *bytes = staging + done % (2 * part_size);
-        if (!read_piece(source, part, bytes, failure))
-            break;
-        (void)queue_finish(queue);
-        queue_write(queue, to.buffer, to.offset + done, bytes, part.size);
-        queue_flush(queue);
+    const u64 bytes = (u64)worker->plan.batch.extent.count * worker->plan.batch.extent.stride;
+    return (transfer){
+        .worker = worker, .part_size = min_u64(worker->plan.traits.part_bytes, bytes), .end = end};
+}
+
+static queue *queue_of(const transfer *transfer)
+{
+    return transfer->worker->batch.queue;
+}
+
+static bool has_staging(transfer *transfer)
+{
+    if (!transfer->parts[0]) {
+        transfer->parts[0] = queue_staging(queue_of(transfer), 2 * transfer->part_size);
+        transfer->parts[1] = transfer->parts[0] ? transfer->parts[0] + transfer->part_size : NULL;
+    }
+    return transfer->parts[0] && !has_failed(&queue_of(transfer)->failure);
+}
+
+static void swap_parts(transfer *transfer)
+{
+    u8 *const own = transfer->parts[0];
+    transfer->parts[0] = transfer->parts[1];
+    transfer->parts[1] = own;
+    transfer->spans[0] = transfer->spans[1];
+    transfer->spans[1] = (buffer_span){0};
+}
+
+static bool is_close_after(buffer_span span, buffer buffer, size_t offset)
+{
+    return span.buffer.handle == buffer.handle && offset >= span.end &&
+           offset - span.end <= MAX_GAP;
+}
+
+void end_upload(transfer *transfer)
+{
+    queue *queue = queue_of(transfer);
+    const buffer_span span = transfer->spans[0];
+    if (span.end == span.start)
+        return;
+    (void)queue_finish(queue);
+    queue_write(queue, span.buffer, span.start, transfer->parts[0], span.end - span.start);
+    queue_flush(queue);
+    swap_parts(transfer);
+}
+
+static bool upload_in_parts(transfer *transfer, const source *source, piece input, buffer to,
+                            size_t offset, u64 *hash, failure *failure)
+{
+    XXH3_state_t *state = transfer->worker->hash;
+    buffer_span *span = &transfer->spans[0];
+    (void)XXH3_64bits_reset(state);
+    for (size_t done = 0, size; done < input.size; done += size) {
+        if (!is_close_after(*span, to, offset + done) ||
+            offset + done - span->start >= transfer->part_size) {
+            end_upload(transfer);
+            *span = (buffer_span){to, offset + done, offset + done};
+        }
+        if (!has_staging(transfer))
+            return false;
+        u8 *bytes = transfer->parts[0] + (offset + done - span->start);
+        size = min_u64(input.size - done, span->start + transfer->part_size - (offset + done));
+        if (!read_piece(source, part_of(input, done, size), bytes, failure))
+            return false;
+        span->end = offset + done + size;
         if (hash)
-            (void)XXH3_64bits_update(engine->hash, bytes, part.size);
+            (void)XXH3_64bits_update(state, bytes, size);
     }
     if (hash)
-        *hash = XXH3_64bits_digest(engine->hash);
-    return queue_finish(queue) && !has_failed(failure);
+        *hash = XXH3_64bits_digest(state);
+    return true;
 }
 
-bool upload(engine *engine, const source *source, piece input, buffer_place to, u64 *hash,
+bool upload(transfer *transfer, const source *source, piece input, buffer to, u32 s, u64 *hash,
             failure *failure)
 {
-    queue *queue = engine->batch.queue;
+    queue *queue = queue_of(transfer);
+    const size_t offset = (size_t)s * transfer->worker->batch.plan.extent.stride;
     const u8 *bytes = input.bytes;
-    if (source->kind == FROM_DEVICE && engine->plan.device) {
-        queue_copy(queue, queue->handles[to.buffer], to.offset, source->buffer,
+    if (stays_on_device(transfer->worker)) {
+        queue_copy(queue, to, offset, (buffer){.handle = source->buffer},
                    source->origin + input.position, input.size);
-        bytes = hash ? queue_view(queue, to.buffer, to.offset, input.size) : NULL;
-    } else if (bytes && (source->is_pinned || !queue->traits.wants_pinned)) {
-        queue_write(queue, to.buffer, to.offset, bytes, input.size);
-        queue_flush(queue);
-    } else if (engine->plan.device) {
-        return upload_in_parts(engine, source, input, to, hash, failure);
-    } else {
-        u8 *target = queue_view(queue, to.buffer, to.offset, input.size);
-        if (!read_piece(source, input, target, failure))
+        return true;
+    }
+    if (is_host(queue)) {
+        bytes = (u8 *)to.handle + offset;
+        if (!read_piece(source, input, (u8 *)to.handle + offset, failure))
             return false;
-        bytes = target;
+    } else if (source->is_pinned && input.size >= LEAST_DIRECT) {
+        end_upload(transfer);
+        queue_write(queue, to, offset, bytes, input.size);
+        queue_flush(queue);
+    } else {
+        return upload_in_parts(transfer, source, input, to, offset, hash, failure);
     }
-    if (bytes && hash)
+    if (hash)
         *hash = hash_bytes(bytes, input.size);
-    return queue_finish(queue);
-}
-
-static u8 *staging_for(const download *download, size_t position)
-{
-    return download->staging + position % (2 * download->part_size);
-}
-
-static void request_part(const download *download, size_t position)
-{
-    queue_read(download->queue, download->from.buffer, download->from.offset + position,
-               staging_for(download, position),
-               min_u64(download->part_size, download->size - position));
-    queue_flush(download->queue);
-}
-
-download begin_download(engine *engine, buffer_place from, size_t size)
-{
-    download made = {.queue = engine->batch.queue, .from = from, .size = size, .part_size = size};
-    if (engine->plan.device) {
-        made.part_size = min_u64(made.queue->traits.part_bytes, size);
-        made.staging = queue_staging(made.queue, 2 * made.part_size);
-    }
-    if (made.staging)
-        request_part(&made, 0);
-    return made;
-}
-
-bool next_part(download *download)
-{
-    const size_t position = download->part.position + download->part.size;
-    if (position == download->size || !queue_finish(download->queue))
-        return false;
-    const size_t size = min_u64(download->part_size, download->size - position);
-    const buffer_place from = download->from;
-    download->part =
-        (piece){position, size,
-                download->staging ? staging_for(download, position)
-                                  : queue_view(download->queue, from.buffer, from.offset, size)};
-    if (download->staging)
-        request_part(download, position + size);
     return true;
+}
+
+buffer_span result_of(const worker *worker, const task *task)
+{
+    const batch *batch = &worker->batch;
+    const segment *segment = &batch->segments[task->segment];
+    const size_t start = (size_t)task->segment * batch->plan.extent.stride;
+    if (batch->plan.decodes)
+        return (buffer_span){batch->content, start, start + segment->length};
+    return (buffer_span){body_buffer(batch, segment->recipe), start, start + segment->body_size};
+}
+
+void copy_result(const worker *worker, const task *task, u64 offset)
+{
+    const sink *sink = &task->job->sink;
+    const buffer_span result = result_of(worker, task);
+    queue_copy(worker->batch.queue, (buffer){.handle = sink->buffer}, sink->origin + offset,
+               result.buffer, result.start, result.end - result.start);
+}
+
+static bool goes_direct(const task *task, buffer_span result)
+{
+    return task->job->sink.is_pinned && result.end - result.start >= LEAST_DIRECT;
+}
+
+/* Asks for the part that starts at `start` in a task's result, and those that fit after it. */
+static void request_part(transfer *transfer, const task *task, size_t start)
+{
+    buffer_span span = result_of(transfer->worker, task);
+    span.start = start;
+    span.end = min_u64(span.end, start + transfer->part_size);
+    while (++task < transfer->end && needs_codec(task)) {
+        const buffer_span later = result_of(transfer->worker, task);
+        if (!is_close_after(span, later.buffer, later.start) ||
+            later.end - start > transfer->part_size)
+            break;
+        span.end = later.end;
+    }
+    transfer->spans[1] = span;
+    queue_read(queue_of(transfer), span.buffer, start, transfer->parts[1], span.end - start);
+    queue_flush(queue_of(transfer));
+}
+
+static void request_following(transfer *transfer, const task *task)
+{
+    const size_t end = transfer->spans[0].end;
+    for (; task < transfer->end && needs_codec(task); task++) {
+        const buffer_span result = result_of(transfer->worker, task);
+        if (result.end <= end)
+            continue;
+        if (!goes_direct(task, result))
+            request_part(transfer, task, max_u64(result.start, end));
+        return;
+    }
+}
+
+static bool holds(buffer_span span, buffer buffer, size_t offset)
+{
+    return span.buffer.handle == buffer.handle && span.start <= offset && offset < span.end;
+}
+
+bool next_part(transfer *transfer, const task *task, piece *part)
+{
+    const buffer_span result = result_of(transfer->worker, task);
+    const size_t position = part->position + part->size;
+    const size_t offset = result.start + position;
+    if (offset == result.end)
+        return false;
+    if (is_host(queue_of(transfer))) {
+        *part = (piece){0, result.end - offset, (const u8 *)result.buffer.handle + offset};
+        return true;
+    }
+    if (!has_staging(transfer))
+        return false;
+    if (!holds(transfer->spans[0], result.buffer, offset)) {
+        if (!holds(transfer->spans[1], result.buffer, offset))
+            request_part(transfer, task, offset);
+        if (!queue_finish(queue_of(transfer)))
+            return false;
+        swap_parts(transfer);
+        request_following(transfer, task);
+    }
+    const buffer_span *span = &transfer->spans[0];
+    *part = (piece){position, min_u64(span->end, result.end) - offset,
+                    transfer->parts[0] + (offset - span->start)};
+    return true;
+}
+
+const u8 *download(transfer *transfer, const task *task, u8 *target, u64 *hash, failure *failure)
+{
+    worker *worker = transfer->worker;
+    const buffer_span result = result_of(worker, task);
+    const size_t size = result.end - result.start;
+    if (target && goes_direct(task, result)) {
+        queue_read(queue_of(transfer), result.buffer, result.start, target, size);
+        if (!queue_finish(queue_of(transfer)))
+            return NULL;
+        if (hash)
+            *hash = hash_bytes(target, size);
+        return target;
+    }
+    (void)XXH3_64bits_reset(worker->hash);
+    const u8 *whole = target;
+    piece part = {0};
+    while (next_part(transfer, task, &part)) {
+        if (!whole && part.size < size)
+            whole = target = region_reserve(&worker->room, size, failure);
+        else if (!whole)
+            whole = part.bytes;
+        if (!whole)
+            return NULL;
+        if (target)
+            memcpy(target + part.position, part.bytes, part.size);
+        if (hash)
+            (void)XXH3_64bits_update(worker->hash, part.bytes, part.size);
+    }
+    if (hash)
+        *hash = XXH3_64bits_digest(worker->hash);
+    return part.position + part.size == size ? whole : NULL;
 }

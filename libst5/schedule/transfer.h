@@ -1,31 +1,40 @@
-/* Moves bytes to and from an engine's buffers by the fewest copies. Where staging is needed, two
- * parts take turns: the lane works on one, in cache, while the other travels. */
+/* Moves bytes to and from a worker's buffers by the fewest copies. A device's go through two parts
+ * of staging that take turns: the worker has one, in cache, while the other travels. Small segments
+ * that lie close together share a part. A device's failure is left in the queue. */
 #ifndef ST5_SCHEDULE_TRANSFER_H
 #define ST5_SCHEDULE_TRANSFER_H
 
-#include "io/source.h"
-#include "schedule/engine.h"
+#include "schedule/pipeline.h"
 
-typedef struct buffer_place {
-    enum buffer_name buffer;
-    size_t offset;
-} buffer_place;
+typedef struct buffer_span {
+    buffer buffer;
+    size_t start;
+    size_t end;
+} buffer_span;
 
-/* Also hashes the input, unless `hash` is NULL. The device's failure is left in the queue. */
-bool upload(engine *engine, const source *source, piece input, buffer_place to, u64 *hash,
-            failure *failure);
-
-typedef struct download {
-    queue *queue;
-    buffer_place from;
-    size_t size;
+typedef struct transfer {
+    worker *worker;
     size_t part_size;
-    u8 *staging; /* NULL on the host, where the one part is the buffer itself */
-    piece part;
-} download;
+    u8 *parts[2];         /* the first is the worker's */
+    buffer_span spans[2]; /* what they stand for */
+    const task *end;      /* downloading: of the batch's tasks */
+} transfer;
 
-download begin_download(engine *engine, buffer_place from, size_t size);
-/* Moves `part` on. Returns false at the end, or if the queue has failed. */
-bool next_part(download *download);
+transfer begin_transfer(worker *worker, const task *end);
+
+/* To the place of segment `s` in a buffer. Also hashes the input, unless `hash` is NULL. */
+bool upload(transfer *transfer, const source *source, piece input, buffer to, u32 s, u64 *hash,
+            failure *failure);
+void end_upload(transfer *transfer);
+
+/* Where the codec has left a task's body or content. */
+buffer_span result_of(const worker *worker, const task *task);
+/* Queues a copy of that to a sink on the device. */
+void copy_result(const worker *worker, const task *task, u64 offset);
+/* Moves `part`, which starts as zeros, through the result. Returns false at the end, or if the
+ * queue has failed. */
+bool next_part(transfer *transfer, const task *task, piece *part);
+/* The whole result, in `target` if that is not NULL, or NULL on failure. `hash` is optional. */
+const u8 *download(transfer *transfer, const task *task, u8 *target, u64 *hash, failure *failure);
 
 #endif

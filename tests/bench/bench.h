@@ -59,6 +59,7 @@ typedef st5_status frame_call(st5_context *context, const void *in, size_t size,
 /* The best time of three, after one run that starts the device. */
 double time_call(st5_context *context, frame_call *call, const void *in, size_t size, void *out,
                  size_t capacity, size_t *written);
+blob encode_blob(st5_context *context, st5_operation operation, const blob *input);
 /* What "host" makes of the input is what every other route must match. */
 blob make_archive(const char *devices, st5_operation operation, u32 level, const blob *input);
 
@@ -79,6 +80,8 @@ row time_libbsc_decoder(const blob *input);
 
 /* stages.c */
 
+/* What the match stage leaves of the input. */
+blob find_literals(const blob *input, u32 level);
 void time_entropy_decoding(void);
 
 /* The groups */

@@ -127,10 +127,10 @@ void bench_lanes(void)
     char *list = getenv("LANES");
     for (char *word; (word = strsep(&list, " ")) && strchr(word, ',');) {
         (void)printf("# lanes,MiB: %s\n", word);
-        context->tuning.gpu_lanes = (u32)strtoul(word, &word, 10);
+        context->tuning.gpu_workers = (u32)strtoul(word, &word, 10);
         context->tuning.gpu_batch_bytes = strtoul(word + 1, &word, 10) * MIB;
         context->tuning.part_bytes = (u32)strtoul(word + (*word == ','), NULL, 10) << 20;
-        free_engines(context, 0);
+        free_workers(context, 0);
         time_encoders(context, &input, archives, NULL);
     }
 }

@@ -1,5 +1,7 @@
 /* Data that is already on the device: one batch through the driver, with every kernel and fill. */
+#include "backend/opencl/opencl_queue.h"
 #include "bench.h"
+#include "schedule/plan.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,64 +20,76 @@ static resident open_resident(void)
                       load_input(round_up(base_size(), segment_size_for(DEFAULT_BLOCK))), NULL};
 }
 
-static void check_batch(const char *name, engine *engine, const blob *archive)
+static void check_batch(const char *name, batch *batch, const blob *archive)
 {
+    const u32 stride = batch->plan.extent.stride;
     const u8 *next = archive->bytes + FRAME_HEADER_BYTES;
-    for (u32 s = 0; s < engine->batch.shape.count; s++) {
-        const encoded_segment *made = &engine->encoded[s];
+    u8 *body = new_buffer(stride);
+    for (u32 s = 0; s < batch->plan.extent.count; s++) {
+        const segment *made = &batch->segments[s];
         segment_header header;
-        failure failure = {0};
-        const u8 *body = queue_view(engine->batch.queue, made->body_buffer, made->body_offset,
-                                    made->header.body_size);
-        if (!body || !parse_segment_header(next, &header, &failure))
+        queue_read(batch->queue, body_buffer(batch, made->recipe), (size_t)s * stride, body,
+                   made->body_size);
+        if (!queue_finish(batch->queue) || !parse_segment_header(next, &header, &(failure){0}))
             die("%s cannot be checked", name);
         next += SEGMENT_HEADER_BYTES;
-        expect_same(name, next, header.side_size, made->side.bytes, made->header.side_size);
-        expect_same(name, next + header.side_size, header.body_size, body, made->header.body_size);
+        expect_same(name, next, header.side_size, made->side.bytes, made->side_size);
+        expect_same(name, next + header.side_size, header.body_size, body, made->body_size);
         next += header.side_size + header.body_size;
     }
+    free(body);
 }
 
-static row time_batch(const resident *bench, kernel_request request, const blob *archive,
+static queue *open_queue(st5_context *context, const batch_plan *segment)
+{
+    failure failure = {0};
+    worker_plan plan;
+    const u64 chosen = chosen_devices(context, &failure);
+    device *device = chosen ? start_device(context, (u32)__builtin_ctzll(chosen), &failure) : NULL;
+    queue *queue = device && plan_device(context, device, &(workload){.segment = *segment},
+                                         UINT64_MAX, &plan, &failure)
+                       ? create_opencl_queue(device, plan.program, &failure)
+                       : NULL;
+    if (!queue)
+        die("%s", failure.detail);
+    queue->traits.workers = cpu_count();
+    queue->is_cancelled = &context->is_cancelled;
+    return queue;
+}
+
+/* With the context's options. */
+static row time_batch(const resident *bench, st5_operation operation, const blob *archive,
                       const char *name)
 {
-    const u32 stride = segment_size_for(DEFAULT_BLOCK);
-    const u32 count = (u32)(bench->input.size / stride);
-    failure failure = {0};
-    const u64 chosen = chosen_devices(bench->context, &failure);
-    device *device =
-        chosen ? start_device(bench->context, (u32)__builtin_ctzll(chosen), &failure) : NULL;
-    const program *program = device ? device_program(device, &request, &failure) : NULL;
-    if (!program)
-        die("%s", failure.detail);
-    engine engine = {
-        .plan = {.device = device,
-                 .program = program,
-                 .traits = program->traits,
-                 .shape = {strstr(request.parts, "CODER") ? ST5_COMPRESS : ST5_TRANSFORM,
-                           DEFAULT_BLOCK, stride, count}}};
-    engine.plan.traits.workers = cpu_count();
-    row row = new_row(device->facts.name, bench->input.size, "%s", name);
-    for (u32 run = 0; run < 4 && start_engine(&engine, count, stride, &failure); run++) {
-        for (u32 s = 0; s < count; s++)
-            engine.encoded[s].header.length = stride;
+    encoding encoding;
+    (void)choose_encoding(&bench->context->settings, operation == ST5_COMPRESS, &encoding,
+                          &(failure){0});
+    const segment_header header = {.recipe = encoding.usual,
+                                   .block_size = encoding.frame.block_size,
+                                   .length = encoding.frame.segment_size};
+    batch_plan plan = {false, stages_of(header.recipe),
+                       extent_of(header.length, header.block_size)};
+    batch batch = {.queue = open_queue(bench->context, &plan)};
+    plan.extent.count = (u32)(bench->input.size / header.length);
+    row row = new_row(device_name(has_gpu() ? "gpu" : "cpu"), bench->input.size, "%s", name);
+    for (u32 run = 0; run < 4 && begin_batch(&batch, &plan, &encoding.options, UINT64_MAX); run++) {
+        while (add_to_batch(&batch, &header) + 1 < plan.extent.count) {
+        }
         if (run == 0)
-            queue_write(engine.batch.queue, TEXT, 0, bench->input.bytes, bench->input.size);
-        (void)queue_finish(engine.batch.queue);
-        engine.batch.queue->kernel_seconds = run == 3 ? bench->kernel_seconds : NULL;
+            queue_write(batch.queue, batch.content, 0, bench->input.bytes, bench->input.size);
+        (void)queue_finish(batch.queue);
+        batch.queue->kernel_seconds = run == 3 ? bench->kernel_seconds : NULL;
         const double start = seconds_now();
-        if (!encode_batch(&engine.batch, engine.encoded))
-            die("%s", engine.batch.queue->failure.detail);
+        (void)encode_batch(&batch);
         const double seconds = seconds_now() - start;
         row.seconds = run == 0 || seconds < row.seconds ? seconds : row.seconds;
     }
-    if (has_failed(&failure))
-        die("%s", failure.detail);
-    check_batch(name, &engine, archive);
-    for (u32 buffer = 0; buffer < BUFFER_COUNT; buffer++)
-        row.memory_bytes += engine.batch.queue->sizes[buffer];
-    row.archive_bytes = strstr(request.parts, "CODER") ? archive->size : 0;
-    stop_engine(&engine);
+    if (has_failed(&batch.queue->failure))
+        die("%s", batch.queue->failure.detail);
+    check_batch(name, &batch, archive);
+    row.memory_bytes = batch_memory(&batch.queue->traits, &plan).device;
+    row.archive_bytes = operation == ST5_COMPRESS ? archive->size : 0;
+    free_batch(&batch);
     return row;
 }
 
@@ -103,7 +117,7 @@ static row time_cub(const resident *bench)
                                                       min_u64(best_block, size - start),
                                                       expected + start, size - start, NULL));
     expect_same("cub-device", out, size, expected, size);
-    free_engines(bench->context, 0);
+    free_workers(bench->context, 0);
     free(out);
     free(expected);
     (void)printf("# cub-device is fastest with blocks of %zu MiB\n", best_block >> 20);
@@ -114,8 +128,7 @@ static row time_cub(const resident *bench)
 static row time_compression(const resident *bench, const char *name)
 {
     blob archive = make_archive("host", ST5_COMPRESS, ST5_DEFAULT_LEVEL, &bench->input);
-    const row row =
-        time_batch(bench, (kernel_request){.parts = "-DWITH_SORT -DWITH_CODER"}, &archive, name);
+    const row row = time_batch(bench, ST5_COMPRESS, &archive, name);
     free_blob(&archive);
     return row;
 }
@@ -156,11 +169,14 @@ void bench_kernels(void)
     const row cub = time_cub(&bench);
     blob archive = make_archive("host", ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &bench.input);
     for (size_t i = 0; i < COUNT_OF(cases) && (has_gpu() || !cases[i].shape); i++) {
-        const kernel_request request = {"-DWITH_SORT", false, cases[i].shape, cases[i].gather, {0}};
-        const row row = time_batch(&bench, request, &archive, cases[i].name);
+        bench.context->shape = cases[i].shape;
+        bench.context->gather = cases[i].gather;
+        const row row = time_batch(&bench, ST5_TRANSFORM, &archive, cases[i].name);
         print_row(&row, &cub);
     }
     free_blob(&archive);
+    bench.context->shape = ST5_SHAPE_AUTO;
+    bench.context->gather = ST5_GATHER_AUTO;
     const row text = time_compression(&bench, "compress-device");
     print_row(&text, NULL);
     bench_odd_inputs(&bench, &text);
@@ -174,18 +190,18 @@ void bench_tuning(void)
     const blob archive = make_archive("host", ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &bench.input);
     char *list = getenv("TUNINGS");
     for (char *word; (word = strsep(&list, " ")) && strchr(word, ',');) {
-        kernel_request request = {"-DWITH_SORT",
-                                  false,
-                                  strstr(word, "portable") ? ST5_SHAPE_PORTABLE : 0,
-                                  strstr(word, "buffer") ? ST5_GATHER_BUFFER : 0,
-                                  {0}};
+        kernel_tuning *tuning = &bench.context->tuning.kernels;
+        bench.context->shape = strstr(word, "portable") ? ST5_SHAPE_PORTABLE : 0;
+        bench.context->gather = strstr(word, "buffer")  ? ST5_GATHER_BUFFER
+                                : strstr(word, "image") ? ST5_GATHER_IMAGE
+                                                        : 0;
         char *next = strchr(word, ',');
-        request.tuning.item_tuples = (u32)strtoul(next + 1, &next, 10);
-        request.tuning.interleaved_blocks = (u32)strtoul(next + (*next == ','), &next, 10);
-        request.tuning.match_any = (u32)strtoul(next + (*next == ','), &next, 10);
+        tuning->item_tuples = (u32)strtoul(next + 1, &next, 10);
+        tuning->interleaved_blocks = (u32)strtoul(next + (*next == ','), &next, 10);
+        tuning->match_any = (u32)strtoul(next + (*next == ','), &next, 10);
         double seconds[KERNEL_COUNT] = {0};
         bench.kernel_seconds = seconds;
-        const row row = time_batch(&bench, request, &archive, word);
+        const row row = time_batch(&bench, ST5_TRANSFORM, &archive, word);
         print_row(&row, NULL);
         (void)fputs("# ms:", stdout);
         for (u32 kernel = 0; kernel < KERNEL_COUNT; kernel++)

@@ -202,15 +202,21 @@ double time_call(st5_context *context, frame_call *call, const void *in, size_t 
     return best;
 }
 
-blob make_archive(const char *devices, st5_operation operation, u32 level, const blob *input)
+blob encode_blob(st5_context *context, st5_operation operation, const blob *input)
 {
-    st5_context *context = new_context(devices);
     blob archive = new_blob();
-    expect_ok(context, st5_set_option(context, ST5_OPTION_LEVEL, level));
     (void)lseek(input->descriptor, 0, SEEK_SET);
     expect_ok(context, (operation == ST5_COMPRESS ? st5_compress_fd : st5_transform_fd)(
                            context, input->descriptor, archive.descriptor));
-    st5_destroy(context);
     map_blob(&archive);
+    return archive;
+}
+
+blob make_archive(const char *devices, st5_operation operation, u32 level, const blob *input)
+{
+    st5_context *context = new_context(devices);
+    expect_ok(context, st5_set_option(context, ST5_OPTION_LEVEL, level));
+    const blob archive = encode_blob(context, operation, input);
+    st5_destroy(context);
     return archive;
 }

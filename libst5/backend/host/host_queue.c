@@ -1,21 +1,18 @@
 #include "backend/host/host_queue.h"
 
-#include "base/system.h"
-
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct host_queue {
     queue base;
     const host_program *program;
-    sem_t *cpus;
+    host_threads *threads;
 } host_queue;
 
 typedef struct host_launch {
     host_kernel *kernel;
-    host_argument arguments[MAX_ARGUMENTS];
-    sem_t *cpus;
+    const argument *arguments;
+    const host_queue *queue;
     u32 groups;
     atomic_uint next_group;
 } host_launch;
@@ -46,6 +43,18 @@ static void *host_allocate(queue *queue, size_t size)
     return region_reserve(&fresh, size, &queue->failure);
 }
 
+static void host_release(void *handle, size_t size)
+{
+    region_free(&(region){handle, size});
+}
+
+static void host_copy(queue *queue, void *to, size_t to_offset, void *from, size_t offset,
+                      size_t size)
+{
+    (void)queue;
+    memcpy((u8 *)to + to_offset, (const u8 *)from + offset, size);
+}
+
 static void host_write(queue *queue, void *to, size_t offset, const void *bytes, size_t size)
 {
     (void)queue;
@@ -65,37 +74,33 @@ static void host_fill(queue *queue, void *to, u32 word, size_t size)
         ((u32 *)to)[i] = word;
 }
 
-static void *run_groups(void *argument)
+static void run_groups(void *argument)
 {
     host_launch *launch = argument;
-    while (sem_wait(launch->cpus) != 0) {
+    sem_t *cpus = &launch->queue->threads->cpus;
+    const atomic_bool *cancel = launch->queue->base.is_cancelled;
+    while (sem_wait(cpus) != 0) {
     }
-    for (u32 group = launch->next_group++; group < launch->groups; group = launch->next_group++)
-        launch->kernel(group, launch->arguments);
-    sem_post(launch->cpus);
-    return NULL;
+    for (u32 group = launch->next_group++; group < launch->groups && !*cancel;
+         group = launch->next_group++)
+        launch->kernel(group, launch->arguments, cancel);
+    sem_post(cpus);
 }
 
 static void host_launch_kernel(queue *queue, kernel_id kernel, u32 groups,
                                const argument *arguments, u32 count)
 {
     const host_queue *host = (host_queue *)queue;
-    host_launch launch = {
-        .kernel = host->program->kernels[kernel], .cpus = host->cpus, .groups = groups};
-    for (u32 i = 0; i < count; i++) {
-        if (arguments[i].kind == IS_VALUE)
-            launch.arguments[i].value = arguments[i].value;
-        else
-            launch.arguments[i].bytes = queue->handles[arguments[i].buffer];
-    }
-    pthread_t helpers[MAX_THREADS];
-    u32 started = 0;
-    while (started + 1 < min_u32(groups, queue->traits.workers) &&
-           start_thread(&helpers[started], run_groups, &launch))
-        started++;
+    host_launch launch = {host->program->kernels[kernel], arguments, host, groups, 0};
+    thread_group helpers = THREAD_GROUP;
+    (void)count;
+    u32 threads = 1;
+    while (threads < min_u32(groups, queue->traits.workers) &&
+           run_on_pool(&host->threads->pool, &helpers, run_groups, &launch))
+        threads++;
     run_groups(&launch);
-    while (started > 0)
-        pthread_join(helpers[--started], NULL);
+    if (threads > 1)
+        wait_for_group(&host->threads->pool, &helpers);
 }
 
 static void host_destroy(queue *queue)
@@ -103,10 +108,11 @@ static void host_destroy(queue *queue)
     free(queue);
 }
 
-queue *create_host_queue(const host_program *program, sem_t *cpus, failure *failure)
+queue *create_host_queue(const host_program *program, host_threads *threads, failure *failure)
 {
     static const queue_backend backend = {.allocate = host_allocate,
-                                          .release = free,
+                                          .release = host_release,
+                                          .copy = host_copy,
                                           .write = host_write,
                                           .read = host_read,
                                           .fill = host_fill,
@@ -118,6 +124,6 @@ queue *create_host_queue(const host_program *program, sem_t *cpus, failure *fail
     host->base.backend = &backend;
     host->base.traits = host_traits(program);
     host->program = program;
-    host->cpus = cpus;
+    host->threads = threads;
     return &host->base;
 }

@@ -5,13 +5,20 @@
 #include "backend/host/kernels.h"
 #include "backend/queue.h"
 
+#include "base/pool.h"
+
 #include <semaphore.h>
+
+/* What the host queues of a context share. */
+typedef struct host_threads {
+    pool pool;
+    sem_t cpus;
+} host_threads;
 
 const host_program *choose_host_program(bool allows_simd);
 queue_traits host_traits(const host_program *program);
 
-/* A launch uses up to `traits.workers` threads, each while it holds one of the `cpus`, which
- * all queues of a context share. */
-queue *create_host_queue(const host_program *program, sem_t *cpus, failure *failure);
+/* A launch uses up to `traits.workers` threads, each while it holds one of the `cpus`. */
+queue *create_host_queue(const host_program *program, host_threads *threads, failure *failure);
 
 #endif

@@ -1,24 +1,30 @@
 #include "backend/host/kernels.h"
 
-#define WITH_SORT
-#define WITH_CODER
-#define WITH_DECODER
+#define WITH_ALL_STAGES
 #include "program.cl"
 
-#define B(number) arguments[number].bytes
-#define V(number) arguments[number].value
-#define DEFINE_ENTRY(name, ...)                                                                    \
-    static void run_##name(u32 group, const host_argument *arguments)                              \
+#define OPENCL_KERNEL(name)
+#define HOST_KERNEL(name, ...)                                                                     \
+    static void run_##name(u32 group, const argument *arguments, const atomic_bool *cancel)        \
     {                                                                                              \
         current_group = group;                                                                     \
+        current_cancel = cancel;                                                                   \
         name(__VA_ARGS__);                                                                         \
     }
-#define LIST_ENTRY(name, ...) [KERNEL_##name] = run_##name,
-
-HOST_KERNELS(DEFINE_ENTRY)
+#include "kernel_list.inc"
 
 #ifdef AS_AVX2_PROGRAM
-const host_program avx2_program = {"AVX2", LANES, {HOST_KERNELS(LIST_ENTRY)}};
+#define PROGRAM avx2_program
+#define PROGRAM_NAME "AVX2"
 #else
-const host_program portable_program = {"portable C", LANES, {HOST_KERNELS(LIST_ENTRY)}};
+#define PROGRAM portable_program
+#define PROGRAM_NAME "portable C"
 #endif
+
+#undef HOST_KERNEL
+#define HOST_KERNEL(name, ...) [KERNEL_##name] = run_##name,
+const host_program PROGRAM = {PROGRAM_NAME,
+                              LANES,
+                              {
+#include "kernel_list.inc" // NOLINT(readability-duplicate-include)
+                              }};

@@ -3,14 +3,10 @@
 #define ST5_HOST_KERNELS_H
 
 #include "backend/kernels.h"
-#include "common/layout.h"
 
-typedef union host_argument {
-    void *bytes;
-    u32 value;
-} host_argument;
+#include <stdatomic.h>
 
-typedef void host_kernel(u32 group, const host_argument *arguments);
+typedef void host_kernel(u32 group, const argument *arguments, const atomic_bool *cancel);
 
 typedef struct host_program {
     const char *name;

@@ -29,9 +29,11 @@ static void *opencl_allocate(queue *queue, size_t size)
     return check_opencl(result, "clCreateBuffer", &queue->failure) ? buffer : NULL;
 }
 
-static void opencl_release(void *handle)
+static void opencl_release(void *handle, size_t size)
 {
-    (void)clReleaseMemObject(handle);
+    (void)size;
+    if (!is_opencl_forbidden())
+        (void)clReleaseMemObject(handle);
 }
 
 static u8 *opencl_staging(queue *queue, size_t size)
@@ -99,7 +101,7 @@ static void opencl_launch(queue *queue, kernel_id id, u32 groups, const argument
         return;
     cl_mem image = NULL;
     for (u32 i = 0; i < count && !has_failed(&queue->failure); i++) {
-        cl_mem memory = queue->handles[arguments[i].buffer];
+        cl_mem memory = arguments[i].handle;
         if (arguments[i].kind == IS_IMAGE)
             memory = image = create_image(opencl, memory, arguments[i].value);
         const bool is_value = arguments[i].kind == IS_VALUE;
@@ -133,8 +135,9 @@ static void opencl_finish(queue *queue)
 }
 
 /* An error is left for the finish that follows. NVIDIA's driver reports the events of all queues in
- * the order of their making, so a doze before a queue's last work would stall it behind others. */
-static void opencl_doze(queue *queue)
+ * the order of their making, so sleeping before a queue's last work would stall it behind others.
+ */
+static void opencl_sleep(queue *queue, void *stop)
 {
     cl_event marker;
     if (clEnqueueMarkerWithWaitList(((opencl_queue *)queue)->handle, 0, NULL, &marker) !=
@@ -145,14 +148,23 @@ static void opencl_doze(queue *queue)
     while (!has_failed(&queue->failure) &&
            clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) ==
                CL_SUCCESS &&
-           state > CL_COMPLETE)
+           state > CL_COMPLETE && !*queue->is_cancelled)
         (void)nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+    /* From another queue, so that it overtakes. If it arrives late, the work only runs on. */
+    const u32 word = 1;
+    if (*queue->is_cancelled && stop)
+        (void)clEnqueueWriteBuffer(((opencl_queue *)queue)->device->queue, stop, CL_TRUE, 0,
+                                   sizeof word, &word, 0, NULL, NULL);
     (void)clReleaseEvent(marker);
 }
 
 static void opencl_destroy(queue *queue)
 {
     opencl_queue *opencl = (opencl_queue *)queue;
+    if (is_opencl_forbidden()) {
+        free(opencl);
+        return;
+    }
     unpin_memory(&opencl->staging);
     for (u32 id = 0; id < KERNEL_COUNT; id++)
         if (opencl->kernels[id])
@@ -173,7 +185,7 @@ queue *create_opencl_queue(const device *device, const program *program, failure
                                           .destroy = opencl_destroy,
                                           .copy = opencl_copy,
                                           .flush = opencl_flush,
-                                          .doze = opencl_doze,
+                                          .sleep = opencl_sleep,
                                           .finish = opencl_finish};
     opencl_queue *opencl = allocate(1, sizeof *opencl, failure);
     if (!opencl)

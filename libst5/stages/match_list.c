@@ -1,35 +1,7 @@
-#include "format/side.h"
+/* The match list, as side information. */
+#include "stages/match.h"
 
-#define WIDTHS 32U
-#define SOURCE_TABLE_BITS 15U
-
-/* How many of a field's values have each bit width. */
-typedef struct width_counts {
-    u32 each[WIDTHS];
-} width_counts;
-
-size_t side_bound(u32 match_count, u32 segment_size)
-{
-    const size_t numbers =
-        3 * (size_t)match_count + 2 * (size_t)divide_up(segment_size, CHUNK_RUNS);
-    return (numbers + 8) * MAX_NUMBER_BYTES + sizeof(u32) * MAX_SEGMENT_BLOCKS + TABLE_SLOTS;
-}
-
-/* About the cheapest for a field. */
-static u32 best_order(const width_counts *counts)
-{
-    u32 best = 0;
-    u64 best_cost = UINT64_MAX;
-    for (u32 order = 0; order < WIDTHS - 2; order++) {
-        u64 cost = 0;
-        for (u32 width = 0; width < WIDTHS; width++)
-            cost += (u64)counts->each[width] *
-                    (order + 1 + (width > order ? 2 * (width - order) - (width > order + 1) : 0));
-        best = cost < best_cost ? order : best;
-        best_cost = min_u64(cost, best_cost);
-    }
-    return best;
-}
+enum match_field { MATCH_GAP, MATCH_AGE, MATCH_DISTANCE, MATCH_LENGTH, MATCH_FIELDS };
 
 static u32 join_matches(match_span *matches, u32 count)
 {
@@ -47,12 +19,12 @@ static u32 join_matches(match_span *matches, u32 count)
 /* Finds, for most matches, the latest earlier one with the same source. */
 typedef struct source_table {
     u32 shift;
-    u32 latest[1U << SOURCE_TABLE_BITS]; /* a match's number + 1 */
+    u32 *latest; /* a match's number + 1 */
 } source_table;
 
 static void clear_sources(source_table *table, u32 count)
 {
-    const u32 bits = min_u32(bit_width(count) + 1, SOURCE_TABLE_BITS);
+    const u32 bits = min_u32(bit_width(count) + 1, bit_width(SOURCE_TABLE_WORDS - 1));
     table->shift = 32 - bits;
     memset(table->latest, 0, sizeof *table->latest << bits);
 }
@@ -82,12 +54,12 @@ INLINE match_fields fields_of(source_table *table, const match_span *matches, u3
     return fields;
 }
 
-void write_matches(bit_writer *out, match_span *matches, u32 count)
+void write_matches(bit_writer *out, match_span *matches, u32 count, u32 scratch[SOURCE_TABLE_WORDS])
 {
     bit_writer writer = *out; /* a copy that the stores cannot alias stays in registers */
     width_counts counts[MATCH_FIELDS] = {0};
     u32 orders[MATCH_FIELDS];
-    source_table table;
+    source_table table = {.latest = scratch};
     count = join_matches(matches, count);
     put_number(&writer, count, 0);
     clear_sources(&table, count);
@@ -116,46 +88,32 @@ void write_matches(bit_writer *out, match_span *matches, u32 count)
     *out = writer;
 }
 
-INLINE void write_tables(bit_writer *writer, const u8 *codes)
+u32 read_matches(bit_reader *in, u32 segment_length, placed_match *list)
 {
-    static const u8 unused[16];
-    for (const u8 *table = codes; table < codes + (size_t)TABLE_SLOTS; table += 16) {
-        const bool is_used = memcmp(table, unused, sizeof unused) != 0;
-        put_bits(writer, is_used, 1);
-        for (u32 symbol = 0; is_used && symbol < 16; symbol++)
-            put_bits(writer, 2U * table[symbol] + (table[symbol] != 0), table[symbol] ? 7 : 1);
+    const u64 count = get_number(in, 0);
+    if (count > segment_length / MIN_MATCH)
+        return 0;
+    u32 orders[MATCH_FIELDS];
+    for (u32 k = 0; k < MATCH_FIELDS; k++)
+        orders[k] = get_bits(in, ORDER_BITS);
+    list[0] = (placed_match){0};
+    u64 end = 0;
+    for (u32 i = 1; i <= count; i++) {
+        const u64 start = end + get_number(in, orders[MATCH_GAP]);
+        const bool shares_source = get_bits(in, 1);
+        const bool has_length = !shares_source || get_bits(in, 1);
+        const u64 back = get_number(in, orders[shares_source ? MATCH_AGE : MATCH_DISTANCE]) + 1;
+        if (back > (shares_source ? i - 1 : start))
+            return 0;
+        const placed_match earlier = list[shares_source ? i - back : 0];
+        const u64 distance = shares_source ? start - (earlier.start - earlier.distance) : back;
+        end = start +
+              (has_length ? get_number(in, orders[MATCH_LENGTH]) + MIN_MATCH : earlier.length);
+        if (end > segment_length)
+            return 0;
+        const u32 length = (u32)(end - start);
+        list[i] = (placed_match){(u32)start, length, (u32)distance, list[i - 1].removed + length};
     }
-}
-
-INLINE void write_directory(bit_writer *writer, u32 run_count, const chunk_size *chunks)
-{
-    const u32 count = divide_up(run_count, CHUNK_RUNS);
-    width_counts words = {0};
-    width_counts bytes = {0};
-    for (u32 i = 0; i < count; i++) {
-        words.each[bit_width(chunks[i].words - 2)]++;
-        bytes.each[bit_width(chunks[i].bytes - runs_in_chunk(run_count, i))]++;
-    }
-    put_number(writer, run_count, 0);
-    const u32 word_order = best_order(&words);
-    const u32 byte_order = best_order(&bytes);
-    put_bits(writer, word_order | byte_order << ORDER_BITS, 2 * ORDER_BITS);
-    for (u32 i = 0; i < count; i++) {
-        put_number(writer, chunks[i].words - 2, word_order);
-        put_number(writer, chunks[i].bytes - runs_in_chunk(run_count, i), byte_order);
-    }
-}
-
-void write_blocks(bit_writer *out, const u32 *indices, const u8 *is_reversed, u32 count)
-{
-    for (u32 block = 0; block < count; block++)
-        put_bits(out, indices[block] | (u32)is_reversed[block] << INDEX_BITS, 32);
-}
-
-void write_coding(bit_writer *out, const u8 *codes, u32 run_count, const chunk_size *chunks)
-{
-    bit_writer writer = *out;
-    write_tables(&writer, codes);
-    write_directory(&writer, run_count, chunks);
-    *out = writer;
+    list[count + 1] = (placed_match){.start = segment_length, .removed = list[count].removed};
+    return (u32)count + 2;
 }

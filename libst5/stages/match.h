@@ -1,0 +1,23 @@
+/* The parts of the match stage, which cuts long repeats out of a segment and puts them back. */
+#ifndef ST5_STAGES_MATCH_H
+#define ST5_STAGES_MATCH_H
+
+#include "stages/stage.h"
+
+/* match_finder.c */
+
+void plan_match_finder(stage_plan *plan);
+void cut_matches(stage_run *run);
+void write_match_side(const stage_run *run, u32 s, bit_writer *out);
+
+/* match_list.c */
+
+#define SOURCE_TABLE_WORDS (1U << 15)
+
+/* First joins, in place, the matches that continue one another. */
+void write_matches(bit_writer *out, match_span *matches, u32 count,
+                   u32 scratch[SOURCE_TABLE_WORDS]);
+/* Fills `list` as cl/match/expand.cl wants it, and returns its length, or 0 if it is invalid. */
+u32 read_matches(bit_reader *in, u32 segment_length, placed_match *list);
+
+#endif

@@ -1,0 +1,80 @@
+/* Finds each segment's matches, and closes up the literals that remain. */
+#include "stages/match.h"
+
+enum { STATES = FIRST_OWN_BUFFER, CELLS, HASH_TABLES, FOUND, PLACES, MATCHES, SOURCE_TABLE };
+enum { FINDING, PACKING };
+
+void plan_match_finder(stage_plan *plan)
+{
+    const batch_extent *extent = plan->extent;
+    const u64 cell_bytes = batch_bytes(extent) / CELL_BYTES * sizeof(u32);
+    const u64 match_bytes = batch_bytes(extent) / MIN_MATCH * sizeof(match_span);
+    need_shared(plan, STATES, extent->count * sizeof(segment_state));
+    need_shared(plan, PLACES, (extent->count * segment_slices(extent) + 1) * sizeof(slice_tally));
+    need_shared(plan, MATCHES, match_bytes);
+    need_on_host(plan, SOURCE_TABLE, SOURCE_TABLE_WORDS * sizeof(u32));
+    need(plan, CELLS, cell_bytes, FINDING, FINDING);
+    need(plan, HASH_TABLES, cell_bytes, FINDING, FINDING);
+    need(plan, FOUND, match_bytes, FINDING, PACKING);
+    plan->needs[MATCHES].first = plan->output_from = PACKING;
+    plan->side_bytes = (3 * (u64)extent->stride / MIN_MATCH + 4) * MAX_NUMBER_BYTES;
+}
+
+static void find_matches(stage_run *run)
+{
+    queue *queue = run->queue;
+    const buffer *at = run->buffers;
+    const u32 count = run->extent->count;
+    const u32 stride = run->extent->stride;
+    const u32 slices = segment_slices(run->extent);
+    const u32 groups = queue->traits.shape == ST5_SHAPE_CPU
+                           ? slices
+                           : divide_up(stride / CELL_BYTES, queue->traits.group_items);
+    for (u32 s = 0; s < count; s++)
+        ((segment_state *)at[STATES].host)[s] = (segment_state){.size = run->segments[s].length};
+    queue_send(queue, at[STATES], count * sizeof(segment_state));
+    queue_fill(queue, at[HASH_TABLES], UINT32_MAX,
+               batch_bytes(run->extent) / CELL_BYTES * sizeof(u32));
+    launch_sample_cells(queue, count * groups, at[INPUT], at[STATES], stride, groups, at[CELLS],
+                        at[HASH_TABLES]);
+    launch_resolve_cells(queue, count * groups, at[INPUT], at[STATES], stride, groups, at[CELLS],
+                         at[HASH_TABLES]);
+    launch_parse_slices(queue, count * slices, at[INPUT], at[STATES], stride, slices, at[CELLS],
+                        at[FOUND], at[PLACES]);
+    queue_fetch(queue, at[PLACES], sizeof(slice_tally) * count * slices);
+}
+
+void cut_matches(stage_run *run)
+{
+    queue *queue = run->queue;
+    const buffer *at = run->buffers;
+    const u32 count = run->extent->count;
+    const u32 slices = segment_slices(run->extent);
+    find_matches(run);
+    if (!queue_finish(queue))
+        return;
+    slice_tally *place = at[PLACES].host;
+    u32 matches = 0;
+    for (segment *segment = run->segments; segment < run->segments + count; segment++) {
+        segment->literal_size = 0;
+        for (u32 slice = 0; slice < slices; slice++, place++) {
+            const slice_tally tally = *place;
+            *place = (slice_tally){matches, segment->literal_size};
+            matches += tally.matches;
+            segment->literal_size += tally.literals;
+        }
+    }
+    *place = (slice_tally){matches, 0};
+    queue_send(queue, at[PLACES], sizeof *place * (count * slices + 1));
+    launch_pack_slices(queue, count * slices, at[INPUT], at[STATES], run->extent->stride, slices,
+                       at[FOUND], at[PLACES], at[OUTPUT], at[MATCHES]);
+    queue_fetch(queue, at[MATCHES], matches * sizeof(match_span));
+}
+
+void write_match_side(const stage_run *run, u32 s, bit_writer *out)
+{
+    const size_t slices = segment_slices(run->extent);
+    const slice_tally *places = (const slice_tally *)run->buffers[PLACES].host + s * slices;
+    write_matches(out, (match_span *)run->buffers[MATCHES].host + places->matches,
+                  places[slices].matches - places->matches, run->buffers[SOURCE_TABLE].host);
+}

@@ -1,0 +1,66 @@
+/* The inverse of ST5: links that number the contexts, and a serial walk along them. */
+#include "stages/st5_stage.h"
+
+enum { CPU_SCRATCH = FIRST_SORT_BUFFER, SORTED_ROWS, CONTEXT_COUNTS, STRIPS, LINKS, HEADERS };
+enum { SORTING, LINKING, WALKING };
+
+void plan_st5_inverse(stage_plan *plan)
+{
+    const batch_extent *extent = plan->extent;
+    if (plan->traits->shape == ST5_SHAPE_CPU) {
+        const u32 workers = blocks_at_once(plan->traits, block_limit(extent));
+        need(plan, CPU_SCRATCH,
+             sizeof(u64) * inverse_scratch_words(extent->longest_block) * workers, SORTING,
+             WALKING);
+        return;
+    }
+    const u64 tiles = (u64)block_limit(extent) * divide_up(extent->longest_block, LINK_TILE_ROWS);
+    plan_radix(plan, SORTING);
+    need(plan, SORTED_ROWS, sizeof(u32) * batch_bytes(extent), SORTING, LINKING);
+    need(plan, CONTEXT_COUNTS, tiles * sizeof(u32), SORTING, LINKING);
+    need(plan, STRIPS, tiles * (LINK_TILE_ROWS / STRIP_ROWS) * sizeof(row_strip), LINKING, WALKING);
+    need(plan, LINKS, sizeof(u32) * batch_bytes(extent), LINKING, WALKING);
+    need(plan, HEADERS, sizeof(context_header) * batch_bytes(extent), WALKING, WALKING);
+}
+
+/* INPUT holds the column, then each context's first byte, and then the result. */
+static void invert_on_gpu(stage_run *run)
+{
+    queue *queue = run->queue;
+    const buffer *at = run->buffers;
+    const u32 tiles = divide_up(run->largest_block, LINK_TILE_ROWS);
+    const u32 groups = run->block_count * tiles;
+    begin_radix(run, at[CONTEXT_COUNTS]);
+    radix_pass(run, launch_sort_rows, (planes){at[INPUT], at[INPUT]},
+               (planes){.low = at[SORTED_ROWS]}, (digit_place){at[INPUT], 1, 0, 0});
+    queue_fill(queue, at[CONTEXT_COUNTS], 0, groups * sizeof(u32));
+    queue_fill(queue, at[TICKETS], 0, sizeof(u32));
+    launch_mark_contexts(queue, groups, at[SORTED_ROWS], at[INPUT], at[BLOCKS], tiles, at[STRIPS],
+                         at[CONTEXT_COUNTS]);
+    launch_number_contexts(queue, groups, at[CONTEXT_COUNTS], at[BLOCKS], tiles, at[STRIPS]);
+    launch_write_links(queue, groups, at[SORTED_ROWS], at[STRIPS], at[BLOCKS], tiles, at[LINKS],
+                       at[INPUT]);
+    launch_write_headers(queue, groups, at[LINKS], at[STRIPS], at[INPUT], at[BLOCKS], tiles,
+                         at[HEADERS]);
+    for (u32 done = 0; done < run->largest_block; done += WALK_BYTES)
+        launch_walk_blocks(queue, run->block_count, at[LINKS], at[HEADERS], at[BLOCKS], at[INDICES],
+                           done, at[TICKETS], at[INPUT]);
+}
+
+void invert_st5(stage_run *run)
+{
+    queue *queue = run->queue;
+    const buffer *at = run->buffers;
+    begin_inverting(run);
+    if (queue->traits.shape == ST5_SHAPE_CPU) {
+        queue_fill(queue, at[TICKETS], 0, sizeof(u32));
+        launch_invert_blocks(queue, blocks_at_once(&queue->traits, run->block_count), at[INPUT],
+                             at[BLOCKS], at[INDICES], run->block_count, at[TICKETS],
+                             at[CPU_SCRATCH], inverse_scratch_words(run->extent->longest_block));
+    } else {
+        invert_on_gpu(run);
+    }
+    end_inverting(run);
+    if (queue->traits.shape != ST5_SHAPE_CPU && run->largest_block >= SLICE_BYTES)
+        queue_sleep(queue, at[TICKETS]);
+}
