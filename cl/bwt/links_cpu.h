@@ -1,0 +1,122 @@
+/* The inverse's links. Row 0 is the empty suffix, and row `index` is suffix 0, which has no byte in
+ * the column. A *step* leads from a row to that of the suffix before it. A link makes two steps at
+ * once, which halves the walk's cache misses.
+ *
+ * The rows that start with the same two bytes have links that start a new page. So a link tells
+ * the two bytes as well as its row, for any size of block. */
+#ifndef ST5_CL_BWT_LINKS_CPU_H
+#define ST5_CL_BWT_LINKS_CPU_H
+
+#include "bwt/loops_cpu.h"
+
+/* In place of a link: the walk stops here, and the piece in the low bits comes before it. */
+#define STOPS 0xC0000000U
+#define OVERLAPS 0x20000000U   /* the walk has also written that piece's last byte */
+#define TEXT_START 0x1FFFFFFFU /* in place of a piece */
+
+typedef struct inversion {
+    const GLOBAL u8 *column;
+    u32 size;
+    u32 index;
+    GLOBAL u32 *links;
+    GLOBAL u32 *pair_links; /* the next for each pair of bytes; only those that occur are set */
+    GLOBAL link_page *pages;
+    GLOBAL text_piece *pieces;
+    GLOBAL u8 *tape;
+    u32 sample_count; /* the first pieces; the others continue one whose lap ended */
+    u32 taken_count;
+} inversion;
+
+/* Of the first byte at or after `row`. */
+INLINE u32 column_offset(const inversion *state, u32 row)
+{
+    return row - (row > state->index);
+}
+
+/* The rows that start with `late` hold the bytes that come before it, so counting those counts the
+ * pairs. Takes no longer for a tiny block than its bytes do. Page 0 is left free. */
+INLINE void assign_pages(inversion *state, const u32 *starts)
+{
+    byte_counts counts = {{{0}}};
+    u32 rows[256];
+    for (u32 byte = 0; byte < 256; byte++)
+        rows[byte] = 1 + starts[byte];
+    rows[state->column[0]]++; /* the block's last byte starts no pair */
+    u32 page = 1;
+    for (u32 late = 0; late < 256 && !is_cancelled(); late++) {
+        const u32 first = column_offset(state, 1 + starts[late]);
+        const u32 length = column_offset(state, 1 + starts[late + 1]) - first;
+        add_byte_counts(&counts, state->column + first, length);
+        for (u32 i = 0; i < min_u32(length, 256); i++) {
+            const u32 early = length < 256 ? state->column[first + i] : i;
+            const u32 end = rows[early] + take_byte_count(&counts, early);
+            if (rows[early] < end)
+                state->pair_links[late << 8 | early] = page << LINK_PAGE_LOG;
+            for (u32 row = rows[early]; row < end; row += 1U << LINK_PAGE_LOG) {
+                const link_page next = {row - (page << LINK_PAGE_LOG), {(u8)early, (u8)late}};
+                state->pages[page++] = next;
+            }
+            rows[early] = end;
+        }
+    }
+}
+
+/* `steps` has the next row for each byte. */
+INLINE void link_range(inversion *state, u32 *steps, u32 first, u32 end)
+{
+    for (u32 row = first; row < end; row++) {
+        if (row == state->index)
+            continue;
+        const u32 late = state->column[column_offset(state, row)];
+        const u32 middle = steps[late]++;
+        if (middle == state->index) {
+            /* Suffix 1. Its second step goes round to row 0, with a byte that is thrown away. */
+            const link_page last = {0, {0, (u8)late}};
+            state->pages[0] = last;
+            state->links[row] = 0;
+            continue;
+        }
+        const u32 early = state->column[column_offset(state, middle)];
+        state->links[row] = state->pair_links[late << 8 | early]++;
+    }
+}
+
+/* Sample 0 is row 0. The others are scattered, so that no period of the text avoids them. Until
+ * the walk, a piece's `end` is its sampled row, and `previous` is the row a step later. */
+INLINE void link_and_sample(inversion *state)
+{
+    u32 steps[257];
+    find_byte_starts(state->column, state->size, steps);
+    assign_pages(state, steps);
+    for (u32 byte = 0; byte < 256; byte++)
+        steps[byte]++;
+    u32 linked = 0;
+    for (u32 sample = 0; sample < bwt_sample_count(state->size) && !is_cancelled(); sample++) {
+        const u32 offset = sample * sample * 0x9E3779B1U >> (32 - SAMPLE_GAP_LOG);
+        const u32 row = min_u32((sample << SAMPLE_GAP_LOG) + offset, state->size);
+        link_range(state, steps, linked, row);
+        linked = row;
+        if (row != state->index) {
+            const text_piece piece = {0, row, 0, steps[state->column[column_offset(state, row)]]};
+            state->pieces[state->sample_count++] = piece;
+        }
+    }
+    if (!is_cancelled())
+        link_range(state, steps, linked, state->size + 1);
+}
+
+/* A link may pass over a sampled row, so the row a step later stops the walk too. */
+INLINE void place_stops(inversion *state)
+{
+    GLOBAL text_piece *pieces = state->pieces;
+    POLLED_FOR (i, 0, state->sample_count)
+        pieces[i].first_link = state->links[pieces[i].end];
+    POLLED_FOR (i, 0, state->sample_count) {
+        state->links[pieces[i].end] = STOPS | i;
+        state->links[pieces[i].previous] = STOPS | OVERLAPS | i;
+    }
+    state->links[state->index] = STOPS | TEXT_START;
+    state->links[0] = STOPS | OVERLAPS | TEXT_START;
+}
+
+#endif

@@ -1,0 +1,47 @@
+/* The full transform on a CPU: each worker takes whole blocks.
+ *
+ * A suffix *falls* if it sorts after the next one, and *rises* otherwise; the last one falls. A
+ * *valley* is a rising suffix after a falling one. At most every second suffix is a valley, and
+ * their order gives that of all the rest (Nong, Zhang and Chan's induced sorting). Comparing bytes
+ * is the fastest way to sort the valleys of most data. Where that takes too long, they are sorted
+ * again by names, in linear time. */
+#include "bwt/column_cpu.h"
+#include "bwt/names_cpu.h"
+#include "bwt/ties_cpu.h"
+
+/* Enough for the most repetitive real files; sorting by names costs about as much. */
+#define SORT_PATIENCE 16U
+
+INLINE u32 transform_block(const GLOBAL u8 *text, u32 size, GLOBAL u32 *scratch, u32 patience,
+                           GLOBAL u8 *column)
+{
+    GLOBAL u32 *rows = scratch;
+    GLOBAL u32 *valleys = rows + bwt_row_words(size);
+    GLOBAL u32 *stack = valleys + bwt_valley_words(size);
+    const symbol_text block = {text, size, 256, 0, false};
+    const u32 count = find_valleys(block, valleys);
+    tie_breaker ties = {.text = text,
+                        .size = size,
+                        .valleys = valleys,
+                        .keys = (GLOBAL aliased_u64 *)rows,
+                        .spare = stack + bwt_stack_words(size),
+                        .stack = (GLOBAL tied_group *)stack};
+    if (count > 1 && !sort_by_bytes(&ties, count, patience))
+        sort_by_names(block, rows, valleys);
+    return induce_column(text, size, valleys, count, rows, column);
+}
+
+/* Each worker has `scratch_words` of its own: bwt_sort_words() of the largest block. */
+KERNEL(1)
+sort_bwt_blocks(const GLOBAL u8 *text, const GLOBAL block_span *blocks, u32 block_count,
+                GLOBAL u32 *tickets, GLOBAL u32 *scratch, u32 scratch_words, GLOBAL u8 *columns,
+                GLOBAL u32 *indices)
+{
+    for (u32 number = global_add(tickets, 1); number < block_count && !is_cancelled();
+         number = global_add(tickets, 1)) {
+        const block_span block = blocks[number];
+        indices[number] = transform_block(text + block.start, block.size,
+                                          scratch + (u64)group_id() * scratch_words, SORT_PATIENCE,
+                                          columns + block.start);
+    }
+}
