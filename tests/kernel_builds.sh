@@ -4,7 +4,6 @@
 set -eu
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-every_part=$(grep -rohE 'WITH_[A-Z0-9_]+' cl | sort -u | grep -v GATHER | sed 's/^/-D/')
 passed=0
 
 compile() {
@@ -36,13 +35,14 @@ for_amd() {
 }
 
 # The tunings are the defaults of libst5/backend/opencl/shapes.c.
-gathering='-DPAYLOAD_BYTES=4 -DWITH_SORT -DWITH_GATHER'
+carrying='-DPAYLOAD_BYTES=1 -DWITH_ALL_STAGES -DWITH_HASH'
+gathering='-DPAYLOAD_BYTES=4 -DENCODES -DWITH_ST5 -DWITH_GATHER'
 # shellcheck disable=SC2086
 {
-    for_nvidia -DITEM_TUPLES=20 -DPAYLOAD_BYTES=1 $every_part
+    for_nvidia -DITEM_TUPLES=20 $carrying
     for_nvidia -DITEM_TUPLES=16 $gathering
     for card in gfx906 gfx1030; do
-        for_amd -mcpu=$card -DITEM_TUPLES=12 -DPAYLOAD_BYTES=1 $every_part
+        for_amd -mcpu=$card -DITEM_TUPLES=12 $carrying
         for_amd -mcpu=$card -DITEM_TUPLES=10 $gathering
     done
 }

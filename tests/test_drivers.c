@@ -7,7 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const kernel_request sort_request = {.parts = "-DWITH_SORT"};
+static const kernel_request sort_request = {.parts = "-DENCODES -DWITH_ST5"};
 static u32 builds;
 
 static device_facts pocl_facts(void)

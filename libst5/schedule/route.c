@@ -2,6 +2,7 @@
  * segments outgrow the plan, or when a device fails. */
 #include "schedule/estimate.h"
 #include "schedule/pipeline.h"
+#include "schedule/trust.h"
 
 #include <inttypes.h>
 
@@ -102,8 +103,8 @@ static void add_devices(call_round *round, device **devices, u32 count)
             add_host(round, round->budget);
             return;
         }
-        if (!plan_device(round->context, devices[i], &share, round->budget / count, &plans[i],
-                         &round->failure))
+        if (!plan_trusted_device(round->context, devices[i], &share, round->budget / count,
+                                 &plans[i], &round->failure))
             return;
         plans[i].workers = min_u32(plans[i].workers, MAX_WORKERS / count);
     }
@@ -135,7 +136,7 @@ static bool try_devices(call_round *round, u64 candidates, const workload *work,
         device *device = start_device(round->context, number, reason);
         if (device && needs_host(round, device))
             continue;
-        if (device && plan_device(round->context, device, work, budget, plan, reason)) {
+        if (device && plan_trusted_device(round->context, device, work, budget, plan, reason)) {
             plan->device_bit = (u64)1 << number;
             return true;
         }

@@ -23,6 +23,9 @@ typedef struct kernel_request {
     kernel_tuning tuning;
 } kernel_request;
 
+/* What came of a known-answer test. */
+typedef enum program_verdict { IS_UNTRIED, IS_RIGHT, IS_WRONG } program_verdict;
+
 /* Built kernels. The device owns them. */
 typedef struct program {
     struct program *next;
@@ -30,6 +33,7 @@ typedef struct program {
     failure problem;   /* why not */
     queue_traits traits;
     char options[512];
+    _Atomic program_verdict verdict;
 } program;
 
 typedef struct device {
