@@ -3,7 +3,7 @@
 #ifndef ST5_BENCH_H
 #define ST5_BENCH_H
 
-#include "schedule/context.h"
+#include "schedule/pipeline.h"
 
 #define DEFAULT_BLOCK (4 * MIB)
 
@@ -34,6 +34,8 @@ const char *peer_path(const char *variable);
 void *peer_function(const char *variable, const char *name);
 
 bool has_gpu(void);
+/* Whether the group must be skipped, which it then says. */
+bool needs_gpu(const char *group);
 /* A GiB with a GPU and an eighth of one without, or SIZE MiB. */
 size_t base_size(void);
 u32 cpu_count(void);
@@ -44,6 +46,7 @@ blob new_blob(void);
 /* Maps what has been written to the descriptor. */
 void map_blob(blob *blob);
 void free_blob(blob *blob);
+blob repeat_bytes(const u8 *bytes, size_t length, size_t size);
 /* FILE, cut or repeated to `size` bytes; the whole of it if that is 0. */
 blob load_input(size_t size);
 /* Ordinary memory whose pages are already present. */
@@ -51,12 +54,14 @@ u8 *new_buffer(size_t size);
 
 row new_row(const char *devices, u64 bytes, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+/* Takes the time since `start`, if the row has none or a longer one. */
+void keep_best(row *row, double start);
 /* A baseline that is NULL, or was skipped, leaves the ratio out. */
 void print_row(const row *row, const struct row *baseline);
 
 typedef st5_status frame_call(st5_context *context, const void *in, size_t size, void *out,
                               size_t capacity, size_t *written);
-/* The best time of three, after one run that starts the device. */
+/* The best time of four, of which the first starts the device. */
 double time_call(st5_context *context, frame_call *call, const void *in, size_t size, void *out,
                  size_t capacity, size_t *written);
 blob encode_blob(st5_context *context, st5_operation operation, const blob *input);
@@ -65,8 +70,8 @@ blob make_archive(const char *devices, st5_operation operation, u32 level, const
 
 /* process.c */
 
-/* Runs a command, in which IN and OUT stand for the blobs; without OUT, stdout is the output.
- * Returns false, and says so, if the program is missing. */
+/* Runs a command, in which IN and OUT stand for the blobs; without OUT, stdout is the output. One
+ * that starts with "bash " is a pipeline on stdin. Returns false, and says so, if the program is missing. */
 bool time_command(row *row, const blob *in, blob *out, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 int measure_child(char **words);
@@ -77,6 +82,21 @@ enum { BSC_FAST_MODE = 1, BSC_THREADS = 2, BSC_CUDA = 8, BSC_E0_CODER = 3 };
 row best_of_libbsc(const char *devices, const blob *input, const size_t block_sizes[3],
                    int features, u32 threads);
 row time_libbsc_decoder(const blob *input);
+
+/* device_calls.c */
+
+/* A context on a queue of the first GPU. */
+st5_context *attach_gpu(void);
+/* A new buffer, with `bytes` in it unless that is NULL. */
+st5_cl_span new_span(const st5_context *context, const void *bytes, size_t size);
+void expect_on_device(const st5_context *context, const char *what, st5_cl_span span, const blob *expected);
+/* The archives are the transform, the default level, and level 7. */
+void time_device_calls(const blob *input, const blob archives[3], const row *cub);
+
+/* library.c and resident.c */
+
+extern pipeline_tuning swept_tuning;
+row time_cub(const blob *input);
 
 /* stages.c */
 
@@ -92,7 +112,14 @@ void bench_stages(void);
 void bench_library(void);
 void bench_decoding(void);
 void bench_pocl(void);
-void bench_lanes(void);
+void bench_workers(void);
+void bench_bwt(void);
+void bench_hard(void);
+void bench_batches(void);
+void bench_tiny(void);
+void bench_full(void);
+void bench_full_host(void);
+void bench_pipes(void);
 void bench_cpu(void);
 void bench_host(void);
 void bench_process(void);

@@ -1,4 +1,5 @@
 // The baseline for the GPU sort: ST5 by 64-bit tuples that CUB sorts on their 40 key bits.
+#include <chrono>
 #include <cstdint>
 #include <cub/device/device_radix_sort.cuh>
 
@@ -61,4 +62,21 @@ extern "C" double cub_transform(const uint8_t *in, uint8_t *out, size_t size, si
     cudaFree(tuples);
     cudaFree(scratch);
     return cudaGetLastError() == cudaSuccess ? best / 1e3 : 0;
+}
+
+// The best of three times to copy ordinary memory to the device and back, which libcubwt's calls include.
+extern "C" double cuda_copy_seconds(const uint8_t *in, uint8_t *out, size_t size)
+{
+    uint8_t *bytes = nullptr;
+    cudaMalloc(&bytes, size);
+    double best = 0;
+    for (int run = 0; run < 3; run++) {
+        const auto begun = std::chrono::steady_clock::now();
+        cudaMemcpy(bytes, in, size, cudaMemcpyHostToDevice);
+        cudaMemcpy(out, bytes, size, cudaMemcpyDeviceToHost);
+        const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count();
+        best = run == 0 || seconds < best ? seconds : best;
+    }
+    cudaFree(bytes);
+    return best;
 }

@@ -39,55 +39,27 @@ static void time_case(st5_context *context, const char *devices, call_case test,
     }
 }
 
-static void time_device_buffers(const blob *input, const blob *archive)
+pipeline_tuning swept_tuning;
+
+static void time_calls(const blob *input, const blob archives[3], const row *bsc, const row *cub)
 {
-    st5_context *owner = new_context("gpu");
-    st5_context *context = new_context("auto");
-    const device *device =
-        start_device(owner, (u32)__builtin_ctzll(devices_of_kind(true)), &owner->failure);
-    if (!device)
-        die("%s", st5_error_detail(owner));
-    const st5_cl_span in = {
-        clCreateBuffer(device->context, CL_MEM_COPY_HOST_PTR, input->size, input->bytes, NULL), 0,
-        input->size};
-    const st5_cl_span out = {clCreateBuffer(device->context, 0, archive->size, NULL, NULL), 0,
-                             archive->size};
-    expect_ok(context, st5_cl_attach(context, device->queue));
-    row row = new_row(device->facts.name, input->size, "compress-cl_mem");
-    size_t written = 0;
-    for (u32 run = 0; run < 4; run++) {
-        const double start = seconds_now();
-        expect_ok(context, st5_cl_compress(context, in, out, &written));
-        const double seconds = seconds_now() - start;
-        row.seconds = run == 0 || seconds < row.seconds ? seconds : row.seconds;
-    }
-    u8 *made = new_buffer(written);
-    (void)clEnqueueReadBuffer(device->queue, out.buffer, CL_TRUE, 0, written, made, 0, NULL, NULL);
-    expect_same(row.name, made, written, archive->bytes, archive->size);
-    print_row(&row, NULL);
-    free(made);
-    (void)clReleaseMemObject(in.buffer);
-    (void)clReleaseMemObject(out.buffer);
+    static const call_case cases[] = {{"transform-pinned", ST5_TRANSFORM, true},
+                                      {"transform-memory", ST5_TRANSFORM, false},
+                                      {"compress-memory", ST5_COMPRESS, false},
+                                      {"decompress-memory-level-7", ST5_DECOMPRESS, false}};
+    st5_context *context = new_context("gpu");
+    context->tuning = swept_tuning;
+    for (u32 i = cub ? 0 : 1; i < COUNT_OF(cases); i++)
+        time_case(context, "gpu", cases[i], input, &archives[cases[i].operation - ST5_TRANSFORM], i == 1 ? bsc : NULL);
+    time_device_calls(input, archives, cub);
     st5_destroy(context);
-    st5_destroy(owner);
 }
 
-static void time_encoders(st5_context *context, const blob *input, const blob archives[2],
-                          const row *bsc)
+static void make_archives(const blob *input, blob archives[3])
 {
-    time_case(context, "gpu", (call_case){"transform-pinned", ST5_TRANSFORM, true}, input,
-              &archives[0], NULL);
-    time_case(context, "gpu", (call_case){"transform-memory", ST5_TRANSFORM, false}, input,
-              &archives[0], bsc);
-    time_case(context, "gpu", (call_case){"compress-memory", ST5_COMPRESS, false}, input,
-              &archives[1], NULL);
-}
-
-static bool needs_gpu(const char *group)
-{
-    if (!has_gpu())
-        (void)printf("# skipped: group %s, because there is no GPU\n", group);
-    return !has_gpu();
+    archives[0] = make_archive("host", ST5_TRANSFORM, ST5_DEFAULT_LEVEL, input);
+    archives[1] = make_archive("host", ST5_COMPRESS, ST5_DEFAULT_LEVEL, input);
+    archives[2] = make_archive("gpu", ST5_COMPRESS, 7, input);
 }
 
 void bench_library(void)
@@ -95,13 +67,12 @@ void bench_library(void)
     if (needs_gpu("library"))
         return;
     const blob input = load_input(base_size());
-    const blob archives[] = {make_archive("host", ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &input),
-                             make_archive("host", ST5_COMPRESS, ST5_DEFAULT_LEVEL, &input)};
+    blob archives[3];
+    make_archives(&input, archives);
     const row bsc = best_of_libbsc("gpu", &input, (const size_t[]){4 * MIB, 32 * MIB, 128 * MIB},
                                    BSC_FAST_MODE | BSC_THREADS | BSC_CUDA, 1);
-    st5_context *context = new_context("gpu");
-    time_encoders(context, &input, archives, &bsc);
-    time_device_buffers(&input, &archives[1]);
+    const row cub = time_cub(&input);
+    time_calls(&input, archives, &bsc, &cub);
 }
 
 void bench_decoding(void)
@@ -115,23 +86,22 @@ void bench_decoding(void)
               &input, &archive, NULL);
 }
 
-/* LANES lists what to try, as in "8,64,2 12,32,1": lanes, MiB to a batch, and MiB to a part. */
-void bench_lanes(void)
+/* WORKERS lists what to try, as in "8,64,2 12,32,1": workers, MiB to a batch, and MiB to a part. */
+void bench_workers(void)
 {
-    if (needs_gpu("lanes"))
+    if (needs_gpu("workers"))
         return;
     const blob input = load_input(base_size());
-    const blob archives[] = {make_archive("host", ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &input),
-                             make_archive("host", ST5_COMPRESS, ST5_DEFAULT_LEVEL, &input)};
-    st5_context *context = new_context("gpu");
-    char *list = getenv("LANES");
+    blob archives[3];
+    make_archives(&input, archives);
+    char *list = getenv("WORKERS");
     for (char *word; (word = strsep(&list, " ")) && strchr(word, ',');) {
-        (void)printf("# lanes,MiB: %s\n", word);
-        context->tuning.gpu_workers = (u32)strtoul(word, &word, 10);
-        context->tuning.gpu_batch_bytes = strtoul(word + 1, &word, 10) * MIB;
-        context->tuning.part_bytes = (u32)strtoul(word + (*word == ','), NULL, 10) << 20;
-        free_workers(context, 0);
-        time_encoders(context, &input, archives, NULL);
+        (void)printf("# workers,MiB: %s
+", word);
+        swept_tuning.gpu_workers = (u32)strtoul(word, &word, 10);
+        swept_tuning.gpu_batch_bytes = strtoul(word + 1, &word, 10) * MIB;
+        swept_tuning.part_bytes = (u32)strtoul(word + (*word == ','), NULL, 10) << 20;
+        time_calls(&input, archives, NULL, NULL);
     }
 }
 

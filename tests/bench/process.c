@@ -75,6 +75,10 @@ bool time_command(row *row, const blob *in, blob *out, const char *format, ...)
     char *words[MAX_WORDS + 1] = {"/proc/self/exe", "--measure"};
     const bool names_output = strstr(line, " OUT");
     char *rest = line;
+    if (strncmp(line, "bash ", 5) == 0) {
+        memcpy(words + 2, (char *[]){"bash", "-o", "pipefail", "-c", line + 5}, 5 * sizeof *words);
+        rest = NULL;
+    }
     for (u32 i = 2; i < MAX_WORDS && rest; i++) {
         char *word = strsep(&rest, " ");
         words[i] = strcmp(word, "IN") == 0 ? in_name : strcmp(word, "OUT") == 0 ? out_name : word;

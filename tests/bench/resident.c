@@ -81,8 +81,7 @@ static row time_batch(const resident *bench, st5_operation operation, const blob
         batch.queue->kernel_seconds = run == 3 ? bench->kernel_seconds : NULL;
         const double start = seconds_now();
         (void)encode_batch(&batch);
-        const double seconds = seconds_now() - start;
-        row.seconds = run == 0 || seconds < row.seconds ? seconds : row.seconds;
+        keep_best(&row, start);
     }
     if (has_failed(&batch.queue->failure))
         die("%s", batch.queue->failure.detail);
@@ -93,31 +92,32 @@ static row time_batch(const resident *bench, st5_operation operation, const blob
     return row;
 }
 
-static row time_cub(const resident *bench)
+row time_cub(const blob *input)
 {
-    const size_t size = bench->input.size;
+    const size_t size = input->size;
     row best = new_row(device_name("gpu"), size, "cub-device");
     cub_transform_fn *transform = has_gpu() ? peer_function("CUB", "cub_transform") : NULL;
     if (!transform)
         return best;
+    st5_context *context = new_context("gpu");
     u8 *out = new_buffer(size);
     u8 *expected = new_buffer(size);
     size_t best_block = 0;
     for (size_t block = DEFAULT_BLOCK; block <= min_u64(size, ST5_MAX_BLOCK_SIZE); block *= 2) {
-        const double seconds = transform(bench->input.bytes, NULL, size, block);
+        const double seconds = transform(input->bytes, NULL, size, block);
         if (seconds > 0 && (best_block == 0 || seconds < best.seconds)) {
             best.seconds = seconds;
             best_block = block;
         }
     }
-    if (!best_block || transform(bench->input.bytes, out, size, best_block) <= 0)
+    if (!best_block || transform(input->bytes, out, size, best_block) <= 0)
         die("CUB failed");
     for (size_t start = 0; start < size; start += best_block)
-        expect_ok(bench->context, st5_transform_block(bench->context, bench->input.bytes + start,
+        expect_ok(context, st5_transform_block(context, input->bytes + start,
                                                       min_u64(best_block, size - start),
                                                       expected + start, size - start, NULL));
     expect_same("cub-device", out, size, expected, size);
-    free_workers(bench->context, 0);
+    st5_destroy(context);
     free(out);
     free(expected);
     (void)printf("# cub-device is fastest with blocks of %zu MiB\n", best_block >> 20);
@@ -166,7 +166,7 @@ void bench_kernels(void)
                  {"transform-device-image", ST5_SHAPE_AUTO, ST5_GATHER_IMAGE},
                  {"transform-device-portable", ST5_SHAPE_PORTABLE, ST5_GATHER_AUTO}};
     const resident bench = open_resident();
-    const row cub = time_cub(&bench);
+    const row cub = time_cub(&bench.input);
     blob archive = make_archive("host", ST5_TRANSFORM, ST5_DEFAULT_LEVEL, &bench.input);
     for (size_t i = 0; i < COUNT_OF(cases) && (has_gpu() || !cases[i].shape); i++) {
         bench.context->shape = cases[i].shape;

@@ -63,6 +63,13 @@ bool has_gpu(void)
     return status == 0;
 }
 
+bool needs_gpu(const char *group)
+{
+    if (!has_gpu())
+        (void)printf("# skipped: group %s, because there is no GPU\n", group);
+    return !has_gpu();
+}
+
 size_t base_size(void)
 {
     const char *size = getenv("SIZE");
@@ -123,6 +130,19 @@ void free_blob(blob *blob)
     (void)close(blob->descriptor);
 }
 
+blob repeat_bytes(const u8 *bytes, size_t length, size_t size)
+{
+    blob made = new_blob();
+    for (size_t done = 0; done < size;) {
+        const ssize_t part = write(made.descriptor, bytes + done % length, min_u64(size - done, length - done % length));
+        if (part <= 0)
+            die("out of memory");
+        done += (size_t)part;
+    }
+    map_blob(&made);
+    return made;
+}
+
 blob load_input(size_t size)
 {
     const char *name = getenv("FILE");
@@ -132,16 +152,9 @@ blob load_input(size_t size)
         length > 0 ? mmap(NULL, (size_t)length, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
     if (bytes == MAP_FAILED)
         die("cannot read FILE, or it is empty");
-    blob input = new_blob();
-    for (size_t left = size ? size : (size_t)length; left > 0;) {
-        const ssize_t part = write(input.descriptor, bytes, min_u64(left, (u64)length));
-        if (part <= 0)
-            die("out of memory");
-        left -= (size_t)part;
-    }
+    const blob input = repeat_bytes(bytes, (size_t)length, size ? size : (size_t)length);
     (void)munmap((void *)bytes, (size_t)length);
     (void)close(file);
-    map_blob(&input);
     return input;
 }
 
@@ -163,6 +176,12 @@ row new_row(const char *devices, u64 bytes, const char *format, ...)
     va_end(arguments);
     (void)snprintf(fresh.device, sizeof fresh.device, "%s", devices);
     return fresh;
+}
+
+void keep_best(row *row, double start)
+{
+    const double seconds = seconds_now() - start;
+    row->seconds = row->seconds == 0 || seconds < row->seconds ? seconds : row->seconds;
 }
 
 static void print_cell(bool applies, int digits, double value)
@@ -192,14 +211,13 @@ void print_row(const row *row, const struct row *baseline)
 double time_call(st5_context *context, frame_call *call, const void *in, size_t size, void *out,
                  size_t capacity, size_t *written)
 {
-    double best = 1e9;
+    row best = {0};
     for (u32 run = 0; run < 4; run++) {
         const double start = seconds_now();
         expect_ok(context, call(context, in, size, out, capacity, written));
-        const double seconds = seconds_now() - start;
-        best = run > 0 && seconds < best ? seconds : best;
+        keep_best(&best, start);
     }
-    return best;
+    return best.seconds;
 }
 
 blob encode_blob(st5_context *context, st5_operation operation, const blob *input)
