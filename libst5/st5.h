@@ -132,6 +132,8 @@ typedef enum st5_option {
     ST5_OPTION_CACHE = 18 /* bytes of content that a reader may keep; 0 plans for the machine */
 } st5_option;
 
+/* Setting ST5_OPTION_MEMORY, even to the same value, frees the buffers that the context has kept.
+ */
 ST5_API st5_status st5_set_option(st5_context *context, st5_option option, uint64_t value);
 
 /* Chooses where the work runs:

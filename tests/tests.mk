@@ -36,7 +36,7 @@ test-install: dist
 	sh tests/install.sh $(BUILD)/st5-$(VERSION).tar.gz
 
 C_SOURCES = $(wildcard cli/*.c libst5/*/*.c libst5/*/*/*.c $(TEST_SOURCES) tests/bench/*.c tests/fuzz/*.c \
-	docs/examples/*.c)
+	tests/cli/*.c 	docs/examples/*.c)
 OTHER_SOURCES = $(wildcard cl/*.cl cl/*/* cli/*.h libst5/*.h libst5/*/*.h libst5/*/*/*.h tests/*.h tests/*/*.h \
 	tests/bench/*.cu)
 
@@ -47,7 +47,7 @@ lint: $(BUILD)/kernel_source.inc $(BUILD)/suites.inc $(KERNEL_HEADERS)
 			BUILD=$(BUILD)/$$compiler CC=$$compiler CFLAGS='-O2 -Werror' || exit; done
 	printf '%s\n' $(C_SOURCES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS)
 	sh tests/lint_kernels.sh
-	shellcheck .ci/* tests/*.sh cli/completion.bash
+	shellcheck -x .ci/* tests/*.sh tests/cli/*.sh cli/completion.bash
 
 FUZZ_TARGETS ?= container entropy matches inverse
 FUZZ_FLAGS ?= -seed=1 -runs=5000

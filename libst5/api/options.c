@@ -239,7 +239,7 @@ void st5_set_segment_visitor(st5_context *context, st5_segment_fn *visit, void *
 void st5_cancel(st5_context *context)
 {
     if (context)
-        context->is_cancelled = true;
+        *(context->has_reader ? &context->is_read_cancelled : &context->is_cancelled) = true;
 }
 
 int st5_used_untested_driver(const st5_context *context)

@@ -16,8 +16,9 @@ typedef struct queue_traits {
     u32 group_items;
     u32 team_items;
     u32 lanes;
-    u32 tile_tuples; /* GPU shapes */
-    u32 workers;     /* CPU shape: work-groups that run at once */
+    u32 tile_tuples;   /* GPU shapes */
+    u32 workers;       /* CPU shape: work-groups that run at once */
+    u32 compute_units; /* 0 on the host */
     u64 image_bytes;
     bool wants_pinned; /* copies from ordinary memory are slow */
     u32 part_bytes;    /* staged at a time, so that it stays in cache */

@@ -27,15 +27,13 @@ static u64 remaining_content(const pipeline *pipeline, const job *job)
         return max_u64(length, bytes_after(source, source->position)) + pipeline->later_input;
     if (!pipeline->decodes)
         return source->has_ended ? length : ST5_UNKNOWN_SIZE;
-    const u64 guess = guess_remaining_content(source);
-    if (job->range_length < guess)
-        return job->range_length <=
-                       pipeline->next.content_offset + length -
-                           min_u64(job->range_offset, pipeline->next.content_offset + length)
-                   ? length
-                   : min_u64(job->range_length, UINT64_MAX / 2) + length;
-    return guess == ST5_UNKNOWN_SIZE ? guess
-                                     : max_u64(guess, length) + USUAL_RATIO * pipeline->later_input;
+    const u64 start = pipeline->next.content_offset;
+    const u64 guess =
+        job->index ? job->index->content_size - start : guess_remaining_content(source);
+    const u64 rest = min_u64(guess, range_end(job) - start);
+    if (guess == ST5_UNKNOWN_SIZE && range_end(job) == UINT64_MAX)
+        return ST5_UNKNOWN_SIZE;
+    return max_u64(rest, length) + USUAL_RATIO * pipeline->later_input;
 }
 
 static batch_plan expected_segments(const pipeline *pipeline, const job *job, u64 size)
@@ -91,12 +89,10 @@ static bool prepare_decoding(pipeline *pipeline, task *task, int patience, failu
     job *job = task->job;
     const sink *sink = &job->sink;
     const u64 start = task->content_offset = pipeline->next.content_offset;
-    const u64 range_end =
-        job->range_offset + min_u64(job->range_length, UINT64_MAX - job->range_offset);
     const u64 most = sink->kind == TO_LENDER ? UINT64_MAX : pipeline->context->max_output;
     task->output_offset = job->claimed_output;
     task->skipped = (u32)(max_u64(start, job->range_offset) - start);
-    task->kept = (u32)min_u64(task->header.length, range_end - start) - task->skipped;
+    task->kept = (u32)min_u64(task->header.length, range_end(job) - start) - task->skipped;
     if (task->output_offset + task->kept > most)
         return FAIL(failure, ST5_ERROR_LIMIT, "the output is past the limit of %" PRIu64 " bytes",
                     most);

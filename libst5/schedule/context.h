@@ -66,6 +66,8 @@ struct st5_context {
     failure failure; /* the last call's */
     bool is_busy;
     atomic_bool is_cancelled;
+    atomic_bool has_reader; /* a cancel then ends its read, and spares the job that reads ahead */
+    atomic_bool is_read_cancelled;
     bool used_untested_driver;
     bool is_on_trial; /* it runs a driver's known-answer test */
     struct push_stream *stream;

@@ -45,6 +45,11 @@ typedef struct job {
     u64 lost_length;
 } job;
 
+INLINE u64 range_end(const job *job)
+{
+    return job->range_offset + min_u64(job->range_length, UINT64_MAX - job->range_offset);
+}
+
 /* Their tasks share launches. Each ends with its own `written` and `failure`. */
 void run_jobs(st5_context *context, st5_operation operation, job *jobs, size_t count);
 

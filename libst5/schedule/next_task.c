@@ -35,7 +35,7 @@ static bool is_header_ready(pipeline *pipeline, source *source, int patience, fa
     size_t size;
     return pipeline->reader.is_in_frame &&
            look_ahead(source, TAG_BYTES, patience, &size, failure) && size == TAG_BYTES &&
-           get_u32(source->ahead.bytes) != INDEX_TAG &&
+           is_segment_tag(get_u32(source->ahead.bytes)) &&
            look_ahead(source, SEGMENT_HEADER_BYTES, patience, &size, failure);
 }
 
@@ -56,8 +56,7 @@ static bool report_frame_end(pipeline *pipeline, job *job)
 static search next_in_range(pipeline *pipeline, job *job, int patience, failure *failure)
 {
     frame_reader *reader = &pipeline->reader;
-    const u64 end = job->range_offset + min_u64(job->range_length, UINT64_MAX - job->range_offset);
-    while (reader->frames == 0 || reader->content_size < end) {
+    while (reader->frames == 0 || reader->content_size < range_end(job)) {
         if (patience != NO_HURRY && (pipeline->is_at_frame_end ||
                                      (!can_seek(&job->source) &&
                                       !is_header_ready(pipeline, &job->source, patience, failure))))

@@ -36,7 +36,7 @@ const stage bwt_stage = {
     .step = TRANSFORM_STEP,
     .id = FULL_SORT,
     .decodes_in_place = true,
-    .costs = {{.host_nanoseconds = 35, .gpu_batch_bytes = 32 * MIB},
+    .costs = {{.host_nanoseconds = 25, .gpu_batch_bytes = 32 * MIB},
               {.host_nanoseconds = 10, .gpu_batch_bytes = 32 * MIB}},
     .plan = plan_bwt,
     .encode = sort_bwt,

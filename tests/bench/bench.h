@@ -71,7 +71,8 @@ blob make_archive(const char *devices, st5_operation operation, u32 level, const
 /* process.c */
 
 /* Runs a command, in which IN and OUT stand for the blobs; without OUT, stdout is the output. One
- * that starts with "bash " is a pipeline on stdin. Returns false, and says so, if the program is missing. */
+ * that starts with "bash " is a pipeline on stdin. Returns false, and says so, if the program is
+ * missing. */
 bool time_command(row *row, const blob *in, blob *out, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
 int measure_child(char **words);
@@ -89,7 +90,8 @@ row time_libbsc_decoder(const blob *input);
 st5_context *attach_gpu(void);
 /* A new buffer, with `bytes` in it unless that is NULL. */
 st5_cl_span new_span(const st5_context *context, const void *bytes, size_t size);
-void expect_on_device(const st5_context *context, const char *what, st5_cl_span span, const blob *expected);
+void expect_on_device(const st5_context *context, const char *what, st5_cl_span span,
+                      const blob *expected);
 /* The archives are the transform, the default level, and level 7. */
 void time_device_calls(const blob *input, const blob archives[3], const row *cub);
 

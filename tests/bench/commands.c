@@ -67,7 +67,8 @@ static void warm_up(const char *device, int level)
     blob archive;
     blob restored;
     row ignored = new_row("", 0, "warming up");
-    (void)time_command(&ignored, &input, &archive, "%s -zc%d --device=%s IN", getenv("ST5"), level, device);
+    (void)time_command(&ignored, &input, &archive, "%s -zc%d --device=%s IN", getenv("ST5"), level,
+                       device);
     (void)time_command(&ignored, &archive, &restored, "%s -dc --device=%s IN", getenv("ST5"),
                        device);
     free_blob(&input);
@@ -78,14 +79,16 @@ static void warm_up(const char *device, int level)
 void bench_host(void)
 {
     const blob input = load_input(base_size());
-    const round_trip bsc = run_tool(bsc_with("bsc-m5-e0-b4", "-m5 -e0 -b4", cpu_count()), &input, NULL);
+    const round_trip bsc =
+        run_tool(bsc_with("bsc-m5-e0-b4", "-m5 -e0 -b4", cpu_count()), &input, NULL);
     (void)run_tool(st5_with("st5-host", " --device=host", " --device=host"), &input, &bsc);
 }
 
 void bench_pocl(void)
 {
     const blob input = load_input(min_u64(base_size(), 512 * MIB));
-    const round_trip bsc = run_tool(bsc_with("bsc-m5-e1-b4", "-m5 -e1 -b4", cpu_count()), &input, NULL);
+    const round_trip bsc =
+        run_tool(bsc_with("bsc-m5-e1-b4", "-m5 -e1 -b4", cpu_count()), &input, NULL);
     warm_up("cpu", ST5_DEFAULT_LEVEL);
     (void)run_tool(st5_with("st5-pocl", " --device=cpu", " --device=cpu"), &input, &bsc);
 }
@@ -107,7 +110,8 @@ void bench_process(void)
     (void)run_tool(st5_with("st5", "", ""), &input, &bsc);
 }
 
-static row time_once(const char *name, const blob *from, u64 bytes, const char *format, const char *program)
+static row time_once(const char *name, const blob *from, u64 bytes, const char *format,
+                     const char *program)
 {
     row row = new_row(machine_name(), bytes, "%s", name);
     char line[256];
@@ -124,7 +128,8 @@ void bench_full(void)
     if (needs_gpu("full"))
         return;
     const blob input = load_input(4 * base_size());
-    const round_trip bsc = run_tool(bsc_with("bsc-m0-e0-G", "-m0 -e0 -G", cpu_count()), &input, NULL);
+    const round_trip bsc =
+        run_tool(bsc_with("bsc-m0-e0-G", "-m0 -e0 -G", cpu_count()), &input, NULL);
     const row copy = time_once("cp", &input, input.size, "%s IN OUT", "cp");
     print_row(&copy, NULL);
     warm_up("gpu", 7);
@@ -149,7 +154,8 @@ static tool bzip3_with(const char *options)
 void bench_full_host(void)
 {
     const blob input = load_input(min_u64(base_size(), 64 * MIB * cpu_count()));
-    const round_trip bsc = run_tool(bsc_with("bsc-m0-e0-b8", "-m0 -e0 -b8", cpu_count()), &input, NULL);
+    const round_trip bsc =
+        run_tool(bsc_with("bsc-m0-e0-b8", "-m0 -e0 -b8", cpu_count()), &input, NULL);
     (void)run_tool(st5_with("st5-7-host", "7 --device=host", " --device=host"), &input, &bsc);
     const round_trip bzip3 = run_tool(bzip3_with("-b 32"), &input, NULL);
     (void)run_tool(st5_with("st5-9-host", "9 --device=host", " --device=host"), &input, &bzip3);
@@ -168,7 +174,8 @@ void bench_pipes(void)
         if (has_gpu())
             warm_up("gpu", level);
         (void)time_command(&(row){0}, &input, &archive, "%s -zc%d IN", getenv("ST5"), level);
-        const row row = time_once(name, &archive, input.size, "bash cat | %s -d | cat > /dev/null", getenv("ST5"));
+        const row row = time_once(name, &archive, input.size, "bash cat | %s -d | cat > /dev/null",
+                                  getenv("ST5"));
         print_row(&row, &cats);
         free_blob(&archive);
     }
@@ -234,7 +241,8 @@ void bench_sizes(void)
 {
     const tool tools[] = {st5_with("st5", "", ""),
                           st5_with("st5-9", "9", ""),
-                          bsc_with("bsc-m0-e0", "-m0 -e0", cpu_count()), bzip3_with("-b 32"),
+                          bsc_with("bsc-m0-e0", "-m0 -e0", cpu_count()),
+                          bzip3_with("-b 32"),
                           {"xz-6", "xz", "-6 -T1 -c", "-dc"},
                           {"bzip2-9", "bzip2", "-9 -c", "-dc"},
                           {"zstd-19", "zstd", "-19 -c", "-dc"}};

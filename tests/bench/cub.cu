@@ -64,7 +64,8 @@ extern "C" double cub_transform(const uint8_t *in, uint8_t *out, size_t size, si
     return cudaGetLastError() == cudaSuccess ? best / 1e3 : 0;
 }
 
-// The best of three times to copy ordinary memory to the device and back, which libcubwt's calls include.
+// The best of three times to copy ordinary memory to the device and back, which libcubwt's calls
+// include.
 extern "C" double cuda_copy_seconds(const uint8_t *in, uint8_t *out, size_t size)
 {
     uint8_t *bytes = nullptr;
@@ -74,7 +75,8 @@ extern "C" double cuda_copy_seconds(const uint8_t *in, uint8_t *out, size_t size
         const auto begun = std::chrono::steady_clock::now();
         cudaMemcpy(bytes, in, size, cudaMemcpyHostToDevice);
         cudaMemcpy(out, bytes, size, cudaMemcpyDeviceToHost);
-        const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count();
+        const double seconds =
+            std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count();
         best = run == 0 || seconds < best ? seconds : best;
     }
     cudaFree(bytes);

@@ -16,7 +16,8 @@ static blob make_input(u32 kind, size_t size)
         const size_t seed = kind == NOISE_TWICE ? i % (UNIT / 2) : kind == PERIOD_7 ? i % 7 : i % 2;
         unit[i] = kind == ZEROS ? 0 : (u8)hash_bytes(&seed, sizeof seed);
     }
-    for (size_t shorter = 1, longer = 2; kind == FIBONACCI && longer < UNIT; shorter = longer - shorter) {
+    for (size_t shorter = 1, longer = 2; kind == FIBONACCI && longer < UNIT;
+         shorter = longer - shorter) {
         memcpy(unit + longer, unit, min_u64(shorter, UNIT - longer));
         longer += shorter;
     }
@@ -27,7 +28,8 @@ static blob make_input(u32 kind, size_t size)
 
 static void time_route(const char *devices, size_t size)
 {
-    static const char *const names[KINDS] = {"text", "zeros", "period-2", "period-7", "fibonacci", "noise-twice"};
+    static const char *const names[KINDS] = {"text",     "zeros",     "period-2",
+                                             "period-7", "fibonacci", "noise-twice"};
     static const char *const steps[] = {"transform", "invert", "compress", "restore"};
     frame_call *const calls[] = {st5_transform, st5_decompress, st5_compress, st5_decompress};
     st5_context *contexts[4];
@@ -46,10 +48,15 @@ static void time_route(const char *devices, size_t size)
         for (u32 step = 0; step < 4; step++) {
             row *row = &rows[kind][step];
             const bool decodes = step % 2;
-            *row = new_row(device_name(devices), size, "%s-%s-%s", steps[step], names[kind], devices);
-            for (u32 run = 0; run < (kind == TEXT || strcmp(devices, "gpu") == 0 ? 2U : 1U); run++) {
+            *row =
+                new_row(device_name(devices), size, "%s-%s-%s", steps[step], names[kind], devices);
+            for (u32 run = 0; run < (kind == TEXT || strcmp(devices, "gpu") == 0 ? 2U : 1U);
+                 run++) {
                 const double start = seconds_now();
-                expect_ok(contexts[step], calls[step](contexts[step], decodes ? archive : input.bytes, decodes ? sizes[0] : size, decodes ? restored : archive, decodes ? size : bound, &sizes[decodes]));
+                expect_ok(contexts[step],
+                          calls[step](contexts[step], decodes ? archive : input.bytes,
+                                      decodes ? sizes[0] : size, decodes ? restored : archive,
+                                      decodes ? size : bound, &sizes[decodes]));
                 keep_best(row, start);
             }
             if (decodes)

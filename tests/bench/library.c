@@ -50,7 +50,8 @@ static void time_calls(const blob *input, const blob archives[3], const row *bsc
     st5_context *context = new_context("gpu");
     context->tuning = swept_tuning;
     for (u32 i = cub ? 0 : 1; i < COUNT_OF(cases); i++)
-        time_case(context, "gpu", cases[i], input, &archives[cases[i].operation - ST5_TRANSFORM], i == 1 ? bsc : NULL);
+        time_case(context, "gpu", cases[i], input, &archives[cases[i].operation - ST5_TRANSFORM],
+                  i == 1 ? bsc : NULL);
     time_device_calls(input, archives, cub);
     st5_destroy(context);
 }
@@ -96,8 +97,7 @@ void bench_workers(void)
     make_archives(&input, archives);
     char *list = getenv("WORKERS");
     for (char *word; (word = strsep(&list, " ")) && strchr(word, ',');) {
-        (void)printf("# workers,MiB: %s
-", word);
+        (void)printf("# workers,MiB: %s\n", word);
         swept_tuning.gpu_workers = (u32)strtoul(word, &word, 10);
         swept_tuning.gpu_batch_bytes = strtoul(word + 1, &word, 10) * MIB;
         swept_tuning.part_bytes = (u32)strtoul(word + (*word == ','), NULL, 10) << 20;

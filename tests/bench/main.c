@@ -16,7 +16,11 @@ static const struct {
               {"start", bench_start, true},       {"routes", bench_routes, false},
               {"levels", bench_levels, false},    {"peers", bench_peers, false},
               {"sizes", bench_sizes, false},      {"scale", bench_scale, false},
-              {"tuning", bench_tuning, false},    {"workers", bench_workers, false}, {"bwt", bench_bwt, true}, {"hard", bench_hard, false}, {"batches", bench_batches, true}, {"tiny", bench_tiny, true}, {"full", bench_full, true}, {"full-host", bench_full_host, true}, {"pipes", bench_pipes, true}};
+              {"tuning", bench_tuning, false},    {"workers", bench_workers, false},
+              {"bwt", bench_bwt, true},           {"hard", bench_hard, false},
+              {"batches", bench_batches, true},   {"tiny", bench_tiny, true},
+              {"full", bench_full, true},         {"full-host", bench_full_host, true},
+              {"pipes", bench_pipes, true}};
 
 /* In a process of its own, so that no group finds a device already started or short of memory. */
 static bool run_group(size_t group)

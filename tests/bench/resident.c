@@ -114,8 +114,8 @@ row time_cub(const blob *input)
         die("CUB failed");
     for (size_t start = 0; start < size; start += best_block)
         expect_ok(context, st5_transform_block(context, input->bytes + start,
-                                                      min_u64(best_block, size - start),
-                                                      expected + start, size - start, NULL));
+                                               min_u64(best_block, size - start), expected + start,
+                                               size - start, NULL));
     expect_same("cub-device", out, size, expected, size);
     st5_destroy(context);
     free(out);

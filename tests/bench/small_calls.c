@@ -21,14 +21,23 @@ static void time_in_memory(const batch_case *test, const row baselines[2])
         for (size_t i = 0; i < test->count; i++) {
             u8 *packed = test->packed + i * test->bound;
             if (decodes)
-                back[i] = (st5_item){packed, test->items[i].written, restored + i * test->size, test->size, 0, ST5_OK};
+                back[i] = (st5_item){
+                    packed, test->items[i].written, restored + i * test->size, test->size, 0,
+                    ST5_OK};
             else
-                test->items[i] = (st5_item){test->input->bytes + i * test->size, test->size, packed, test->bound, 0, ST5_OK};
+                test->items[i] = (st5_item){test->input->bytes + i * test->size,
+                                            test->size,
+                                            packed,
+                                            test->bound,
+                                            0,
+                                            ST5_OK};
         }
-        row row = new_row(device_name(has_gpu() ? "gpu" : "host"), test->input->size, "batch-%s-%zuK", decodes ? "decompress" : "compress", test->size >> 10);
+        row row = new_row(device_name(has_gpu() ? "gpu" : "host"), test->input->size,
+                          "batch-%s-%zuK", decodes ? "decompress" : "compress", test->size >> 10);
         for (u32 run = 0; run < 3; run++) {
             const double start = seconds_now();
-            expect_ok(test->context, st5_batch(test->context, ST5_COMPRESS + decodes, decodes ? back : test->items, test->count));
+            expect_ok(test->context, st5_batch(test->context, ST5_COMPRESS + decodes,
+                                               decodes ? back : test->items, test->count));
             keep_best(&row, start);
         }
         print_row(&row, baselines ? &baselines[decodes] : NULL);
@@ -41,15 +50,19 @@ static void time_in_memory(const batch_case *test, const row baselines[2])
 static void time_in_cl_mem(const batch_case *test)
 {
     st5_context *context = attach_gpu();
-    const st5_cl_span spans[] = {new_span(context, test->input->bytes, test->input->size), new_span(context, NULL, test->count * test->bound), new_span(context, NULL, test->input->size)};
+    const st5_cl_span spans[] = {new_span(context, test->input->bytes, test->input->size),
+                                 new_span(context, NULL, test->count * test->bound),
+                                 new_span(context, NULL, test->input->size)};
     st5_cl_item *items = (st5_cl_item *)new_buffer(test->count * sizeof *items);
     for (u32 decodes = 0; decodes < 2; decodes++) {
         for (size_t i = 0; i < test->count; i++) {
             const st5_cl_span content = {spans[2 * decodes].buffer, i * test->size, test->size};
             const st5_cl_span packed = {spans[1].buffer, i * test->bound, test->items[i].written};
-            items[i] = (st5_cl_item){decodes ? packed : content, decodes ? content : packed, 0, ST5_OK};
+            items[i] =
+                (st5_cl_item){decodes ? packed : content, decodes ? content : packed, 0, ST5_OK};
         }
-        row row = new_row(device_name("gpu"), test->input->size, "batch-%s-%zuK-cl_mem", decodes ? "decompress" : "compress", test->size >> 10);
+        row row = new_row(device_name("gpu"), test->input->size, "batch-%s-%zuK-cl_mem",
+                          decodes ? "decompress" : "compress", test->size >> 10);
         for (u32 run = 0; run < 2; run++) {
             const double start = seconds_now();
             expect_ok(context, st5_cl_batch(context, ST5_COMPRESS + decodes, items, test->count));
@@ -76,8 +89,10 @@ static void time_one_call(const blob *input, row rows[2])
     size_t written;
     rows[0] = new_row(device_name(has_gpu() ? "gpu" : "host"), input->size, "one-call-compress");
     rows[1] = new_row(rows[0].device, input->size, "one-call-decompress");
-    rows[0].seconds = time_call(context, st5_compress, input->bytes, input->size, packed, bound, &size);
-    rows[1].seconds = time_call(context, st5_decompress, packed, size, restored, input->size, &written);
+    rows[0].seconds =
+        time_call(context, st5_compress, input->bytes, input->size, packed, bound, &size);
+    rows[1].seconds =
+        time_call(context, st5_decompress, packed, size, restored, input->size, &written);
     expect_same(rows[1].name, restored, written, input->bytes, input->size);
     print_row(&rows[0], NULL);
     print_row(&rows[1], NULL);
@@ -92,7 +107,10 @@ void bench_batches(void)
     row one_call[2];
     time_one_call(&input, one_call);
     for (size_t size = MIB; size >= 64 * KIB; size /= 16) {
-        batch_case test = {.context = new_context(has_gpu() ? "gpu" : "host"), .input = &input, .size = size, .count = input.size / size};
+        batch_case test = {.context = new_context(has_gpu() ? "gpu" : "host"),
+                           .input = &input,
+                           .size = size,
+                           .count = input.size / size};
         test.bound = st5_bound(test.context, size);
         test.packed = new_buffer(test.count * test.bound);
         test.items = (st5_item *)new_buffer(test.count * sizeof *test.items);
@@ -109,7 +127,8 @@ void bench_batches(void)
 void bench_tiny(void)
 {
     const blob input = load_input(KIB);
-    row rows[2] = {new_row(device_name("host"), KIB, "compress-1K-earlier"), new_row(device_name("host"), KIB, "compress-1K")};
+    row rows[2] = {new_row(device_name("host"), KIB, "compress-1K-earlier"),
+                   new_row(device_name("host"), KIB, "compress-1K")};
     __typeof__(st5_create) *const creates[] = {peer_function("EARLIER", "st5_create"), st5_create};
     for (u32 i = !creates[0]; i < 2; i++) {
         frame_call *call = i ? st5_compress : peer_function("EARLIER", "st5_compress");

@@ -134,7 +134,8 @@ blob repeat_bytes(const u8 *bytes, size_t length, size_t size)
 {
     blob made = new_blob();
     for (size_t done = 0; done < size;) {
-        const ssize_t part = write(made.descriptor, bytes + done % length, min_u64(size - done, length - done % length));
+        const ssize_t part = write(made.descriptor, bytes + done % length,
+                                   min_u64(size - done, length - done % length));
         if (part <= 0)
             die("out of memory");
         done += (size_t)part;
