@@ -80,7 +80,7 @@ static bool measure_level(const bench *bench, const char *device, unsigned level
     (void)st5_set_option(bench->context, ST5_OPTION_LEVEL, level);
     if (block_size->is_set)
         (void)st5_set_option(bench->context, ST5_OPTION_BLOCK_SIZE, block_size->value);
-    result result;
+    result result = {0};
     const char *problem =
         round_trip(bench, bench->size < WARM_UP_BYTES ? bench->size : WARM_UP_BYTES, 1, &result);
     if (!problem)
@@ -153,9 +153,12 @@ bool run_bench(st5_context *context, const options *options)
     close_input(&input);
     const bool is_cut = bench.size > limit;
     bench.size -= is_cut;
-    ok = ok && (bench.size > 0 || refuse(input.name, "is empty, so there is nothing to measure"));
-    bench.restored = ok ? malloc(bench.size) : NULL;
-    ok = ok && (bench.restored ? measure_all(&bench, is_cut) : say_errno(input.name, "read"));
+    if (ok && bench.size == 0) {
+        ok = refuse(input.name, "is empty, so there is nothing to measure");
+    } else if (ok) {
+        bench.restored = malloc(bench.size);
+        ok = bench.restored ? measure_all(&bench, is_cut) : say_errno(input.name, "read");
+    }
     free(bench.restored);
     free(bench.sample);
     return ok;

@@ -24,8 +24,8 @@ static st5_status call_library(conversion *job)
     const options *options = job->options;
     const int in = job->input.descriptor;
     const int out = job->output.descriptor;
-    /* Gaps that a kill leaves do no harm in a file that has no name yet. */
-    (void)st5_set_option(job->context, ST5_OPTION_WRITE_AHEAD, job->output.temporary != NULL);
+    /* Whatever is on stdout must be a prefix, even after a kill. */
+    (void)st5_set_option(job->context, ST5_OPTION_WRITE_AHEAD, !job->output.is_borrowed);
     if (options->command == COMMAND_TRANSFORM)
         return st5_transform_fd(job->context, in, out);
     if (options->command == COMMAND_COMPRESS)
@@ -57,7 +57,8 @@ static exit_status convert_frames(conversion *job)
     }
     if (!check_status(job, status))
         return status == ST5_ERROR_DATA_LOST ? STATUS_RECOVERED : STATUS_FAILED;
-    return STATUS_OK;
+    const bool needs_proof = job->input.is_to_be_removed && st5_used_untested_driver(job->context);
+    return !needs_proof || verify_files(job) ? STATUS_OK : STATUS_FAILED;
 }
 
 static exit_status convert_with_progress(conversion *job)

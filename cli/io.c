@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #define FIRST_CAPACITY ((size_t)64 << 10)
-#define HOLE_BYTES ((size_t)64 << 10)
+#define HOLE_BYTES ((size_t)32 << 10)
 
 /* After a call that failed: whether to try it again. */
 static bool may_retry(int descriptor, short event)

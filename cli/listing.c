@@ -45,6 +45,44 @@ static const char *next_recipe(const listing *list, const char *recipe)
     return offset < list->recipe_size ? list->recipe_bytes + offset : NULL;
 }
 
+static void note_recipe(listing *list, const char *recipe)
+{
+    for (const char *known = NULL; (known = next_recipe(list, known));)
+        if (strcmp(known, recipe) == 0)
+            return;
+    (void)fwrite(recipe, 1, strlen(recipe) + 1, list->recipes);
+    (void)fflush(list->recipes);
+}
+
+static void note_segment(void *user, const st5_segment_info *segment)
+{
+    listing *list = user;
+    FILE *text = list->segments;
+    note_recipe(list, segment->recipe);
+    if (!list->options->is_verbose)
+        return;
+    if (list->options->prints_json) {
+        (void)fprintf(text,
+                      "%s\n    {\"frame\": %" PRIu64 ", \"format\": %" PRIu64
+                      ", \"archive_offset\": %" PRIu64 ", \"archive_size\": %" PRIu64
+                      ", \"content_offset\": %" PRIu64 ", \"content_size\": %" PRIu64
+                      ", \"block_size\": %" PRIu64 ", \"recipe\": ",
+                      list->segment_count ? "," : "", segment->frame, segment->format,
+                      segment->archive_offset, segment->archive_size, segment->content_offset,
+                      segment->content_size, segment->block_size);
+        (void)print_json_string(text, segment->recipe);
+        (void)fputc('}', text);
+    } else {
+        print_sizes(text, segment->archive_size, segment->content_size);
+        (void)fprintf(text, " %14" PRIu64 " %14" PRIu64 " %6" PRIu64 " %6" PRIu64,
+                      segment->archive_offset, segment->content_offset, segment->frame,
+                      segment->format);
+        print_size(text, segment->block_size);
+        (void)fprintf(text, "  %s\n", segment->recipe);
+    }
+    list->segment_count++;
+}
+
 static const char *kind_of(const st5_info *info)
 {
     return info->compressed_frames == info->frames ? "compressed"
@@ -114,9 +152,11 @@ bool list_archive(const conversion *job)
     list.segments = open_memstream(&list.segment_text, &list.segment_size);
     st5_status status = ST5_OK;
     if (list.recipes && list.segments) {
+        st5_set_segment_visitor(job->context, note_segment, &list);
         status = st5_inspect_fd(job->context, job->input.descriptor, &list.info, sizeof list.info);
     }
     bool ok = check_status(job, status);
+    st5_set_segment_visitor(job->context, NULL, NULL);
     const bool has_recipes = close_text(list.recipes);
     const bool has_segments = close_text(list.segments);
     ok = ok && ((has_recipes && has_segments) || say_errno(job->input.name, "list"));

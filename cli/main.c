@@ -22,6 +22,9 @@ static void prepare_process(void)
     for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
         if (fcntl(standard, F_GETFD) < 0)
             (void)open("/dev/null", standard == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    /* Fails for all but a pipe. A larger one takes fewer turns with the other end. */
+    (void)fcntl(STDIN_FILENO, F_SETPIPE_SZ, (int)MIB);
+    (void)fcntl(STDOUT_FILENO, F_SETPIPE_SZ, (int)MIB);
     note_creation_mask();
     (void)setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
 }

@@ -85,18 +85,20 @@ static bool connect_output(output_file *output, const input_file *input, const o
     if (exists && (holds_data || S_ISFIFO(facts.st_mode)) && is_same_file(&facts, &input->facts))
         return refuse(name, "is the input file");
     output->is_borrowed = output->is_borrowed || (exists && links_to_stdout(name, &facts));
-    const bool is_file = !output->is_borrowed && (!exists || S_ISREG(facts.st_mode));
+    /* /dev/fd/N can lead to a file that has no name to replace. */
+    const bool is_file =
+        !output->is_borrowed && (!exists || (S_ISREG(facts.st_mode) && facts.st_nlink > 0));
     if (!check_removal(input, is_file))
         return false;
     if (output->is_borrowed)
         return true;
-    output->keeps_backup =
-        exists && options->has_bare_output && looks_like_an_input(name, &facts, input, options);
+    output->keeps_backup = is_file && exists && options->has_bare_output &&
+                           looks_like_an_input(name, &facts, input, options);
     if (holds_data && !check_replacement(output, options))
         return false;
     if (is_file)
         return open_temporary(output, exists);
-    output->descriptor = open(name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+    output->descriptor = open(name, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY);
     return output->descriptor >= 0 || say_errno(name, "open");
 }
 

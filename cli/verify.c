@@ -122,3 +122,48 @@ bool verify_files(const conversion *job)
 {
     return verify(job, show_files);
 }
+
+/* The item as one that decodes: from its archive to its content. */
+static st5_item as_decoding(const options *options, const st5_item *item)
+{
+    if (item->status != ST5_OK)
+        return (st5_item){0};
+    if (encodes(options))
+        return (st5_item){.in = item->out, .size = item->written, .capacity = item->size};
+    return (st5_item){.in = item->in, .size = item->size, .capacity = item->written};
+}
+
+static st5_status compare_item(const st5_item *check, const void *content)
+{
+    if (check->status == ST5_ERROR_MEMORY || check->status == ST5_ERROR_LIMIT)
+        return check->status;
+    const bool matches = check->status == ST5_OK && check->written == check->capacity &&
+                         memcmp(check->out, content, check->written) == 0;
+    return matches ? ST5_OK : ST5_ERROR_CORRUPT;
+}
+
+void verify_items(const options *options, uint64_t memory, st5_item *items, size_t count)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += as_decoding(options, &items[i]).capacity;
+    st5_context *decoder = create_decoder(options, memory);
+    st5_item *checks = calloc(count + 1, sizeof *checks);
+    char *restored = malloc(total + 1);
+    const bool is_ready = decoder && checks && restored;
+    for (size_t i = 0, used = 0; is_ready && i < count; used += checks[i++].capacity) {
+        checks[i] = as_decoding(options, &items[i]);
+        checks[i].out = restored + used;
+        checks[i].status = ST5_ERROR_MEMORY;
+    }
+    if (is_ready)
+        (void)st5_batch(decoder, ST5_DECOMPRESS, checks, count);
+    for (size_t i = 0; i < count; i++)
+        if (items[i].status == ST5_OK)
+            items[i].status =
+                is_ready ? compare_item(&checks[i], encodes(options) ? items[i].in : items[i].out)
+                         : ST5_ERROR_MEMORY;
+    free(restored);
+    free(checks);
+    st5_destroy(decoder);
+}

@@ -15,4 +15,8 @@ bool encode_and_verify(const conversion *job);
  * fails. */
 bool verify_files(const conversion *job);
 
+/* After st5_batch(): gives ST5_ERROR_CORRUPT to each item that succeeded and is wrong, or another
+ * error if it cannot tell. `memory` is the decoder's share of --memory. */
+void verify_items(const options *options, uint64_t memory, st5_item *items, size_t count);
+
 #endif

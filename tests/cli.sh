@@ -28,8 +28,10 @@ on_terminal() {
 
 # Expects success, and nothing on stderr.
 silently() {
-    "$@" 2> "$scratch/error" && [[ ! -s $scratch/error ]] ||
-        { echo "$* said: $(< "$scratch/error")" >&2; return 1; }
+    if ! "$@" 2> "$scratch/error" || [[ -s $scratch/error ]]; then
+        echo "$* failed, or said: $(head -n 3 "$scratch/error")" >&2
+        return 1
+    fi
 }
 
 # Runs the rest with st5 and its other names built to misbehave: see tests/cli/faults.c.

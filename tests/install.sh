@@ -22,6 +22,16 @@ check_install() {
     cp "$top/data/sample.txt" text
     "$prefix/bin/st5" -z --device=all text
     "$prefix/bin/st5" -dc text.st5 | cmp - text
+    "$prefix/bin/st5z" -c text | "$prefix/bin/unst5" | cmp - text
+    "$prefix/bin/st5cat" text.st5 | cmp - text
+    for name in st5 st5z unst5 st5cat; do
+        [ -s "$prefix/share/man/man1/$name.1" ]
+        [ -s "$prefix/share/bash-completion/completions/$name" ]
+        [ -s "$prefix/share/fish/vendor_completions.d/$name.fish" ]
+    done
+    [ -s "$prefix/share/zsh/site-functions/_st5" ]
+    [ -s "$prefix/share/mime/packages/st5.xml" ]
+    file -m "$prefix/share/st5/st5.magic" text.st5 | grep -q 'st5 archive'
     readelf -d "$prefix/lib/libst5.so" | grep -q 'SONAME.*libst5\.so\.1]'
     { nm -D --defined-only "$prefix/lib/libst5.so"; nm -g --defined-only "$prefix/lib/libst5.a"; } |
         awk 'NF == 3 && $3 !~ /^st5_/ { print "exported:", $3; bad = 1 } END { exit bad }'
@@ -61,6 +71,8 @@ END
 mkdir "$scratch/source"
 tar -xzf "$1" -C "$scratch/source" --strip-components=1
 check_install from-tarball gcc
-git clone -q "$top" "$scratch/source"
+(umask 077 && git clone -q "$top" "$scratch/source")
+TZ=Asia/Tokyo make -s -C "$scratch/source" dist
+cmp "$1" "$scratch/source/build/${1##*/}"
 check_install from-clone clang
 echo "install: 2 passed, 0 failed"

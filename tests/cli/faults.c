@@ -119,6 +119,11 @@ WRAP(pthread_create, int, pthread_t *thread, const pthread_attr_t *attributes, v
                : real_pthread_create(thread, attributes, run, user);
 }
 
+WRAP(st5_used_untested_driver, int, const st5_context *context)
+{
+    return has_fault("untested") || real_st5_used_untested_driver(context);
+}
+
 WRAP(st5_compress_fd, st5_status, st5_context *context, int in, int out)
 {
     if (miscomputes())
@@ -151,6 +156,20 @@ WRAP(st5_transform_block, st5_status, st5_context *context, const void *in, size
 {
     const st5_status status = real_st5_transform_block(context, in, size, out, capacity, index);
     flip(out, miscomputes());
+    meddle();
+    return status;
+}
+
+WRAP(st5_batch, st5_status, st5_context *context, st5_operation operation, st5_item *items,
+     size_t count)
+{
+    const bool is_wrong = count > 0 && miscomputes();
+    flip(items->in, is_wrong && operation != ST5_DECOMPRESS);
+    is_in_batch = true;
+    const st5_status status = real_st5_batch(context, operation, items, count);
+    is_in_batch = false;
+    flip(operation == ST5_DECOMPRESS ? items->out : items->in, is_wrong);
+    trace("launch");
     meddle();
     return status;
 }

@@ -15,7 +15,7 @@ test_every_name_is_an_input_and_is_replaced() {
     st5z -k a
     st5z -c b > c.st5
     st5z b -o d.st5
-    st5z - < text | unst5 | cmp - text
+    cmp text <(st5z - < text | unst5)
     only text a a.st5 b c.st5 d.st5
     fails 1 'already exists' st5z a
     fails 2 'one input' st5z a b -o e
@@ -75,4 +75,18 @@ test_suffixes() {
     unst5 -f --suffix=_z a_z text.st5
     cmp a text
     only text a
+}
+
+test_plain_files_pass_through_dcf() {
+    st5z -k text
+    printf '\x89S' > short
+    : > empty
+    st5cat -f text text.st5 short empty | cmp - <(cat text text short)
+    st5 -dcf < <(cat text) | cmp - text
+    st5 -dcf < <(cat text.st5 text.st5) | cmp - <(cat text text)
+    fails 1 'not st5 data' st5cat text
+    fails 1 '--max-output' st5cat -f --max-output=1K text > out
+    overwrite text.st5 20000
+    fails 1 'damaged' st5cat -f text.st5 > out
+    fails 1 'damaged' st5cat -f < <(cat text.st5) > out
 }

@@ -1,6 +1,23 @@
 # shellcheck shell=bash disable=SC2154
 # -l.
 
+test_recipes_and_segments_are_listed() {
+    st5 -zc -b 200 --coder=static --filter=none text > a.st5
+    st5 -c text >> a.st5
+    local size row
+    size=$(stat -c %s text)
+    read -ra row < <(st5 -l a.st5 | tail -n 1)
+    [[ ${row[1]} == $((2 * size)) && ${row[3]} == mixed && ${row[8]} == *static*,st5 &&
+        ${row[9]} == a.st5 ]]
+    st5 -lv a.st5 > listed
+    [[ $(tail -n +5 listed | wc -l) == "${row[5]}" ]]
+    [[ $(tail -n +5 listed | awk '{ sum += $2 } END { print sum }') == $((2 * size)) ]]
+    [[ $(tail -n 1 listed) =~ \ $size\ +1\ +1\ +4M\ +st5$ ]]
+    st5 -lv --json < <(cat a.st5) | jq -e --argjson size "$size" '.[0] |
+        .segments == (.segment_list | length) and .segment_list[-1].content_offset == $size and
+        (.recipes | sort) == (.segment_list | map(.recipe) | unique)' > /dev/null
+}
+
 test_json_is_valid_for_any_name() {
     echo hello | st5z > small
     local name

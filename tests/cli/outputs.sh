@@ -51,6 +51,10 @@ test_fifos_and_devices_are_written_into() {
     [[ -c /dev/null ]]
     st5 -z text /dev/stdout > out
     st5 -t out
+    exec 4<> out
+    rm out
+    echo hello | st5 -zf - /dev/fd/4
+    [[ $(st5cat /dev/fd/4) == hello ]]
 }
 
 test_a_signal_leaves_no_partial_file() {
@@ -81,7 +85,7 @@ test_mode_and_time_are_kept() {
 }
 
 test_a_closed_pipe_is_quiet() {
-    st5 -z text
+    head -c 3M /dev/zero | st5 -z > text.st5
     { st5 -dc text.st5 2> log || echo $? > status; } | head -c 1 > /dev/null
     [[ ! -s log && -s status ]]
 }
@@ -133,4 +137,37 @@ test_file_systems_that_lack_a_call() {
         rm out
     done
     cmp text "$top/data/sample.txt"
+}
+
+test_restored_files_are_sparse() {
+    truncate -s 3M image
+    cat text >> image
+    truncate -s 6M image
+    cp image second
+    st5 -zm image second
+    st5 -d image.st5 one
+    st5 -d --no-sparse image.st5 full
+    rm second
+    unst5 -f image.st5 second.st5
+    local name
+    for name in one image second; do
+        cmp "$name" full
+        (($(du -k "$name" | cut -f1) < 1024))
+    done
+    # A file system that compresses may drop the zeros by itself.
+    head -c 6M /dev/zero > zeros
+    (($(du -k full | cut -f1) * 2 >= $(du -k zeros | cut -f1)))
+}
+
+test_stdout_is_always_a_prefix() {
+    # A slow segment, and then quick ones that could overtake it.
+    for _ in 1 2 3 4; do tr a-y b-z < text > next && mv next text && cat text; done > content
+    head -c 8M /dev/zero | tr '\0' x >> content
+    st5 -z -b 1M --segment-size=1M content
+    st5 -dc -T4 content.st5 > part &
+    local child=$!
+    until [[ -s part ]] || ! kill -0 "$child" 2> /dev/null; do :; done
+    kill -KILL "$child" 2> /dev/null || true
+    { wait "$child" || true; } 2> /dev/null
+    cmp -n "$(stat -c %s part)" part content
 }

@@ -24,6 +24,16 @@ test_verify_finds_a_mismatch() {
     only text
 }
 
+test_rm_verifies_on_an_untested_driver() {
+    with_faults 'untested miscompute' fails 1 'verification failed' st5z text
+    only text
+    with_faults untested silently st5z text
+    with_faults 'untested miscompute' fails 1 'verification failed' unst5 text.st5
+    only text.st5
+    with_faults untested silently unst5 text.st5
+    cmp text "$top/data/sample.txt"
+}
+
 test_an_input_that_shrinks_is_an_error() {
     for _ in {1..8}; do cat text; done > long
     MEDDLE='truncate -s 1000 long' with_faults meddle fails 1 'shrank' st5 -z --verify long

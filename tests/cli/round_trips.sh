@@ -36,7 +36,8 @@ test_block_and_segment_edges() {
 
 test_the_library_and_the_tool_share_a_format() {
     st5 -dc "$top/data/archives/good-compressed-20000.st5" | cmp - <(head -c 20000 text)
-    head -c 20000 text | st5 -z | cmp - "$top/data/archives/good-compressed-20000.st5"
+    head -c 20000 text | st5 -z --format=1 |
+        cmp - "$top/data/archives/good-compressed-20000.st5"
 }
 
 test_tar_works_both_ways() {

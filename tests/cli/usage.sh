@@ -39,7 +39,7 @@ test_bad_usage_and_limits() {
     for option in -b0 -b513M -b1X -b99999999999999999999 -T-1 --memory=x --device=tpu \
         --gather=x --shape=x --range=1 --recover --bogus -Y --order=6 --format=3 --coder=x \
         --filter=planes:{1,33,W,} --segment-size=513M --max-output=x -S/ -ox; do
-        fails 2 '' st5 $option text out
+        fails 2 '' st5 "$option" text out
     done
     fails 2 'needs a value' st5 -b
     fails 1 'MiB of memory, and the limit is 1 MiB' st5 -z --memory=1M text out
@@ -99,6 +99,26 @@ test_a_level_has_one_digit() {
     fails 2 '-k22c: levels' st5z text -k22c
     silently st5z -1 -2k -3T12 text
     only text text.st5 a b
+}
+
+test_an_option_that_does_nothing_is_named() {
+    st5 -z text
+    local option
+    for option in -b1K --format=1 --segment-size=1M --filter=x86 --coder=static --order=5 -9 \
+        --gather=carry --verify --max-zeros=1 --json -S.x; do
+        fails 0 'has no effect' st5 -dc "$option" text.st5 > back
+        cmp back text
+        fails 2 'has no effect' st5cat "$option" text.st5
+    done
+    for option in --no-sparse --max-output=1 --filter=x86 --coder=adaptive; do
+        fails 0 "${option%=*}: has no effect" st5 -c "$option" text | cmp - <(st5 -c text)
+    done
+    fails 0 '--rm: has no effect' st5 -t --rm text.st5
+    st5 --raw -b 1K text raw 2> log
+    grep -q -- '-b: has no effect with --raw' log
+    fails 2 'the level after it' st5z -b 1K -9 text
+    silently st5z -9 -b 1K --verify --filter=none -dc text.st5 > back
+    only text text.st5 back raw log
 }
 
 test_the_environment_gives_defaults() {
