@@ -12,23 +12,29 @@
 /* Enough for the most repetitive real files; sorting by names costs about as much. */
 #define SORT_PATIENCE 16U
 
+INLINE tie_breaker carve_tie_breaker(const GLOBAL u8 *text, u32 size, GLOBAL u32 *scratch)
+{
+    GLOBAL u32 *valleys = scratch + bwt_row_words(size);
+    GLOBAL u32 *stack = valleys + bwt_valley_words(size);
+    const tie_breaker ties = {.text = text,
+                              .size = size,
+                              .valleys = valleys,
+                              .keys = (GLOBAL aliased_u64 *)scratch,
+                              .spare = stack + bwt_stack_words(size),
+                              .stack = (GLOBAL tied_group *)stack};
+    return ties;
+}
+
+/* Returns the index. */
 INLINE u32 transform_block(const GLOBAL u8 *text, u32 size, GLOBAL u32 *scratch, u32 patience,
                            GLOBAL u8 *column)
 {
-    GLOBAL u32 *rows = scratch;
-    GLOBAL u32 *valleys = rows + bwt_row_words(size);
-    GLOBAL u32 *stack = valleys + bwt_valley_words(size);
     const symbol_text block = {text, size, 256, 0, false};
-    const u32 count = find_valleys(block, valleys);
-    tie_breaker ties = {.text = text,
-                        .size = size,
-                        .valleys = valleys,
-                        .keys = (GLOBAL aliased_u64 *)rows,
-                        .spare = stack + bwt_stack_words(size),
-                        .stack = (GLOBAL tied_group *)stack};
+    tie_breaker ties = carve_tie_breaker(text, size, scratch);
+    const u32 count = find_valleys(block, ties.valleys);
     if (count > 1 && !sort_by_bytes(&ties, count, patience))
-        sort_by_names(block, rows, valleys);
-    return induce_column(text, size, valleys, count, rows, column);
+        sort_by_names(block, scratch, ties.valleys);
+    return induce_column(text, size, ties.valleys, count, scratch, column);
 }
 
 /* Each worker has `scratch_words` of its own: bwt_sort_words() of the largest block. */
