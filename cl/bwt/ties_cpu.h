@@ -195,7 +195,7 @@ INLINE bool sort_by_bytes(tie_breaker *ties, u32 count, u32 patience)
     push_group(ties, 0, count, 0);
     while (ties->pending > 0 && !is_cancelled()) {
         tied_group group = ties->stack[--ties->pending];
-        if (ties->work * 256 >= work_per_valley * (group.first + count / 4))
+        if (ties->work * 256 >= work_per_valley * (group.first + divide_up(count, 4)))
             return false;
         /* A suffix that has ended is a prefix of the others, and already in its place. */
         for (; group.count > 0 && ties->valleys[group.first] + group.depth >= ties->size;
