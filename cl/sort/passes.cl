@@ -5,8 +5,8 @@
  * gather (4). A tuple's first four bytes lie in a low plane and the rest in a high one. */
 #include "sort/radix.h"
 
-/* Tuples come from the text in the first pass, and in the pass that the inverse uses. */
-enum tuple_source { FROM_PLANES, FROM_ROTATIONS, FROM_ROWS };
+/* Tuples come from the text in the first pass, and in the passes that the inverses use. */
+enum tuple_source { FROM_PLANES, FROM_ROTATIONS, FROM_ROWS_AND_BYTES, FROM_ROWS };
 
 INLINE u64 rotation_key(const GLOBAL u8 *text, block_span block, u32 position)
 {
@@ -126,8 +126,9 @@ INLINE tuple load_tuple(const GLOBAL u8 *low, const GLOBAL u8 *high, tile_span t
     const u32 first = tile.block.start + tile.start + striped(0);
     const size_t index = (size_t)first + 32 * k;
     const u32 position = tile.start + striped(k);
-    if (source == FROM_ROWS) {
-        const tuple value = {position << 8 | low[index], low[index]};
+    if (source == FROM_ROWS_AND_BYTES || source == FROM_ROWS) {
+        const tuple value = {source == FROM_ROWS ? position : position << 8 | low[index],
+                             low[index]};
         return value;
     }
     if (source == FROM_PLANES) {
@@ -227,9 +228,14 @@ RADIX_PASS(sort_pass_3, 3, PAYLOAD_BYTES + 2, FROM_PLANES)
 RADIX_PASS(sort_pass_4, 4, PAYLOAD_BYTES + 1, FROM_PLANES)
 #endif
 
-#ifdef DECODES
-/* For the inverse: row << 8 | byte, sorted by byte. */
-RADIX_PASS(sort_rows, 0, 5, FROM_ROWS)
+#if defined DECODES && defined WITH_ST5
+/* Row << 8 | byte, sorted by byte. */
+RADIX_PASS(sort_rows, 0, 5, FROM_ROWS_AND_BYTES)
+#endif
+
+#if defined DECODES && defined WITH_BWT
+/* Each row, sorted by its byte. */
+RADIX_PASS(link_rows, 0, 5, FROM_ROWS)
 #endif
 
 #ifdef SHAPE_PORTABLE
@@ -256,24 +262,12 @@ count_tile(const GLOBAL u8 *digits, u32 width, u32 byte, u32 ahead, const GLOBAL
         tile_counts[(size_t)group_id() * DIGITS + digit] = counts[digit];
 }
 
-/* One item to each digit of each block. Loads go in bunches so that their latencies overlap. */
+/* One item to each digit of each block. */
 KERNEL(GROUP_ITEMS) scan_tiles(u32 block_tiles, GLOBAL u32 *tile_counts)
 {
     const u32 id = (u32)get_global_id(0);
-    GLOBAL u32 *column = tile_counts + (size_t)(id / DIGITS) * block_tiles * DIGITS + id % DIGITS;
-    u32 before = 0;
-    for (u32 tile = 0; tile < block_tiles; tile += 16) {
-        u32 counts[16];
-        UNROLL
-        for (u32 i = 0; i < 16; i++)
-            counts[i] = tile + i < block_tiles ? column[(tile + i) * DIGITS] : 0;
-        UNROLL
-        for (u32 i = 0; i < 16; i++) {
-            if (tile + i < block_tiles)
-                column[(tile + i) * DIGITS] = before;
-            before += counts[i];
-        }
-    }
+    scan_column(tile_counts + (size_t)(id / DIGITS) * block_tiles * DIGITS + id % DIGITS,
+                block_tiles, DIGITS);
 }
 
 #endif

@@ -12,6 +12,7 @@
 #define WARPS (GROUP_ITEMS / 32)
 #define TILE_TUPLES (GROUP_ITEMS * ITEM_TUPLES)
 #define ITEM_DIGITS (DIGITS / GROUP_ITEMS)
+#define SCAN_BUNCH 16
 #define TILE_COUNT_MASK 0x3FFFFFFFU
 
 /* `bytes` little-endian bytes, `lo` and then `hi`; the top one is the digit. It is a vector
@@ -189,21 +190,20 @@ INLINE void clear_offsets(LOCAL radix_memory *memory)
         (&memory->offsets[0][0])[i * GROUP_ITEMS + item_id()] = 0;
 }
 
-INLINE void count_digits(LOCAL radix_memory *memory, const tuple *tuples, u32 bytes)
+/* `totals` gets the counts of the item's own ITEM_DIGITS digits. */
+INLINE void count_digits(LOCAL radix_memory *memory, const tuple *tuples, u32 bytes, u32 *totals)
 {
     UNROLL
     for (u32 k = 0; k < ITEM_TUPLES; k++)
         atomic_inc(&memory->offsets[item_id() / 32][digit_of(tuples[k], bytes)]);
     group_barrier();
-}
-
-INLINE u32 digit_total(LOCAL radix_memory *memory, u32 digit)
-{
-    u32 total = 0;
     UNROLL
-    for (u32 warp = 0; warp < WARPS; warp++)
-        total += memory->offsets[warp][digit];
-    return total;
+    for (u32 i = 0; i < ITEM_DIGITS; i++) {
+        totals[i] = 0;
+        UNROLL
+        for (u32 warp = 0; warp < WARPS; warp++)
+            totals[i] += memory->offsets[warp][item_id() * ITEM_DIGITS + i];
+    }
 }
 
 INLINE void stage_tuple(LOCAL u32 *stage, u32 place, tuple value, u32 bytes)
@@ -271,27 +271,20 @@ INLINE void rank_and_stage(LOCAL radix_memory *memory, LOCAL u32 *stage, const t
 #endif
 }
 
-/* Leaves the tile sorted in `stage`; its i-th tuple belongs at i + memory->targets[digit].
- * A short tile must be padded with digit 255. `tile_counts` is this tile's row. */
-INLINE void sort_tile(LOCAL radix_memory *memory, LOCAL u32 *stage, const tuple *tuples, u32 bytes,
-                      u32 tile, u32 pass, const GLOBAL u32 *digit_starts, GLOBAL u32 *tile_counts)
+/* After a barrier the tile is sorted in `stage`, and its i-th tuple belongs at i +
+ * memory->targets[digit] if its digit goes to `starts`. A short tile is padded with digit 255. */
+INLINE void sort_counted(LOCAL radix_memory *memory, LOCAL u32 *stage, const tuple *tuples,
+                         u32 bytes, const u32 *totals, u32 pass, const GLOBAL u32 *starts)
 {
     const u32 first_digit = item_id() * ITEM_DIGITS;
-    u32 totals[ITEM_DIGITS];
     u32 sum = 0;
-    (void)tile;
-    count_digits(memory, tuples, bytes);
     UNROLL
-    for (u32 i = 0; i < ITEM_DIGITS; i++) {
-        totals[i] = digit_total(memory, first_digit + i);
-        announce_count(tile_counts + first_digit + i, tile, pass, totals[i]);
+    for (u32 i = 0; i < ITEM_DIGITS; i++)
         sum += totals[i];
-    }
-
     u32 place = group_scan(memory->sums, sum);
     UNROLL
     for (u32 i = 0; i < ITEM_DIGITS; i++) {
-        memory->targets[first_digit + i] = digit_starts[first_digit + i] - place;
+        memory->targets[first_digit + i] = starts[first_digit + i] - place;
         UNROLL
         for (u32 warp = 0; warp < WARPS; warp++) {
             const u32 count = memory->offsets[warp][first_digit + i];
@@ -299,14 +292,47 @@ INLINE void sort_tile(LOCAL radix_memory *memory, LOCAL u32 *stage, const tuple 
             place += count;
         }
     }
-
     rank_and_stage(memory, stage, tuples, bytes, pass);
+}
 
+/* The same, where each digit's start must move past the earlier tiles. `tile_counts` is this
+ * tile's row. */
+INLINE void sort_tile(LOCAL radix_memory *memory, LOCAL u32 *stage, const tuple *tuples, u32 bytes,
+                      u32 tile, u32 pass, const GLOBAL u32 *digit_starts, GLOBAL u32 *tile_counts)
+{
+    const u32 first_digit = item_id() * ITEM_DIGITS;
+    u32 totals[ITEM_DIGITS];
+    (void)tile;
+    count_digits(memory, tuples, bytes, totals);
+    UNROLL
+    for (u32 i = 0; i < ITEM_DIGITS; i++)
+        announce_count(tile_counts + first_digit + i, tile, pass, totals[i]);
+    sort_counted(memory, stage, tuples, bytes, totals, pass, digit_starts);
     UNROLL
     for (u32 i = 0; i < ITEM_DIGITS; i++)
         memory->targets[first_digit + i] +=
             count_before(tile_counts + first_digit + i, tile, pass, totals[i]);
     group_barrier();
+}
+
+/* Turns one digit's counts in `tiles` rows of `stride` words into the counts before each, and
+ * returns their sum. Loads go in bunches so that their latencies overlap. */
+INLINE u32 scan_column(GLOBAL u32 *column, u32 tiles, u32 stride)
+{
+    u32 before = 0;
+    for (u32 tile = 0; tile < tiles; tile += SCAN_BUNCH) {
+        u32 counts[SCAN_BUNCH];
+        UNROLL
+        for (u32 i = 0; i < SCAN_BUNCH; i++)
+            counts[i] = tile + i < tiles ? column[(tile + i) * stride] : 0;
+        UNROLL
+        for (u32 i = 0; i < SCAN_BUNCH; i++) {
+            if (tile + i < tiles)
+                column[(tile + i) * stride] = before;
+            before += counts[i];
+        }
+    }
+    return before;
 }
 
 #endif

@@ -1,0 +1,135 @@
+/* The keys that buckets are sorted by, and the marks that show where they lie. A key fills a word
+ * from the top, so that any number of its leading bits is a key too. */
+#ifndef ST5_CL_BWT_KEYS_GPU_H
+#define ST5_CL_BWT_KEYS_GPU_H
+
+#include "bwt/layout_gpu.h"
+#include "sort/radix.h"
+
+/* A row's mark holds its bucket's depth if it is the first, and else its distance from that. */
+#define MARK_VALUE 0x1FFFFFFFU
+#define MARK_FIRST 0x20000000U
+#define MARK_SMALL 0x40000000U /* the bucket waits for finish_windows() */
+#define MARK_MOVED 0x80000000U /* its rank waits for update_ranks() */
+
+INLINE u32 row_mark(u32 flags, u32 depth, u32 distance)
+{
+    return flags | (distance ? distance : MARK_FIRST | depth);
+}
+
+INLINE u32 distance_of(u32 mark)
+{
+    return mark & MARK_FIRST ? 0 : mark & MARK_VALUE;
+}
+
+INLINE u32 deepen(u32 depth, u32 gain)
+{
+    return min(depth + gain, MARK_VALUE);
+}
+
+INLINE u32 scramble(u32 value)
+{
+    value *= 0x9E3779B1U;
+    return (value ^ value >> 15) * 0x85EBCA77U;
+}
+
+/* A search tree of the digits is stored level by level from node 1, to spread it over the banks. */
+INLINE u32 digit_at_node(u32 node)
+{
+    return ((2 * node + 1) << (clz(node) - 24)) % DIGITS;
+}
+
+/* Like load_u64(), for scattered addresses: these cost by the load, not by its width. */
+INLINE u64 gather_u64(const GLOBAL u8 *text, u32 at)
+{
+    const GLOBAL ulong2 *pairs = (const GLOBAL ulong2 *)text + at / 16;
+    const ulong2 pair = pairs[0];
+    const u32 shift = at % 8 * 8;
+    u64 upper = pair.y;
+    if (at % 16 > 8)
+        upper = *(const GLOBAL u64 *)(pairs + 1);
+    return (at & 8 ? pair.y : pair.x) >> shift | upper << 1 << (63 - shift);
+}
+
+INLINE u64 text_key(const GLOBAL u8 *text, u32 at, u32 end)
+{
+    const u64 bytes = as_ulong(as_uchar8(gather_u64(text, min(at, end))).s76543210);
+    const u32 left = sub_sat(end, at);
+    return left >= 8 ? bytes : bytes & ~(~0UL >> 8 * left);
+}
+
+/* The first offset from `from` at which two strings differ, or `limit` if none is below it. */
+INLINE u32 first_difference(const GLOBAL u8 *text, u32 one, u32 other, u32 from, u32 limit)
+{
+    for (u32 at = from; at < limit; at += 8) {
+        const u64 difference = gather_u64(text, one + at) ^ gather_u64(text, other + at);
+        if (difference)
+            return min(at + trailing_zeros(difference) / 8, limit);
+    }
+    return limit;
+}
+
+/* Rows below the pivot sort by how far they match it, and rows above it the other way round. One
+ * that matches as far as was looked counts as below. */
+INLINE u32 pivot_code(const GLOBAL u8 *text, u32 at, u32 pivot, u32 matched, u32 limit)
+{
+    return matched < limit && text[at + matched] > text[pivot + matched] ? ~matched : matched;
+}
+
+INLINE u32 matched_of(i32 code)
+{
+    return (u32)(code < 0 ? ~code : code);
+}
+
+INLINE u64 pivot_key(const GLOBAL u8 *text, u32 at, u32 end, u32 code, u32 code_bits)
+{
+    return (u64)code << (64 - code_bits) |
+           text_key(text, at + matched_of((i32)code), end) >> code_bits;
+}
+
+/* Suffixes that have run out come first, by length. */
+INLINE u64 rank_key(const GLOBAL u32 *ranks, block_span block, u32 position, u32 depth)
+{
+    const u32 length = block.start + block.size - position;
+    return (u64)(depth < length ? block.size + ranks[position + depth] : length - 1) << 32;
+}
+
+/* How many more bytes the rows share whose keys lie from `low` to `high`. Rows of one rank share
+ * `rank_depth`. */
+INLINE u32 depth_gain(u32 kind, u64 low, u64 high, u32 code_bits, u32 rank_depth)
+{
+    const u32 shared_bits = leading_zeros(low ^ high);
+    if (kind == BY_TEXT)
+        return shared_bits / 8;
+    if (kind == BY_RANK)
+        return shared_bits >= 32 ? rank_depth : 0;
+    return min(matched_of((i32)(low >> 32) >> (32 - code_bits)),
+               matched_of((i32)(high >> 32) >> (32 - code_bits))) +
+           sub_sat(shared_bits, code_bits) / 8;
+}
+
+INLINE large_bucket new_bucket(block_span block, u32 block_number, u32 start, u32 size, u32 depth)
+{
+    const large_bucket bucket = {block, block_number, start, size, depth, 0, 0, 0, 0};
+    return bucket;
+}
+
+INLINE void list_bucket(GLOBAL large_bucket *list, u32 capacity, GLOBAL round_tally *tally,
+                        large_bucket bucket)
+{
+    const u32 number = atomic_inc(&tally->buckets);
+    bucket.first_tile = atomic_add(&tally->tiles, divide_up(bucket.size, TILE_TUPLES));
+    atomic_add(&tally->rows, bucket.size);
+    if (number < capacity)
+        list[number] = bucket;
+}
+
+/* The rows of one of a bucket's tiles. */
+INLINE block_span tile_rows(large_bucket bucket, u32 tile)
+{
+    const u32 offset = (tile - bucket.first_tile) * TILE_TUPLES;
+    const block_span rows = {bucket.start + offset, min(bucket.size - offset, (u32)TILE_TUPLES)};
+    return rows;
+}
+
+#endif
