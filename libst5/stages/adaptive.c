@@ -1,5 +1,193 @@
+/* The adaptive coder: runs, range-coded with a model that starts afresh for each chunk. */
+#include "adaptive/layout.h"
 #include "stages/stage.h"
 
-/* With no plan, no recipe may use it. */
+enum { CHUNKS = FIRST_OWN_BUFFER, SIZES, FIRST_CHUNKS, PAGE_RUNS, MARKS, CODED };
+enum { CODING, PACKING };
+
+/* Twice as many would save 0.15% of the size, and double the least time that a GPU takes. */
+#define WANTED_RUNS 16384U
+#define MAX_PAGES (1U << PAGE_COUNT_BITS)
+#define SIZE_ORDER 13U
+
+_Static_assert(CHUNK_RUNS % PAGE_BYTES == 0, "segments start on a page");
+_Static_assert(WANTED_RUNS + PAGE_BYTES <= MAX_ADAPTIVE_RUNS, "a chunk's last page always fits");
+
+static void plan_adaptive(stage_plan *plan)
+{
+    const u64 bytes = batch_bytes(plan->extent);
+    const u64 pages = bytes / PAGE_BYTES;
+    need_shared(plan, CHUNKS, (pages + NVIDIA_GROUP_SQUADS) * sizeof(adaptive_chunk));
+    if (plan->decodes)
+        return;
+    need_shared(plan, SIZES, plan->extent->count * sizeof(u32));
+    need_on_host(plan, FIRST_CHUNKS, (plan->extent->count + 1) * sizeof(u32));
+    need_shared(plan, PAGE_RUNS, pages * sizeof(u16));
+    need(plan, MARKS, bytes / MARK_BYTES * sizeof(u64), CODING, CODING);
+    need(plan, CODED, bytes, CODING, PACKING);
+    plan->output_from = PACKING;
+    plan->side_bytes = plan->extent->stride / PAGE_BYTES * (u64)(1 + MAX_NUMBER_BYTES);
+}
+
+static u32 group_chunks(const queue *queue)
+{
+    return queue->traits.shape == ST5_SHAPE_NVIDIA ? NVIDIA_GROUP_SQUADS : 1;
+}
+
+/* Sends the list, with empty chunks to fill the last work-group. Returns the number of groups. */
+static u32 send_chunks(const stage_run *run)
+{
+    const u32 groups = divide_up(run->listed, group_chunks(run->queue));
+    const u32 padded = groups * group_chunks(run->queue);
+    adaptive_chunk *chunks = run->buffers[CHUNKS].host;
+    memset(chunks + run->listed, 0, (padded - run->listed) * sizeof *chunks);
+    queue_send(run->queue, run->buffers[CHUNKS], padded * sizeof *chunks);
+    return groups;
+}
+
+/* A few times what a GPU holds at once, which keeps a launch far below a display's watchdog. */
+static u32 launch_groups(const queue *queue)
+{
+    return queue->traits.shape == ST5_SHAPE_CPU ? 1U << 30 : 4096;
+}
+
+/* ---- Encoding ---- */
+
+static bool mark_runs(stage_run *run)
+{
+    const buffer *at = run->buffers;
+    const u32 count = run->extent->count;
+    const u32 slices = segment_slices(run->extent);
+    u32 *sizes = at[SIZES].host;
+    for (u32 s = 0; s < count; s++)
+        sizes[s] = uses_stage(run, s) ? run->segments[s].literal_size : 0;
+    queue_send(run->queue, at[SIZES], count * sizeof *sizes);
+    launch_mark_run_ends(run->queue, count * slices, at[INPUT], at[SIZES], run->extent->stride,
+                         slices, at[MARKS], at[PAGE_RUNS]);
+    queue_fetch(run->queue, at[PAGE_RUNS], batch_bytes(run->extent) / PAGE_BYTES * sizeof(u16));
+    return queue_finish(run->queue);
+}
+
+/* Equal numbers of runs take equal time, and pay alike for the model's learning. */
+static void cut_chunks(stage_run *run, u32 s)
+{
+    const u16 *page_runs = run->buffers[PAGE_RUNS].host;
+    adaptive_chunk *chunks = run->buffers[CHUNKS].host;
+    const u32 end = s * run->extent->stride + ((const u32 *)run->buffers[SIZES].host)[s];
+    for (u32 at = s * run->extent->stride; at < end;) {
+        const u32 first = at;
+        const u32 limit = min_u32(end, first + MAX_PAGES * PAGE_BYTES);
+        for (u32 runs = 0; runs < WANTED_RUNS && at < limit; at += PAGE_BYTES)
+            runs += page_runs[at / PAGE_BYTES];
+        chunks[run->listed++] = (adaptive_chunk){first, min_u32(at, end) - first, 0, 0};
+    }
+}
+
+/* Sets where each chunk of a segment goes, and its body's size if that is worth packing. */
+static void place_chunks(stage_run *run, u32 s)
+{
+    const u32 *firsts = run->buffers[FIRST_CHUNKS].host;
+    adaptive_chunk *chunks = run->buffers[CHUNKS].host;
+    u32 size = 0;
+    for (u32 i = firsts[s]; i < firsts[s + 1]; i++) {
+        chunks[i].first_coded = s * run->extent->stride + size;
+        size += chunks[i].coded;
+    }
+    if (size < run->segments[s].length) {
+        run->segments[s].body_size = size;
+        return;
+    }
+    for (u32 i = firsts[s]; i < firsts[s + 1]; i++)
+        chunks[i].coded = 0;
+}
+
+static void encode_chunks(stage_run *run)
+{
+    queue *queue = run->queue;
+    const buffer *at = run->buffers;
+    u32 *firsts = at[FIRST_CHUNKS].host;
+    if (!mark_runs(run))
+        return;
+    firsts[0] = 0;
+    for (u32 s = 0; s < run->extent->count; s++) {
+        cut_chunks(run, s);
+        firsts[s + 1] = run->listed;
+    }
+    const u32 groups = send_chunks(run);
+    for (u32 done = 0; done < groups; done += launch_groups(queue))
+        launch_encode_adaptive(queue, min_u32(groups - done, launch_groups(queue)), at[INPUT],
+                               at[MARKS], at[CHUNKS], done * group_chunks(queue), at[CODED]);
+    queue_fetch(queue, at[CHUNKS], run->listed * sizeof(adaptive_chunk));
+    if (!queue_finish(queue))
+        return;
+    for (u32 s = 0; s < run->extent->count; s++)
+        if (uses_stage(run, s))
+            place_chunks(run, s);
+    send_chunks(run);
+    launch_pack_adaptive(queue, run->listed, at[INPUT], at[CODED], at[CHUNKS], at[OUTPUT]);
+}
+
+static void write_chunk_list(const stage_run *run, u32 s, bit_writer *out)
+{
+    const u32 *firsts = run->buffers[FIRST_CHUNKS].host;
+    const adaptive_chunk *chunks = run->buffers[CHUNKS].host;
+    for (u32 i = firsts[s]; i < firsts[s + 1]; i++) {
+        put_bits(out, divide_up(chunks[i].bytes, PAGE_BYTES) - 1, PAGE_COUNT_BITS);
+        if (i + 1 < firsts[s + 1])
+            put_number(out, chunks[i].coded, SIZE_ORDER);
+    }
+}
+
+/* ---- Decoding ---- */
+
+static bool read_chunk_list(stage_run *run, u32 s, bit_reader *in)
+{
+    adaptive_chunk *chunks = run->buffers[CHUNKS].host;
+    adaptive_chunk next = {.first_byte = s * run->extent->stride,
+                           .first_coded = s * run->extent->stride};
+    u32 bytes_left = run->segments[s].literal_size;
+    u32 coded_left = run->segments[s].body_size;
+    u32 listed = run->listed;
+    while (bytes_left > 0) {
+        const u32 pages = get_bits(in, PAGE_COUNT_BITS) + 1;
+        next.bytes = min_u32(pages * PAGE_BYTES, bytes_left);
+        const u64 coded = next.bytes < bytes_left ? get_number(in, SIZE_ORDER) : coded_left;
+        if (pages > divide_up(bytes_left, PAGE_BYTES) || coded > min_u32(next.bytes, coded_left))
+            return false;
+        next.coded = (u32)coded;
+        chunks[listed++] = next;
+        next.first_byte += next.bytes;
+        next.first_coded += next.coded;
+        bytes_left -= next.bytes;
+        coded_left -= next.coded;
+    }
+    if (coded_left > 0)
+        return false;
+    run->listed = listed;
+    return true;
+}
+
+static void decode_chunks(stage_run *run)
+{
+    queue *queue = run->queue;
+    const buffer *at = run->buffers;
+    const u32 groups = send_chunks(run);
+    for (u32 done = 0; done < groups; done += launch_groups(queue))
+        launch_decode_adaptive(queue, min_u32(groups - done, launch_groups(queue)), at[INPUT],
+                               at[CHUNKS], done * group_chunks(queue), run->extent->stride,
+                               at[OUTPUT], at[DAMAGE]);
+}
+
 const stage adaptive_stage = {
-    .name = "adaptive", .kernels = "WITH_ADAPTIVE", .step = CODER_STEP, .id = ADAPTIVE_CODER};
+    .name = "adaptive",
+    .kernels = "WITH_ADAPTIVE",
+    .step = CODER_STEP,
+    .id = ADAPTIVE_CODER,
+    .costs = {{.host_nanoseconds = 16, .gpu_batch_bytes = 64 * MIB},
+              {.host_nanoseconds = 32, .gpu_batch_bytes = 64 * MIB}},
+    .plan = plan_adaptive,
+    .encode = encode_chunks,
+    .decode = decode_chunks,
+    .write_side = write_chunk_list,
+    .read_side = read_chunk_list,
+};

@@ -1,0 +1,222 @@
+/* Distributions over 16 symbols, and the squad that works on them: one item with vectors on a CPU,
+ * and on a GPU an item for each symbol. All items of a squad compute the same scalars, and every
+ * item of the work-group must reach each call here. */
+#ifndef ST5_CL_ADAPTIVE_CDF_H
+#define ST5_CL_ADAPTIVE_CDF_H
+
+#include "adaptive/layout.h"
+#include "common/lanes.h"
+
+/* A `cdf_part` is the entries that an item takes at once. */
+#if !defined SHAPE_CPU
+#define PART_ENTRIES 1U
+typedef u32 cdf_part;
+#elif defined HAS_AVX2
+#define PART_ENTRIES 16U
+typedef u16 cdf_part __attribute__((vector_size(32)));
+#elif defined __OPENCL_VERSION__
+#define PART_ENTRIES 8U
+typedef ushort8 cdf_part;
+#else
+#define PART_ENTRIES 8U
+typedef u16 cdf_part __attribute__((vector_size(16)));
+#endif
+#define CDF_PARTS (16U / PART_ENTRIES)
+
+/* Entry i is the mass of symbols 0 to i. The total is whatever entry 15 says. */
+typedef union cdf16 {
+    u16 each[16];
+#ifdef SHAPE_CPU
+    cdf_part parts[CDF_PARTS];
+#else
+    u16 parts[CDF_PARTS];
+#endif
+} cdf16;
+
+#ifdef SHAPE_NVIDIA
+
+#define GROUP_SQUADS NVIDIA_GROUP_SQUADS
+#define SQUAD_ITEMS (32U / GROUP_SQUADS)
+#define squad_barrier() __asm__ volatile("bar.warp.sync -1;" ::: "memory")
+
+INLINE u32 squads_ballot(bool holds)
+{
+    u32 votes;
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
+                     : "=r"(votes)
+                     : "r"((u32)holds));
+    return votes;
+}
+
+#define in_any_squad(holds) (squads_ballot(holds) != 0)
+
+#else
+
+#define GROUP_SQUADS 1U
+#ifdef SHAPE_CPU
+#define SQUAD_ITEMS 1U
+#else
+#define SQUAD_ITEMS 16U
+#endif
+#define squad_barrier() group_barrier()
+#define in_any_squad(holds) (holds)
+
+#endif
+
+#ifdef __OPENCL_VERSION__
+#define NO_UNROLL _Pragma("unroll 1")
+#else
+#define NO_UNROLL
+#endif
+
+#define ADAPTIVE_ITEMS (GROUP_SQUADS * SQUAD_ITEMS)
+#define squad_id() (item_id() / SQUAD_ITEMS)
+#define squad_item() (item_id() % SQUAD_ITEMS)
+#define ITEM_PARTS (CDF_PARTS / SQUAD_ITEMS)
+#define part_index(k) (squad_item() + (k)*SQUAD_ITEMS)
+
+#ifdef SHAPE_CPU
+
+INLINE cdf_part part_of(u32 value)
+{
+#ifdef __OPENCL_VERSION__
+    return (u16)value;
+#else
+    return (cdf_part){0} + (u16)value;
+#endif
+}
+
+INLINE cdf_part symbols_of_part(u32 part)
+{
+    const cdf16 symbols = {{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}};
+    return symbols.parts[part];
+}
+
+/* The entries of a distribution that gives `mass` to one symbol. */
+INLINE cdf_part spike(u32 part, u32 symbol, cdf_part mass)
+{
+#ifdef __OPENCL_VERSION__
+    return as_ushort8(symbols_of_part(part) >= part_of(symbol)) & mass;
+#else
+    static const int16_t step[32] __attribute__((aligned(64))) = {
+        [16] = -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1};
+    cdf_part mask;
+    memcpy(&mask, step + 16 + part * PART_ENTRIES - symbol, sizeof mask);
+    return mask & mass;
+#endif
+}
+
+/* Times factor / 65536, rounded down. */
+INLINE cdf_part scaled(cdf_part part, cdf_part factor)
+{
+#ifdef HAS_AVX2
+    return (cdf_part)_mm256_mulhi_epu16((__m256i)part, (__m256i)factor);
+#elif defined __OPENCL_VERSION__
+    return convert_ushort8(convert_uint8(part) * convert_uint8(factor) >> 16);
+#else
+    typedef union {
+        cdf_part all;
+        u16 each[PART_ENTRIES];
+    } entries;
+    const entries factors = {factor};
+    entries product = {part};
+    for (u32 i = 0; i < PART_ENTRIES; i++)
+        product.each[i] = (u16)((u32)product.each[i] * factors.each[i] >> 16);
+    return product.all;
+#endif
+}
+
+#else
+
+#define part_of(value) (value)
+#define symbols_of_part(part) (part)
+#define spike(part, symbol, mass) ((part) >= (symbol) ? (mass) : 0)
+#define scaled(part, factor) ((u32)(part) * (factor) >> 16)
+
+#endif
+
+/* Of a word that is not 0. */
+INLINE u32 zeros_above(u32 word)
+{
+#ifdef __OPENCL_VERSION__
+    return clz(word);
+#else
+    return (u32)__builtin_clz(word);
+#endif
+}
+
+/* A mass of `each` for every symbol. */
+INLINE cdf_part flat(u32 part, u32 each)
+{
+    return (symbols_of_part(part) + part_of(1)) * part_of(each);
+}
+
+INLINE void fill_cdfs(LOCAL cdf16 *cdfs, u32 count, u32 each)
+{
+    for (u32 i = 0; i < count; i++) {
+        UNROLL
+        for (u32 k = 0; k < ITEM_PARTS; k++)
+            cdfs[i].parts[part_index(k)] = flat(part_index(k), each);
+    }
+}
+
+/* Moves a distribution rate / 65536 of the way to a total of 65536, all of it the symbol's. */
+typedef struct cdf_lesson {
+    LOCAL cdf16 *cdf;
+    u32 symbol;
+    u32 rate;
+} cdf_lesson;
+
+#define RUN_LESSONS 10U
+
+/* For different distributions. The loads come first, or a GPU would wait for each in turn. */
+INLINE void learn_symbols(const cdf_lesson *lessons)
+{
+    UNROLL
+    for (u32 k = 0; k < ITEM_PARTS; k++) {
+        const u32 part = part_index(k);
+        cdf_part before[RUN_LESSONS];
+        UNROLL
+        for (u32 i = 0; i < RUN_LESSONS; i++)
+            before[i] = lessons[i].cdf->parts[part];
+        UNROLL
+        for (u32 i = 0; i < RUN_LESSONS; i++)
+            lessons[i].cdf->parts[part] = scaled(before[i], part_of(65536 - lessons[i].rate)) +
+                                          spike(part, lessons[i].symbol, part_of(lessons[i].rate));
+    }
+}
+
+/* The rest read other items' entries, so a barrier must follow the last change. */
+
+INLINE u32 mass_below(const LOCAL cdf16 *cdf, u32 symbol)
+{
+    return cdf->each[(symbol - 1) & 15] & (0U - (symbol != 0));
+}
+
+INLINE u32 mass_of(const LOCAL cdf16 *cdf, u32 symbol)
+{
+    return cdf->each[symbol] - mass_below(cdf, symbol);
+}
+
+/* The symbol whose span holds code / unit, or 15 if none does. `unit` times the total fits. */
+INLINE u32 symbol_at(const LOCAL cdf16 *cdf, u32 code, u32 unit)
+{
+    u32 count = 0;
+#ifdef SHAPE_NVIDIA
+    const u32 own_items = ((1U << SQUAD_ITEMS) - 1) << squad_id() * SQUAD_ITEMS;
+    UNROLL
+    for (u32 k = 0; k < ITEM_PARTS; k++)
+        count += popcount(squads_ballot(cdf->parts[part_index(k)] * unit <= code) & own_items);
+#elif defined HAS_AVX2
+    const __m256i excess = _mm256_subs_epu16((__m256i)cdf->parts[0], (__m256i)part_of(code / unit));
+    const __m256i is_passed = _mm256_cmpeq_epi16(excess, _mm256_setzero_si256());
+    count = count_ones((u32)_mm256_movemask_epi8(is_passed)) / 2;
+#else
+    UNROLL
+    for (u32 step = 8; step > 0; step /= 2)
+        count += step & (0U - (cdf->each[count + step - 1] * unit <= code));
+#endif
+    return min_u32(count, 15);
+}
+
+#endif
