@@ -36,7 +36,6 @@ typedef union cdf16 {
 #ifdef SHAPE_NVIDIA
 
 #define GROUP_SQUADS NVIDIA_GROUP_SQUADS
-#define SQUAD_ITEMS (32U / GROUP_SQUADS)
 #define squad_barrier() __asm__ volatile("bar.warp.sync -1;" ::: "memory")
 
 INLINE u32 squads_ballot(bool holds)
@@ -53,11 +52,6 @@ INLINE u32 squads_ballot(bool holds)
 #else
 
 #define GROUP_SQUADS 1U
-#ifdef SHAPE_CPU
-#define SQUAD_ITEMS 1U
-#else
-#define SQUAD_ITEMS 16U
-#endif
 #define squad_barrier() group_barrier()
 #define in_any_squad(holds) (holds)
 
@@ -69,11 +63,16 @@ INLINE u32 squads_ballot(bool holds)
 #define NO_UNROLL
 #endif
 
+#ifdef SHAPE_CPU
+#define SQUAD_ITEMS 1U
+#else
+#define SQUAD_ITEMS 16U
+#endif
 #define ADAPTIVE_ITEMS (GROUP_SQUADS * SQUAD_ITEMS)
 #define squad_id() (item_id() / SQUAD_ITEMS)
 #define squad_item() (item_id() % SQUAD_ITEMS)
 #define ITEM_PARTS (CDF_PARTS / SQUAD_ITEMS)
-#define part_index(k) (squad_item() + (k)*SQUAD_ITEMS)
+#define part_index(k) (squad_item() + (k))
 
 #ifdef SHAPE_CPU
 
@@ -199,14 +198,12 @@ INLINE u32 mass_of(const LOCAL cdf16 *cdf, u32 symbol)
 }
 
 /* The symbol whose span holds code / unit, or 15 if none does. `unit` times the total fits. */
-INLINE u32 symbol_at(const LOCAL cdf16 *cdf, u32 code, u32 unit)
+INLINE u32 symbol_of_code(const LOCAL cdf16 *cdf, u32 code, u32 unit)
 {
     u32 count = 0;
 #ifdef SHAPE_NVIDIA
-    const u32 own_items = ((1U << SQUAD_ITEMS) - 1) << squad_id() * SQUAD_ITEMS;
-    UNROLL
-    for (u32 k = 0; k < ITEM_PARTS; k++)
-        count += popcount(squads_ballot(cdf->parts[part_index(k)] * unit <= code) & own_items);
+    const u32 votes = squads_ballot(cdf->each[squad_item()] * unit <= code);
+    count = popcount(votes & 0xFFFFU << squad_id() * SQUAD_ITEMS);
 #elif defined HAS_AVX2
     const __m256i excess = _mm256_subs_epu16((__m256i)cdf->parts[0], (__m256i)part_of(code / unit));
     const __m256i is_passed = _mm256_cmpeq_epi16(excess, _mm256_setzero_si256());

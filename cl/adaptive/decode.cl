@@ -34,7 +34,7 @@ INLINE u32 get_mixed(range_reader *reader, const LOCAL cdf16 *mixture)
 {
     squad_barrier();
     const u32 unit = reader->range / mixture->each[15];
-    const u32 symbol = symbol_at(mixture, reader->code, unit);
+    const u32 symbol = symbol_of_code(mixture, reader->code, unit);
     pass_span(reader, unit, mass_below(mixture, symbol), mass_of(mixture, symbol));
     return symbol;
 }

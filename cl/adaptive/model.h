@@ -90,7 +90,8 @@ INLINE void mix_experts(LOCAL run_tables *tables, nibble_guess *guess, u32 barre
     UNROLL
     for (u32 k = 0; k < ITEM_PARTS; k++) {
         const u32 part = part_index(k);
-        cdf_part sum = flat(part, 1) + scaled(guess->follower->parts[part], factors[FOLLOWER_EXPERT]);
+        cdf_part sum =
+            flat(part, 1) + scaled(guess->follower->parts[part], factors[FOLLOWER_EXPERT]);
         UNROLL
         for (u32 expert = 0; expert < PLAIN_EXPERTS; expert++)
             sum += scaled(tables->plain[guess->set][expert].parts[part], factors[expert]);
@@ -149,7 +150,8 @@ INLINE const LOCAL cdf16 *predict_class(run_model *model, u32 byte)
     UNROLL
     for (u32 k = 0; k < ITEM_PARTS; k++) {
         const u32 part = part_index(k);
-        tables->mixtures[2].parts[part] = flat(part, 1) + scaled(model->by_outlook->parts[part], part_of(49152)) +
+        tables->mixtures[2].parts[part] = flat(part, 1) +
+                                          scaled(model->by_outlook->parts[part], part_of(49152)) +
                                           scaled(model->by_habit->parts[part], part_of(12288));
     }
     return &tables->mixtures[2];

@@ -186,7 +186,8 @@ void plain_adaptive_decode(bits *side, bits *body, uint8_t *column, size_t size,
         const size_t pages = field(side, 7) + 1;
         NEED(4096 * (pages - 1) < size - done);
         const size_t bytes = least(4096 * pages, size - done);
-        const bits in = take(body, done + bytes < size ? number(side, 13) : body->size - body->next / 8);
+        const bits in =
+            take(body, done + bytes < size ? number(side, 13) : body->size - body->next / 8);
         NEED(in.size <= bytes);
         if (in.size == bytes)
             memcpy(column + done, in.bytes, bytes);
