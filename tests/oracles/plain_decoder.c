@@ -63,8 +63,11 @@ static size_t read_matches(bits *side, size_t *distances, size_t length)
 static void decode_stages(recipe recipe, bits side, bits body, size_t block, uint8_t *out,
                           size_t length)
 {
-    NEED(recipe.filter == 0 && recipe.matches <= 1 && recipe.coder <= 1);
+    NEED(recipe.filter <= 1 && recipe.matches <= 1 && recipe.coder <= 2);
     NEED(recipe.coder || (!recipe.filter && !recipe.matches));
+    bits filter = side;
+    if (recipe.filter)
+        plain_unfilter(&side, NULL, length);
     size_t *distances = new_array(length, sizeof *distances);
     const size_t literal_count = recipe.matches ? read_matches(&side, distances, length) : length;
     const bits indices = side;
@@ -73,12 +76,16 @@ static void decode_stages(recipe recipe, bits side, bits body, size_t block, uin
     uint8_t *literals = new_array(literal_count, 1);
     if (recipe.coder == 0)
         memcpy(column, take(&body, length).bytes, length);
-    else
+    else if (recipe.coder == 1)
         plain_static_decode(&side, &body, column, literal_count);
+    else
+        plain_adaptive_decode(&side, &body, column, literal_count, block);
     NEED(body.next == 8 * body.size && (side.next + 7) / 8 == side.size);
     invert_blocks(indices, recipe.transform, column, literal_count, block, literals);
     for (size_t at = 0, next = 0; at < length; at++)
         out[at] = distances[at] ? out[at - distances[at]] : literals[next++];
+    if (recipe.filter)
+        plain_unfilter(&filter, out, length);
     free(distances);
     free(column);
     free(literals);
