@@ -55,7 +55,7 @@ INLINE u32 likely_width(LOCAL survey_memory *memory, const GLOBAL u8 *text, u32 
 /* RECORD_RUNS runs of whole records, spread over the region. Three records come before each. */
 typedef struct record_sample {
     u32 width;
-    u32 run_records;
+    u32 records;
     u32 run_distance;
 } record_sample;
 
@@ -63,17 +63,17 @@ INLINE record_sample sample_records(u32 size, u32 width)
 {
     const u32 distance = (size / width - 3) / RECORD_RUNS;
     const record_sample sample = {
-        width, min_u32(distance, RECORD_SAMPLE_BYTES / RECORD_RUNS / width), distance * width};
+        width, RECORD_RUNS * min_u32(distance, RECORD_SAMPLE_BYTES / RECORD_RUNS / width),
+        distance * width};
     return sample;
 }
 
-/* Items take the runs in turn, so that all have work even where a run is short. */
-#define RUN_ITEMS (GROUP_ITEMS < RECORD_RUNS ? 1 : GROUP_ITEMS / RECORD_RUNS)
-#define EACH_SAMPLED(at, sample, first, step)                                                      \
-    for (u32 run = item_id() / RUN_ITEMS; run < RECORD_RUNS; run += GROUP_ITEMS / RUN_ITEMS)       \
-        for (u32 start = 3 * (sample).width + run * (sample).run_distance,                         \
-                 at = start + (first) + item_id() % RUN_ITEMS * (step);                            \
-             at < start + (sample).run_records * (sample).width; at += RUN_ITEMS * (step))
+/* Where the sample's record or byte `index` is, with a `step` of the width or of 1. */
+INLINE u32 sampled_at(record_sample sample, u32 index, u32 step)
+{
+    return 3 * sample.width + index % RECORD_RUNS * sample.run_distance +
+           index / RECORD_RUNS * step;
+}
 
 /* In 1 / ONE_BIT, for a value of 1 to 2^16. */
 INLINE u32 scaled_log2(u32 value)
@@ -104,12 +104,12 @@ typedef struct plane_entropy {
 INLINE plane_entropy measure_planes(LOCAL survey_memory *memory, const GLOBAL u8 *text,
                                     record_sample sample)
 {
-    const u32 count = RECORD_RUNS * sample.run_records;
+    const u32 count = sample.records;
     plane_entropy entropy = {0, 0, 0};
     for (u32 plane = 0; plane < sample.width; plane++) {
         region_fill(memory->table, 512, 0);
-        EACH_SAMPLED(at, sample, plane, sample.width)
-        {
+        for (u32 record = item_id(); record < sample.records; record += GROUP_ITEMS) {
+            const u32 at = sampled_at(sample, record, sample.width) + plane;
             local_add(&memory->table[text[at]], 1);
             local_add(&memory->table[256 + (u8)(text[at] - text[at - sample.width])], 1);
         }
@@ -129,7 +129,7 @@ INLINE plane_entropy measure_planes(LOCAL survey_memory *memory, const GLOBAL u8
 /* In 1 / ONE_BIT of the most that the sample could have. A few are lost to collisions. */
 INLINE u32 share_of_trigrams(LOCAL survey_memory *memory, record_sample sample)
 {
-    const u32 count = RECORD_RUNS * sample.run_records * sample.width;
+    const u32 count = sample.records * sample.width;
     const u32 distinct = set_size(memory, memory->table, SURVEY_WORDS);
     return min_u32((distinct + distinct * distinct / (60 * SURVEY_WORDS)) * ONE_BIT / count,
                    ONE_BIT);
@@ -138,8 +138,9 @@ INLINE u32 share_of_trigrams(LOCAL survey_memory *memory, record_sample sample)
 INLINE u32 plain_trigrams(LOCAL survey_memory *memory, const GLOBAL u8 *text, record_sample sample)
 {
     region_fill(memory->table, SURVEY_WORDS, 0);
-    EACH_SAMPLED(at, sample, 0, 1)
-    add_to_set(memory->table, SURVEY_WORDS, read_le32(text + at - 3) >> 8);
+    for (u32 i = item_id(); i < sample.records * sample.width; i += GROUP_ITEMS)
+        add_to_set(memory->table, SURVEY_WORDS,
+                   read_le32(text + sampled_at(sample, i, 1) - 3) >> 8);
     return share_of_trigrams(memory, sample);
 }
 
@@ -149,8 +150,8 @@ INLINE u32 plane_trigrams(LOCAL survey_memory *memory, const GLOBAL u8 *text, re
     region_fill(memory->table, SURVEY_WORDS, 0);
     for (u32 plane = 0; plane < sample.width; plane++) {
         const u8 mask = difference_mask(filter, plane);
-        EACH_SAMPLED(at, sample, plane, sample.width)
-        {
+        for (u32 record = item_id(); record < sample.records; record += GROUP_ITEMS) {
+            const u32 at = sampled_at(sample, record, sample.width) + plane;
             u32 trigram = 0;
             UNROLL
             for (u32 back = 0; back < 3; back++) {
