@@ -1,1 +1,6 @@
-/* No kernels yet. */
+#include "filter/apply.cl"
+
+#ifdef ENCODES
+#include "filter/sketch.cl"
+#include "filter/survey.cl"
+#endif

@@ -6,8 +6,8 @@
 #include "filter/region.h"
 
 #define GOLDEN_RATIO 0x9E3779B1U
-#define STRIPES 64U
-#define STRIPE_BYTES 32U
+#define PROBES 64U
+#define PROBE_BYTES 32U
 #define SURVEY_WORDS 2048U
 
 typedef struct survey_memory {
@@ -16,12 +16,12 @@ typedef struct survey_memory {
     u32 total;
 } survey_memory;
 
-/* The golden ratio spreads the stripes, whatever the size of the data's records. Each has
- * MAX_WIDTH bytes of the region before it, and 8 after. */
-INLINE u32 stripe_start(u32 stripe, u32 size)
+/* Probes are short samples. The golden ratio spreads them, whatever the size of the data's records.
+ * Each has MAX_WIDTH bytes of the region before it, and 8 after. */
+INLINE u32 probe_start(u32 probe, u32 size)
 {
     return MAX_WIDTH +
-           (u32)((u64)(stripe * GOLDEN_RATIO) * (size - MAX_WIDTH - STRIPE_BYTES - 8) >> 32);
+           (u32)((u64)(probe * GOLDEN_RATIO) * (size - MAX_WIDTH - PROBE_BYTES - 8) >> 32);
 }
 
 /* A set is a bit for each hash, in `words` words. */

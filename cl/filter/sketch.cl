@@ -44,12 +44,17 @@ sketch_regions(const GLOBAL u8 *content, const GLOBAL segment_state *segments, u
         sketches[group_id()].hashes[k] = hashes[k];
 }
 
+/* The least hashes of a short region are seldom those of a whole one, so it goes by the one before.
+ */
 KERNEL(GROUP_ITEMS)
-discount_repeats(const GLOBAL region_sketches *sketches, u32 regions, GLOBAL region_survey *surveys)
+discount_repeats(const GLOBAL segment_state *segments, u32 regions,
+                 const GLOBAL region_sketches *sketches, GLOBAL region_survey *surveys)
 {
     LOCAL u32 recurring; /* a bit for each hash */
+    const region_span region = region_of(segments, 0, regions);
+    const u32 judged = group_id() - (region.start > 0 && region.size < REGION_BYTES / 2);
     GLOBAL region_survey *survey = surveys + group_id();
-    const GLOBAL u32 *own = sketches[group_id()].hashes;
+    const GLOBAL u32 *own = sketches[judged].hashes;
     const u32 first = group_id() - group_id() % regions;
     const u32 end = survey->filter.kind == NO_FILTER ? first : first + regions;
     region_fill(&recurring, 1, 0);
@@ -57,7 +62,7 @@ discount_repeats(const GLOBAL region_sketches *sketches, u32 regions, GLOBAL reg
         u32 found = 0;
         for (u32 k = 0; k < SKETCHES * SKETCH_HASHES; k++)
             found |= (u32)(sketches[other].hashes[k] == own[k] && own[k] != NO_HASH) << k;
-        if (found != 0 && other != group_id())
+        if (found != 0 && other != judged)
             local_or(&recurring, found);
     }
     group_barrier();

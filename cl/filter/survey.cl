@@ -10,8 +10,8 @@
 INLINE u32 count_controls(const GLOBAL u8 *text, u32 size)
 {
     u32 found = 0;
-    for (u32 stripe = item_id(); stripe < STRIPES; stripe += GROUP_ITEMS) {
-        const u64 word = load_u64(text, stripe_start(stripe, size));
+    for (u32 probe = item_id(); probe < PROBES; probe += GROUP_ITEMS) {
+        const u64 word = load_u64(text, probe_start(probe, size));
         UNROLL
         for (u32 k = 0; k < 8; k++) {
             const u8 byte = (u8)(word >> 8 * k);

@@ -7,7 +7,7 @@
 
 #define CALL_SET_WORDS (SURVEY_WORDS / 4)
 #define X86_SITES 4U
-#define MIN_X86_SITES 2U   /* in the stripes, where random bytes have 0.06 */
+#define MIN_X86_SITES 2U   /* in the probes, where random bytes have 0.06 */
 #define MIN_ARM64_SITES 5U /* and 0.25 at each offset */
 
 enum { OPERANDS, ADDRESSES, REFERENCE_OPERANDS, REFERENCE_ADDRESSES };
@@ -18,13 +18,13 @@ INLINE bool is_near_arm64_call(u32 word)
     return word >> 20 == 0x940 || word >> 20 == 0x97F;
 }
 
-/* Counts in `sums` the stripes' ARM64 calls at each of four offsets, and then their x86 sites.
+/* Counts in `sums` the probes' ARM64 calls at each of four offsets, and then their x86 sites.
  * Returns the best offset. */
 INLINE u16 count_sites(LOCAL survey_memory *memory, const GLOBAL u8 *text, u32 size)
 {
     region_fill(memory->sums, X86_SITES + 1, 0);
-    for (u32 i = item_id(); i < STRIPES * STRIPE_BYTES; i += GROUP_ITEMS) {
-        const u32 at = stripe_start(i / STRIPE_BYTES, size) + i % STRIPE_BYTES;
+    for (u32 i = item_id(); i < PROBES * PROBE_BYTES; i += GROUP_ITEMS) {
+        const u32 at = probe_start(i / PROBE_BYTES, size) + i % PROBE_BYTES;
         if (is_near_arm64_call(read_le32(text + at)))
             local_add(&memory->sums[at % 4], 1);
         if ((is_x86_call(text + at) || is_x86_reference(text + at)) && has_near_operand(text + at))

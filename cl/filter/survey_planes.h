@@ -19,12 +19,12 @@
 INLINE void measure_lags(LOCAL survey_memory *memory, const GLOBAL u8 *text, u32 size)
 {
     region_fill(memory->sums, MAX_WIDTH, 0);
-    for (u32 i = item_id(); i < STRIPES * MAX_WIDTH; i += GROUP_ITEMS) {
-        const GLOBAL u8 *stripe = text + stripe_start(i / MAX_WIDTH, size);
-        const GLOBAL u8 *earlier = stripe - i % MAX_WIDTH - 1;
+    for (u32 i = item_id(); i < PROBES * MAX_WIDTH; i += GROUP_ITEMS) {
+        const GLOBAL u8 *probe = text + probe_start(i / MAX_WIDTH, size);
+        const GLOBAL u8 *earlier = probe - i % MAX_WIDTH - 1;
         u8 sum = 0;
-        for (u32 k = 0; k < STRIPE_BYTES; k++) {
-            const u8 step = (u8)(stripe[k] - earlier[k]);
+        for (u32 k = 0; k < PROBE_BYTES; k++) {
+            const u8 step = (u8)(probe[k] - earlier[k]);
             sum += (step != 0) + ((u8)(step + 3) > 6) + ((u8)(step + 15) > 30) +
                    ((u8)(step + 63) > 126);
         }
