@@ -20,8 +20,8 @@ static void set_up(void)
 {
     context = open_host(BLOCK);
     content = make_data(TWO_SYMBOLS, 2 * FRAME_CONTENT);
-    archive = version == 1 ? encode(context, ST5_COMPRESS, (bytes){content.data, FRAME_CONTENT})
-                           : store(2, (bytes){content.data, FRAME_CONTENT}, SEGMENT);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_FORMAT, version));
+    archive = encode(context, ST5_COMPRESS, (bytes){content.data, FRAME_CONTENT});
     second_frame = archive.size;
     const bytes second =
         encode(context, ST5_TRANSFORM, (bytes){content.data + FRAME_CONTENT, FRAME_CONTENT});
@@ -337,6 +337,49 @@ START_TEST(a_foreign_segment_is_not_taken_on_trust)
 }
 END_TEST
 
+typedef enum mishap { ZEROED, CUT_OUT, INSERTED, MISHAP_COUNT } mishap;
+
+static bytes with_mishap(bytes sound, mishap mishap, size_t start, size_t size)
+{
+    bytes made = copy_bytes(sound.data, start);
+    const bytes filler = make_data(mishap == ZEROED ? ZEROS : NOISE, mishap == CUT_OUT ? 0 : size);
+    const size_t rest = start + (mishap == INSERTED ? 0 : size);
+    append_bytes(&made, filler.data, filler.size);
+    append_bytes(&made, sound.data + rest, sound.size - rest);
+    free(filler.data);
+    return made;
+}
+
+/* Wherever it strikes in a frame, each segment that it spares is restored at its place. More
+ * inserted bytes than the frame had so far could hide the start of another, and are left out. */
+START_TEST(one_mishap_loses_only_the_segments_that_it_touches)
+{
+    const size_t length = 100;
+    const u32 count = 6;
+    replace(&content, make_data(NOISE, count * length));
+    replace(&archive, store(version, content, length));
+    for (size_t size = 1; size < 700; size = 3 * size + 1)
+        for (size_t start = _i == INSERTED ? size + 2 * length : 0; start + size <= archive.size;
+             start += 7) {
+            const bytes damaged = with_mishap(archive, _i, start, size);
+            const size_t end = _i == INSERTED ? start : start + size;
+            bytes made = new_bytes(content.size);
+            const st5_status status = st5_recover(context, damaged.data, damaged.size, made.data,
+                                                  made.size, &made.size, NULL, NULL);
+            bool is_right = status == ST5_OK || status == ST5_ERROR_DATA_LOST;
+            for (u32 i = 0; i < count; i++)
+                if (end <= segment_position(archive, i) ||
+                    start >= segment_position(archive, i + 1))
+                    is_right &= made.size >= (i + 1) * length &&
+                                !memcmp(made.data + i * length, content.data + i * length, length);
+            if (!is_right)
+                ck_abort_msg("%zu bytes at %zu gave %d", size, start, status);
+            free(made.data);
+            free(damaged.data);
+        }
+}
+END_TEST
+
 START_TEST(the_damaged_samples_are_recovered_or_refused)
 {
     static const char *const huge[] = {"data/damaged/huge-end-marker.st5",
@@ -417,6 +460,7 @@ static void add_tests(TCase *tests, void (*set_up_format)(void))
     tcase_add_loop_test(tests, frames_stay_apart_when_their_boundary_is_lost, 0, 2);
     tcase_add_test(tests, segments_out_of_order_or_repeated_lose_nothing);
     tcase_add_loop_test(tests, a_foreign_segment_is_not_taken_on_trust, 0, 4);
+    tcase_add_loop_test(tests, one_mishap_loses_only_the_segments_that_it_touches, 0, MISHAP_COUNT);
     tcase_add_test(tests, the_damaged_samples_are_recovered_or_refused);
     tcase_add_test(tests, too_many_zeros_are_refused_before_any_output);
     tcase_add_loop_test(tests, overlapping_claims_cost_linear_work, 0, 4);

@@ -201,6 +201,19 @@ size_t find_segment(const archive_index *index, u64 offset)
     return low;
 }
 
+u64 find_frame_start(const archive_index *index, const segment_place *place)
+{
+    size_t low = 0;
+    for (size_t high = index->frames.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (frame_at(index, middle)->end <= place->position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low > 0 ? frame_at(index, low - 1)->end : 0;
+}
+
 bool read_listed_header(const source *source, const segment_place *place, segment_header *header,
                         failure *failure)
 {

@@ -40,6 +40,8 @@ INLINE const segment_place *place_of(const archive_index *index, size_t number)
 
 /* The first loaded segment that ends after `offset`, or their count. */
 size_t find_segment(const archive_index *index, u64 offset);
+/* Where the frame that holds this segment starts in the source. */
+u64 find_frame_start(const archive_index *index, const segment_place *place);
 /* Fails unless the header at this place is the one that the index lists. */
 bool read_listed_header(const source *source, const segment_place *place, segment_header *header,
                         failure *failure);

@@ -8,9 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define NEED(condition) need(condition, #condition)
+#define NEED(condition) plain_need(condition, #condition)
 
-static inline void need(bool condition, const char *text)
+static inline void plain_need(bool condition, const char *text)
 {
     if (!condition) {
         (void)fprintf(stderr, "plain decoder: %s does not hold\n", text);

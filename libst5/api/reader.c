@@ -1,0 +1,205 @@
+/* Reads an archive like a file. A job on a pool thread fills the cache: with just the segments that
+ * a read needs, or while reads are sequential, with all that follow. */
+#include "api/reader.h"
+
+static u64 content_size(const st5_reader *reader)
+{
+    return can_seek(&reader->source) ? reader->index.content_size : ST5_UNKNOWN_SIZE;
+}
+
+static void run_job(void *argument)
+{
+    st5_reader *reader = argument;
+    run_jobs(reader->context, ST5_DECOMPRESS, &reader->job, 1);
+    end_filling(&reader->cache);
+}
+
+void stop_reader_job(st5_reader *reader)
+{
+    st5_context *context = reader->context;
+    if (!reader->has_job)
+        return;
+    context->is_cancelled = true;
+    stop_filling(&reader->cache);
+    wait_for_group(&context->host.pool, &reader->thread);
+    reader->has_job = reader->reads_ahead = false;
+}
+
+/* Both lie between segments. */
+static bool start_job(st5_reader *reader, u64 start, u64 end, failure *failure)
+{
+    st5_context *context = reader->context;
+    stop_reader_job(reader);
+    reader->job = (job){.scope = ONE_RANGE,
+                        .source = reader->source,
+                        .sink = {.kind = TO_LENDER,
+                                 .capacity = UINT64_MAX,
+                                 .lend = lend_slot,
+                                 .filled = fill_slot,
+                                 .user = &reader->cache},
+                        .range_offset = start,
+                        .range_length = end - start,
+                        .index = can_seek(&reader->source) ? &reader->index : NULL};
+    context->is_cancelled = false;
+    begin_filling(&reader->cache, start, end);
+    reader->has_job = run_on_pool(&context->host.pool, &reader->thread, run_job, reader);
+    reader->reads_ahead = reader->has_job && end == content_size(reader);
+    if (!reader->has_job)
+        end_filling(&reader->cache);
+    return reader->has_job || FAIL(failure, ST5_ERROR_MEMORY, "cannot start a thread");
+}
+
+static u64 start_of_segment_at(const st5_reader *reader, u64 position)
+{
+    return st5_reader_segment_offset(reader, find_segment(&reader->index, position));
+}
+
+static bool is_sequential(const st5_reader *reader)
+{
+    return reader->bytes_in_row >= min_u64(SEQUENCE_BYTES, reader->index.largest_segment);
+}
+
+static bool is_cancelled(const st5_reader *reader, failure *failure)
+{
+    if (reader->context->is_read_cancelled)
+        record_status(failure, ST5_ERROR_CANCELLED);
+    return has_failed(failure);
+}
+
+/* For the segment at the position, and the others that the read's `size` bytes need. */
+static bool start_job_here(st5_reader *reader, size_t size, failure *failure)
+{
+    if (!can_seek(&reader->source))
+        return reader->has_job || start_job(reader, 0, UINT64_MAX, failure);
+    const u64 left = content_size(reader) - reader->position;
+    const u64 last = reader->position + (is_sequential(reader) ? left : min_u64(size, left)) - 1;
+    return start_job(reader, start_of_segment_at(reader, reader->position),
+                     st5_reader_segment_offset(reader, find_segment(&reader->index, last) + 1),
+                     failure);
+}
+
+/* Waits until the segment is held or the job has ended. */
+static bool wait_for_job(st5_reader *reader, failure *failure)
+{
+    for (bool has_ended = false; !reader->slot && !has_ended;) {
+        if (is_cancelled(reader, failure))
+            return false;
+        reader->slot = await_segment(&reader->cache, reader->position, &has_ended);
+    }
+    return true;
+}
+
+/* Returns false on failure, or at the end of an input that cannot seek. A job that an earlier read
+ * started may have failed elsewhere, so only the failure of a job started here counts. */
+static bool fetch_segment(st5_reader *reader, size_t size, failure *failure)
+{
+    if (is_cancelled(reader, failure))
+        return false;
+    /* In this order, a segment that arrives meanwhile is not missed. */
+    const bool is_on_its_way =
+        is_coming(&reader->cache, start_of_segment_at(reader, reader->position));
+    reader->slot = hold_segment(&reader->cache, reader->position);
+    if (is_on_its_way && !wait_for_job(reader, failure))
+        return false;
+    if (!reader->slot && (!start_job_here(reader, size, failure) || !wait_for_job(reader, failure)))
+        return false;
+    if (!reader->slot)
+        *failure = has_failed(&reader->job.failure) ? reader->job.failure : reader->cache.failure;
+    return reader->slot != NULL;
+}
+
+/* Starts on the following segments while the caller is busy with this one. */
+static void read_ahead(st5_reader *reader)
+{
+    const u64 start = end_of_cached(&reader->cache, slot_end(reader->slot));
+    reader->planned_until = slot_end(reader->slot);
+    if (start < content_size(reader) && !is_coming(&reader->cache, start) &&
+        start - reader->slot->offset < reader->cache.capacity)
+        (void)start_job(reader, start, content_size(reader), &(failure){0});
+}
+
+st5_status st5_reader_read(st5_reader *reader, void *out, size_t size, size_t *got)
+{
+    if (got)
+        *got = 0;
+    if (!reader)
+        return ST5_ERROR_ARGUMENT;
+    st5_context *context = reader->context;
+    clear_failure(&context->failure);
+    if (!require(context, got && (out || !size), "a pointer is NULL"))
+        return end_call(context);
+    atomic_store_explicit(&context->is_read_cancelled, false, memory_order_relaxed);
+    if (reader->position != reader->read_end)
+        reader->bytes_in_row = 0;
+    const bool was_sequential = is_sequential(reader);
+    while (*got < size && reader->position < content_size(reader)) {
+        const cache_slot *slot = reader->slot;
+        if ((!slot || reader->position - slot->offset >= slot->content.size) &&
+            !fetch_segment(reader, size - *got, &context->failure))
+            break;
+        if (was_sequential && !reader->reads_ahead &&
+            slot_end(reader->slot) != reader->planned_until)
+            read_ahead(reader);
+        slot = reader->slot;
+        const size_t part = min_u64(size - *got, slot_end(slot) - reader->position);
+        memcpy((u8 *)out + *got, (u8 *)slot->content.bytes + (reader->position - slot->offset),
+               part);
+        *got += part;
+        reader->position += part;
+    }
+    reader->bytes_in_row += *got;
+    reader->read_end = reader->position;
+    return end_call(context);
+}
+
+st5_status st5_reader_seek(st5_reader *reader, uint64_t offset)
+{
+    if (!reader)
+        return ST5_ERROR_ARGUMENT;
+    clear_failure(&reader->context->failure);
+    if (require(reader->context, can_seek(&reader->source) || offset >= reader->position,
+                "this input cannot seek backwards"))
+        reader->position = offset;
+    /* A fresh reader expects to be read through, but not one that is sent somewhere first. */
+    if (!reader->has_job)
+        reader->bytes_in_row = 0;
+    return end_call(reader->context);
+}
+
+uint64_t st5_reader_tell(const st5_reader *reader)
+{
+    return reader ? reader->position : 0;
+}
+
+uint64_t st5_reader_size(const st5_reader *reader)
+{
+    return reader ? content_size(reader) : ST5_UNKNOWN_SIZE;
+}
+
+uint64_t st5_reader_segment_count(const st5_reader *reader)
+{
+    return reader ? reader->index.segments.count : 0;
+}
+
+uint64_t st5_reader_segment_offset(const st5_reader *reader, uint64_t number)
+{
+    return number < st5_reader_segment_count(reader)
+               ? place_of(&reader->index, number)->content_offset
+               : st5_reader_size(reader);
+}
+
+void st5_reader_frame_start(const st5_reader *reader, uint64_t number, uint64_t *archive_offset,
+                            uint64_t *content_offset)
+{
+    u64 in_archive = reader && can_seek(&reader->source) ? reader->source.size : ST5_UNKNOWN_SIZE;
+    u64 in_content = st5_reader_size(reader);
+    if (number < st5_reader_segment_count(reader)) {
+        const segment_place *place = place_of(&reader->index, number);
+        in_archive = find_frame_start(&reader->index, place);
+        in_content = place->content_offset - place->frame_offset;
+    }
+    if (archive_offset)
+        *archive_offset = in_archive;
+    if (content_offset)
+        *content_offset = in_content;
+}

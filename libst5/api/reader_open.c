@@ -1,0 +1,145 @@
+/* Opens and closes a reader, and shares the memory between its cache and its jobs. */
+#include "api/reader.h"
+#include "schedule/plan.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define LEAST_USUAL_CACHE (256 * MIB)
+
+/* What decoding the largest segment takes, or 0 if that cannot be told. */
+static u64 least_for_job(const st5_reader *reader)
+{
+    const archive_index *index = &reader->index;
+    segment_header header;
+    for (size_t i = 0; i < index->segments.count; i++)
+        if (place_of(index, i)->entry.length == index->largest_segment &&
+            read_listed_header(&reader->source, place_of(index, i), &header, &(failure){0}))
+            return least_memory(reader->context,
+                                &(batch_plan){true, likely_stages(header.recipe),
+                                              extent_of(header.length, header.block_size)});
+    return 0;
+}
+
+/* Segments in flight are in the cache too, so it needs room for two for each thread. */
+static bool share_memory(st5_reader *reader, failure *failure)
+{
+    st5_context *context = reader->context;
+    const u64 limit = context->memory_limit;
+    const u64 segment = reader->index.largest_segment;
+    const u64 usual = max_u64(LEAST_USUAL_CACHE,
+                              2 * thread_count(context) *
+                                  (segment ? segment : segment_size_for(ST5_MAX_BLOCK_SIZE / 64)));
+    const u64 share = usual_budget(context) / 4;
+    u64 capacity = context->cache_bytes ? context->cache_bytes : min_u64(usual, share);
+    if (limit) {
+        const u64 least = can_seek(&reader->source) ? least_for_job(reader) : limit - share;
+        if (least + segment > limit)
+            return FAIL(failure, ST5_ERROR_LIMIT,
+                        "a reader of this archive needs %" PRIu64
+                        " MiB of memory, and the limit is %" PRIu64 " MiB",
+                        units_in(least + segment, MIB), limit / MIB);
+        capacity = min_u64(min_u64(capacity, st5_reader_size(reader)), limit - least);
+        context->memory_limit = max_u64(1, limit - max_u64(capacity, segment));
+    }
+    open_cache(&reader->cache, capacity, st5_reader_size(reader) > capacity,
+               &reader->job.is_unwanted);
+    return true;
+}
+
+static bool begin_opening(st5_context *context, st5_reader **opened)
+{
+    if (opened)
+        *opened = NULL;
+    return begin_call(context) && require(context, opened != NULL, "the reader's place is NULL");
+}
+
+static st5_status open_reader(st5_context *context, source source, st5_reader **opened)
+{
+    failure *failure = &context->failure;
+    st5_reader *reader = allocate(1, sizeof *reader, failure);
+    if (!reader)
+        return end_call(context);
+    reader->context = context;
+    reader->memory_limit = context->memory_limit;
+    reader->source = source;
+    reader->source.is_cancelled = &context->is_cancelled;
+    if (source.kind == FROM_CALLER) {
+        reader->user = source.user;
+        reader->source.user = reader;
+    }
+    reader->bytes_in_row = SEQUENCE_BYTES;
+    reader->thread = THREAD_GROUP;
+    context->is_busy = true;
+    context->has_reader = context->is_busy =
+        (!can_seek(&source) || load_whole_index(&reader->index, &reader->source, failure)) &&
+        share_memory(reader, failure);
+    if (context->has_reader) {
+        *opened = reader;
+    } else {
+        free_index(&reader->index);
+        free(reader);
+    }
+    return end_call(context);
+}
+
+st5_status st5_reader_open(st5_context *context, const void *in, size_t size, st5_reader **reader)
+{
+    job job = {0};
+    return begin_opening(context, reader) && use_memory(context, &job, in, size, NULL, 0)
+               ? open_reader(context, job.source, reader)
+               : end_call(context);
+}
+
+st5_status st5_reader_open_fd(st5_context *context, int in, st5_reader **reader)
+{
+    source source;
+    return begin_opening(context, reader) && open_file_source(&source, in, &context->failure)
+               ? open_reader(context, source, reader)
+               : end_call(context);
+}
+
+/* A pull_fn. The callback may block, so a worker that cannot wait at all is sent away. */
+static ssize_t pull(void *user, u8 *bytes, size_t size, int patience, failure *failure)
+{
+    st5_reader *reader = user;
+    if (patience == 0)
+        return PULL_IDLE;
+    pthread_mutex_lock(&reader->context->callback_lock);
+    errno = 0;
+    const int64_t got = reader->source.read_at(reader->user, bytes, size, reader->pulled);
+    const bool ok = (got >= 0 && (u64)got <= size) || FAIL_SYSTEM(failure, ST5_ERROR_READ);
+    pthread_mutex_unlock(&reader->context->callback_lock);
+    reader->pulled += ok ? (u64)got : 0;
+    return ok ? (ssize_t)got : PULL_FAILED;
+}
+
+st5_status st5_reader_open_callback(st5_context *context, st5_read_at_fn *read_at, void *user,
+                                    uint64_t size, st5_reader **reader)
+{
+    if (!begin_opening(context, reader) ||
+        !require(context, read_at != NULL, "the callback is NULL"))
+        return end_call(context);
+    const bool is_known = size != ST5_UNKNOWN_SIZE;
+    const source source = {.kind = is_known ? FROM_READ_AT : FROM_CALLER,
+                           .size = is_known ? size : 0,
+                           .read_at = read_at,
+                           .callback_lock = &context->callback_lock,
+                           .pull = pull,
+                           .user = user};
+    return open_reader(context, source, reader);
+}
+
+void st5_reader_close(st5_reader *reader)
+{
+    if (!reader)
+        return;
+    st5_context *context = reader->context;
+    stop_reader_job(reader);
+    context->memory_limit = reader->memory_limit;
+    context->has_reader = context->is_busy = false;
+    close_cache(&reader->cache);
+    free_index(&reader->index);
+    free(reader);
+}
