@@ -83,7 +83,8 @@ static int64_t serve(void *user, void *out, size_t size, uint64_t offset)
 static st5_status try_open(input input)
 {
     close_reader();
-    served = decoded = 0;
+    served = 0;
+    decoded = 0;
     if (input == MEMORY)
         return st5_reader_open(context, archive.data, archive.size, &reader);
     if (input == CALLBACK)
