@@ -190,10 +190,12 @@ START_TEST(checks_the_list_of_chunks)
 }
 END_TEST
 
+static atomic_bool never_cancelled;
+
 /* Runs one work-group of a host kernel. */
 #define RUN_KERNEL(name, group, ...)                                                               \
     choose_host_program(true)->kernels[KERNEL_##name](group, (const argument[]){__VA_ARGS__},      \
-                                                      &(atomic_bool){false})
+                                                      &never_cancelled)
 #define MEMORY(address)                                                                            \
     {                                                                                              \
         .handle = (address)                                                                        \
