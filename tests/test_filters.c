@@ -1,10 +1,8 @@
 /* The filters, forced and chosen, on every route and against the plain decoder. */
 #include "format/frame.h"
+#include "oracles/plain_bits.h"
 #include "stages/filter.h"
 #include "support.h"
-
-#define need plain_need /* the stages have one too */
-#include "oracles/plain_bits.h"
 
 #define BLOCK_BYTES (128 * KIB)
 #define REGION ((size_t)REGION_BYTES)

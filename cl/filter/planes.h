@@ -62,7 +62,7 @@ INLINE void join_planes(GLOBAL u8 *text, const GLOBAL u8 *planes, u32 size, regi
         const u32 end = min_u32(first + piece_size, plane_size(size, width, plane));
         const u8 mask = difference_mask(filter, plane);
         u32 sum = 0;
-        for (u32 earlier = plane; earlier < piece && GROUP_ITEMS > 1; earlier += width)
+        for (u32 earlier = plane; GROUP_ITEMS > 1 && earlier < piece; earlier += width)
             sum += sums[earlier];
         for (u32 record = first; record < end; record++) {
             const u8 byte = source[record];
