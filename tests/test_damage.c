@@ -145,6 +145,10 @@ START_TEST(a_segment_of_a_similar_archive_is_refused)
     ck_assert_uint_eq(prefix_before_error(context, file_with(spliced), content),
                       version == 1 ? 0 : number * KIB);
     expect_range_refused(context, spliced, number * KIB + 100, 1);
+    const int pipe = pipe_with(spliced);
+    EXPECT_STATUS(context, st5_decompress_range_fd(context, pipe, number * KIB, 1, ST5_DISCARD),
+                  ST5_ERROR_CORRUPT);
+    close(pipe);
     append_bytes(&archive, spliced.data, spliced.size);
     expect_range_refused(context, archive, 3 * KIB - 1, number * KIB + 2);
     free(older.data);

@@ -1,6 +1,8 @@
-/* The container's records and frames, apart from any stage. */
+/* The container's records and frames, and the samples of format 2. */
 #include "archive/frame_writer.h"
 #include "archives.h"
+
+#include <glob.h>
 
 static const u32 lengths[] = {700, 1, 1000, 1000, 30};
 
@@ -27,12 +29,17 @@ static bytes write_short_segments(u32 version, bytes content)
     return archive;
 }
 
-static void expect_readable(st5_context *context, bytes archive, bytes content)
+static void expect_plain_decoding(bytes archive, bytes content)
 {
-    expect_decodes_to(context, archive, content);
     bytes plain = new_bytes(content.size);
     plain.size = plain_decode(archive.data, archive.size, plain.data, plain.size);
     expect_equal(plain, content);
+}
+
+static void expect_readable(st5_context *context, bytes archive, bytes content)
+{
+    expect_decodes_to(context, archive, content);
+    expect_plain_decoding(archive, content);
     for (size_t offset = 0; offset <= content.size; offset += 1 + content.size / 200) {
         bytes part = new_bytes(40);
         EXPECT_OK(context, st5_decompress_range(context, archive.data, archive.size, offset, 40,
@@ -122,6 +129,48 @@ START_TEST(only_recipes_that_make_sense_are_accepted)
 }
 END_TEST
 
+/* Adds a bit for each stage of the first segment, or for its having none, to those of its step. */
+static void note_stages(bytes archive, u32 stages[STEP_COUNT])
+{
+    segment_header header;
+    if (archive.size > FRAME_HEADER_BYTES + SEGMENT_HEADER_BYTES &&
+        parse_segment_header(archive.data + FRAME_HEADER_BYTES, &header, &(failure){0}))
+        for (u32 step = 0; step < STEP_COUNT; step++)
+            stages[step] |= 1U << header.recipe.stages[step];
+}
+
+/* A good sample's own checksums say what it holds. */
+START_TEST(samples_of_format_2_are_read_or_refused)
+{
+    st5_context *context = open_route(routes[_i], 1);
+    u32 stages[STEP_COUNT] = {0};
+    glob_t found;
+    ck_assert_int_eq(glob("data/archives-2/*.st5", 0, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *name = found.gl_pathv[i];
+        const bytes archive = read_file(name);
+        const st5_status expected = strstr(name, "/good-")          ? ST5_OK
+                                    : strstr(name, "/unsupported-") ? ST5_ERROR_UNSUPPORTED
+                                    : strstr(name, "-truncated")    ? ST5_ERROR_TRUNCATED
+                                                                    : ST5_ERROR_CORRUPT;
+        bytes decoded;
+        const st5_status status = try_decode(context, archive, MIB, &decoded);
+        ck_assert_msg(status == expected, "%s gave %d: %s", name, status,
+                      st5_error_detail(context));
+        if (status == ST5_OK)
+            note_stages(archive, stages);
+        if (status == ST5_OK && _i == 0)
+            expect_plain_decoding(archive, decoded);
+        free(archive.data);
+        free(decoded.data);
+    }
+    ck_assert(stages[FILTER_STEP] == 3 && stages[MATCH_STEP] == 3);
+    ck_assert(stages[TRANSFORM_STEP] == 7 && stages[CODER_STEP] == 7);
+    globfree(&found);
+    st5_destroy(context);
+}
+END_TEST
+
 Suite *format_suite(void)
 {
     Suite *suite = suite_create("format");
@@ -130,5 +179,8 @@ Suite *format_suite(void)
     tcase_add_test(tests, a_small_frame_costs_little);
     tcase_add_loop_test(tests, a_frame_allocates_in_proportion_to_its_segments, 1, 3);
     tcase_add_test(tests, only_recipes_that_make_sense_are_accepted);
+    tcase_add_test(tests, samples_of_format_2_are_read_or_refused);
+    tcase_add_loop_test(add_case(suite, "routes"), samples_of_format_2_are_read_or_refused, 1,
+                        carry_route_count);
     return suite;
 }

@@ -421,6 +421,20 @@ START_TEST(too_many_zeros_are_refused_before_any_output)
 }
 END_TEST
 
+START_TEST(damaged_payloads_count_towards_the_limit_on_zeros)
+{
+    archive.data[segment_position(archive, 2) - 9] ^= 1;
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MAX_ZEROS, SEGMENT - 1));
+    EXPECT_STATUS(context,
+                  st5_recover(context, archive.data, archive.size, content.data, content.size, NULL,
+                              NULL, NULL),
+                  ST5_ERROR_LIMIT);
+    replace(&content, make_data(TWO_SYMBOLS, content.size));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MAX_ZEROS, SEGMENT));
+    expect_recovery(content.size, SEGMENT, SEGMENT, false);
+}
+END_TEST
+
 /* Headers back to back, each claiming the half of the file that follows it. */
 START_TEST(overlapping_claims_cost_linear_work)
 {
@@ -463,6 +477,7 @@ static void add_tests(TCase *tests, void (*set_up_format)(void))
     tcase_add_loop_test(tests, one_mishap_loses_only_the_segments_that_it_touches, 0, MISHAP_COUNT);
     tcase_add_test(tests, the_damaged_samples_are_recovered_or_refused);
     tcase_add_test(tests, too_many_zeros_are_refused_before_any_output);
+    tcase_add_test(tests, damaged_payloads_count_towards_the_limit_on_zeros);
     tcase_add_loop_test(tests, overlapping_claims_cost_linear_work, 0, 4);
 }
 
