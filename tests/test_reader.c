@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <semaphore.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define BLOCK ((size_t)16)
@@ -401,6 +402,25 @@ START_TEST(each_failure_gives_a_clean_error_and_the_next_read_works)
 }
 END_TEST
 
+START_TEST(a_forked_child_reads_unless_a_job_was_running)
+{
+    u8 byte;
+    size_t got;
+    int status;
+    open_reader(MEMORY, 2 * SEGMENT);
+    EXPECT_OK(context, _i ? read_next(1, &got) : read_at(SEGMENT, 1));
+    EXPECT_OK(context, st5_reader_seek(reader, 9 * SEGMENT));
+    const pid_t child = fork();
+    if (child == 0) {
+        const st5_status result = st5_reader_read(reader, &byte, 1, &got);
+        st5_reader_close(reader);
+        _exit(_i ? result != ST5_ERROR_ARGUMENT : got != 1 || byte != content.data[9 * SEGMENT]);
+    }
+    ck_assert(waitpid(child, &status, 0) == child && status == 0);
+    EXPECT_OK(context, read_to_end(1000));
+}
+END_TEST
+
 START_TEST(a_device_fills_the_cache_too)
 {
     st5_destroy(context);
@@ -432,6 +452,10 @@ Suite *reader_suite(void)
     tcase_add_test(tests, the_cache_and_the_decoder_share_the_memory_limit);
     tcase_add_test(tests, a_cancel_ends_only_the_read_under_way);
     tcase_add_loop_test(tests, each_failure_gives_a_clean_error_and_the_next_read_works, 0, 2);
+    tests = add_case(suite, "fork");
+    tcase_set_tags(tests, "forks");
+    tcase_add_checked_fixture(tests, set_up, tear_down);
+    tcase_add_loop_test(tests, a_forked_child_reads_unless_a_job_was_running, 0, 2);
     tests = add_case(suite, "device");
     tcase_add_checked_fixture(tests, set_up, tear_down);
     tcase_add_test(tests, a_device_fills_the_cache_too);

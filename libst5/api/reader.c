@@ -2,6 +2,8 @@
  * a read needs, or while reads are sequential, with all that follow. */
 #include "api/reader.h"
 
+#include <unistd.h>
+
 static u64 content_size(const st5_reader *reader)
 {
     return can_seek(&reader->source) ? reader->index.content_size : ST5_UNKNOWN_SIZE;
@@ -14,6 +16,17 @@ static void run_job(void *argument)
     end_filling(&reader->cache);
 }
 
+static void join_job(st5_reader *reader)
+{
+    wait_for_group(&reader->context->host.pool, &reader->thread);
+    reader->has_job = reader->reads_ahead = false;
+}
+
+bool has_lost_job(const st5_reader *reader)
+{
+    return reader->has_job && reader->context->process != getpid();
+}
+
 void stop_reader_job(st5_reader *reader)
 {
     st5_context *context = reader->context;
@@ -21,8 +34,7 @@ void stop_reader_job(st5_reader *reader)
         return;
     context->is_cancelled = true;
     stop_filling(&reader->cache);
-    wait_for_group(&context->host.pool, &reader->thread);
-    reader->has_job = reader->reads_ahead = false;
+    join_job(reader);
 }
 
 /* Both lie between segments. */
@@ -30,6 +42,7 @@ static bool start_job(st5_reader *reader, u64 start, u64 end, failure *failure)
 {
     st5_context *context = reader->context;
     stop_reader_job(reader);
+    notice_fork(context);
     reader->job = (job){.scope = ONE_RANGE,
                         .source = reader->source,
                         .sink = {.kind = TO_LENDER,
@@ -85,6 +98,10 @@ static bool wait_for_job(st5_reader *reader, failure *failure)
         if (is_cancelled(reader, failure))
             return false;
         reader->slot = await_segment(&reader->cache, reader->position, &has_ended);
+        /* After a random read, nothing runs on, so the process may fork. */
+        if (reader->slot &&
+            slot_end(reader->slot) == reader->job.range_offset + reader->job.range_length)
+            join_job(reader);
     }
     return true;
 }
@@ -93,6 +110,9 @@ static bool wait_for_job(st5_reader *reader, failure *failure)
  * started may have failed elsewhere, so only the failure of a job started here counts. */
 static bool fetch_segment(st5_reader *reader, size_t size, failure *failure)
 {
+    if (has_lost_job(reader))
+        return FAIL(failure, ST5_ERROR_ARGUMENT,
+                    "the process forked while this reader was decoding ahead");
     if (is_cancelled(reader, failure))
         return false;
     /* In this order, a segment that arrives meanwhile is not missed. */
@@ -111,6 +131,8 @@ static bool fetch_segment(st5_reader *reader, size_t size, failure *failure)
 /* Starts on the following segments while the caller is busy with this one. */
 static void read_ahead(st5_reader *reader)
 {
+    if (has_lost_job(reader))
+        return;
     const u64 start = end_of_cached(&reader->cache, slot_end(reader->slot));
     reader->planned_until = slot_end(reader->slot);
     if (start < content_size(reader) && !is_coming(&reader->cache, start) &&
@@ -161,7 +183,7 @@ st5_status st5_reader_seek(st5_reader *reader, uint64_t offset)
                 "this input cannot seek backwards"))
         reader->position = offset;
     /* A fresh reader expects to be read through, but not one that is sent somewhere first. */
-    if (!reader->has_job)
+    if (reader->read_end == 0)
         reader->bytes_in_row = 0;
     return end_call(reader->context);
 }

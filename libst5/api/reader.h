@@ -30,6 +30,8 @@ struct st5_reader {
     reader_cache cache;
 };
 
+/* In a forked child, which has neither the job's threads nor locks that it can trust. */
+bool has_lost_job(const st5_reader *reader);
 void stop_reader_job(st5_reader *reader);
 
 #endif

@@ -3,9 +3,6 @@
 #include <time.h>
 
 #define MOMENT_NANOSECONDS 50000000
-#define EACH_SLOT(slot, cache)                                                                     \
-    for (cache_slot *slot = (cache)->slots; slot < (cache)->slots + COUNT_OF((cache)->slots);      \
-         slot++)
 
 void open_cache(reader_cache *cache, u64 capacity, bool drops_behind,
                 const atomic_bool *has_job_failed)
@@ -24,8 +21,8 @@ void open_cache(reader_cache *cache, u64 capacity, bool drops_behind,
 
 void close_cache(reader_cache *cache)
 {
-    EACH_SLOT(slot, cache)
-    region_free(&slot->content);
+    for (cache_slot *slot = cache->slots; slot < cache->slots + MAX_CACHED_SEGMENTS; slot++)
+        region_free(&slot->content);
     pthread_mutex_destroy(&cache->lock);
     pthread_cond_destroy(&cache->has_room);
     pthread_cond_destroy(&cache->has_news);
@@ -33,9 +30,9 @@ void close_cache(reader_cache *cache)
 
 static cache_slot *find_slot(reader_cache *cache, u64 position, bool is_ready)
 {
-    EACH_SLOT(slot, cache)
-    if (position - slot->offset < slot->content.size && slot->is_ready == is_ready)
-        return slot;
+    for (cache_slot *slot = cache->slots; slot < cache->slots + MAX_CACHED_SEGMENTS; slot++)
+        if (position - slot->offset < slot->content.size && slot->is_ready == is_ready)
+            return slot;
     return NULL;
 }
 
@@ -137,8 +134,7 @@ static bool is_spent(const reader_cache *cache, const cache_slot *slot)
 static cache_slot *choose_victim(reader_cache *cache)
 {
     cache_slot *oldest = NULL;
-    EACH_SLOT(slot, cache)
-    {
+    for (cache_slot *slot = cache->slots; slot < cache->slots + MAX_CACHED_SEGMENTS; slot++) {
         const bool is_due = slot_end(slot) > cache->needed_from && slot->offset < cache->lent_end;
         if (!slot->is_ready || slot == cache->held || is_due)
             continue;
@@ -165,9 +161,9 @@ static cache_slot *make_room(reader_cache *cache, size_t size)
             return victim;
         free_slot(cache, victim);
     }
-    EACH_SLOT(slot, cache)
-    if (!slot->content.bytes && has_room_for(cache, size))
-        return slot;
+    for (cache_slot *slot = cache->slots; slot < cache->slots + MAX_CACHED_SEGMENTS; slot++)
+        if (!slot->content.bytes && has_room_for(cache, size))
+            return slot;
     return NULL;
 }
 
@@ -220,9 +216,9 @@ void fill_slot(void *user, u64 offset, size_t size)
 void end_filling(reader_cache *cache)
 {
     pthread_mutex_lock(&cache->lock);
-    EACH_SLOT(slot, cache)
-    if (slot->content.bytes && !slot->is_ready)
-        free_slot(cache, slot);
+    for (cache_slot *slot = cache->slots; slot < cache->slots + MAX_CACHED_SEGMENTS; slot++)
+        if (slot->content.bytes && !slot->is_ready)
+            free_slot(cache, slot);
     cache->is_filling = false;
     pthread_cond_signal(&cache->has_news);
     pthread_mutex_unlock(&cache->lock);

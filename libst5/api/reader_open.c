@@ -133,7 +133,7 @@ st5_status st5_reader_open_callback(st5_context *context, st5_read_at_fn *read_a
 
 void st5_reader_close(st5_reader *reader)
 {
-    if (!reader)
+    if (!reader || has_lost_job(reader))
         return;
     st5_context *context = reader->context;
     stop_reader_job(reader);
