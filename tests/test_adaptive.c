@@ -93,6 +93,15 @@ START_TEST(codes_segments_of_any_size)
 }
 END_TEST
 
+/* More chunks than the portable shape takes in one launch on a small device. */
+START_TEST(codes_many_segments)
+{
+    st5_context *context = with_adaptive_coder(open_route(routes[_i], BLOCK_SIZE));
+    free(check_route(context, make_data(TWO_SYMBOLS, 30000), 100).data);
+    st5_destroy(context);
+}
+END_TEST
+
 START_TEST(stores_what_does_not_shrink)
 {
     enum { NOISE_SIZE = 64 * KIB };
@@ -233,6 +242,7 @@ Suite *adaptive_suite(void)
     TCase *on_routes = add_case(suite, "routes");
     tcase_add_loop_test(on_routes, codes_runs_of_every_length, 0, carry_route_count);
     tcase_add_loop_test(on_routes, codes_segments_of_any_size, 0, carry_route_count);
+    tcase_add_loop_test(on_routes, codes_many_segments, 0, carry_route_count);
     tcase_add_loop_test(on_routes, stores_what_does_not_shrink, 0, carry_route_count);
     tcase_add_loop_test(on_routes, refuses_damaged_bodies, 0, carry_route_count);
     TCase *on_host = add_case(suite, "host");

@@ -48,7 +48,11 @@ static u32 send_chunks(const stage_run *run)
 /* A few times what a GPU holds at once, which keeps a launch far below a display's watchdog. */
 static u32 launch_groups(const queue *queue)
 {
-    return queue->traits.shape == ST5_SHAPE_CPU ? 1U << 30 : 4096;
+    const queue_traits *traits = &queue->traits;
+    if (traits->shape == ST5_SHAPE_CPU)
+        return 1U << 30;
+    const u32 units = traits->compute_units ? traits->compute_units : 64;
+    return units * (traits->shape == ST5_SHAPE_NVIDIA ? 64 : 16);
 }
 
 /* ---- Encoding ---- */
