@@ -6,6 +6,7 @@
 #include <xxhash.h>
 
 atomic_long calls_left = -1;
+atomic_long threads_left = -1;
 atomic_long live_objects;
 size_t largest_buffer = SIZE_MAX;
 u32 xxhash_version;
@@ -14,6 +15,14 @@ opencl_calls real_opencl;
 static bool is_due(void)
 {
     return calls_left >= 0 && calls_left-- == 0;
+}
+
+static bool has_thread_left(void)
+{
+    long left = threads_left;
+    while (left > 0 && !atomic_compare_exchange_weak(&threads_left, &left, left - 1)) {
+    }
+    return left != 0;
 }
 
 static void *refuse(cl_int *result, cl_int error)
@@ -64,7 +73,7 @@ WRAP(posix_memalign, int, (void **a, size_t b, size_t c), is_due() ? ENOMEM : re
 WRAP(XXH3_createState, XXH3_state_t *, (void), is_due() ? NULL : real())
 WRAP(XXH_versionNumber, unsigned, (void), xxhash_version ? xxhash_version : real())
 WRAP(pthread_create, int, (pthread_t *a, const pthread_attr_t *b, void *(*c)(void *), void *d),
-     is_due() ? EAGAIN : real(a, b, c, d))
+     is_due() || !has_thread_left() ? EAGAIN : real(a, b, c, d))
 FAKE(clCreateContext, cl_context,
      (const cl_context_properties *a, cl_uint b, const cl_device_id *c,
       void (*d)(const char *, const void *, size_t, void *), void *f, cl_int *result),

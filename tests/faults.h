@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 
 extern atomic_long calls_left;   /* the call that finds 0 fails; -1 for none */
+extern atomic_long threads_left; /* that may yet start; -1 for any number */
 extern atomic_long live_objects; /* OpenCL's; LeakSanitizer counts the host's */
 extern size_t largest_buffer;    /* that a device gives */
 extern u32 xxhash_version;       /* that libxxhash claims; 0 for its own */

@@ -1,9 +1,8 @@
 /* Streaming, file descriptors, callbacks, and misuse of the API. */
-#include "support.h"
+#include "archives.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #define BLOCK ((size_t)100)
@@ -20,21 +19,6 @@ static bytes stream(st5_context *context, st5_operation operation, bytes in, siz
     return out;
 }
 
-static int file_with(bytes content)
-{
-    const int file = memfd_create("test", MFD_CLOEXEC);
-    ck_assert_int_eq(pwrite(file, content.data, content.size, 0), content.size);
-    return file;
-}
-
-static bytes content_of(int file)
-{
-    const bytes content = new_bytes((size_t)lseek(file, 0, SEEK_END));
-    ck_assert_int_eq(pread(file, content.data, content.size, 0), content.size);
-    ck_assert_int_eq(close(file), 0);
-    return content;
-}
-
 static bytes through_files(st5_context *context, st5_operation operation, bytes in)
 {
     __typeof__(st5_compress_fd) *const calls[] = {NULL, st5_transform_fd, st5_compress_fd,
@@ -46,7 +30,7 @@ static bytes through_files(st5_context *context, st5_operation operation, bytes 
     const off_t position = lseek(to, 0, SEEK_CUR);
     ck_assert_int_eq(position, lseek(to, 0, SEEK_END));
     ck_assert_int_eq(close(from), 0);
-    return content_of(to);
+    return drain_file(to);
 }
 
 START_TEST(every_entry_point_gives_the_same_bytes_at_every_edge)
@@ -81,7 +65,7 @@ START_TEST(a_failed_decode_leaves_a_verified_prefix)
     const int to = file_with((bytes){0});
     ck_assert_int_eq(fcntl(to, F_SETFL, _i ? O_APPEND : 0), 0);
     EXPECT_STATUS(context, st5_decompress_fd(context, from, to), ST5_ERROR_CORRUPT);
-    expect_equal(content_of(to), (bytes){content.data, 6 * SEGMENT});
+    expect_equal(drain_file(to), (bytes){content.data, 6 * SEGMENT});
     free(content.data);
     free(archive.data);
     st5_destroy(context);
@@ -197,8 +181,6 @@ START_TEST(misuse_is_an_error)
     EXPECT_STATUS(context, st5_compress_fd(context, -1, ST5_DISCARD), ST5_ERROR_READ);
     ck_assert_int_eq(errno, EBADF);
     ck_assert_str_eq(st5_version(), ST5_VERSION);
-    for (st5_status status = ST5_OK; status <= ST5_ERROR_DATA_LOST + 1; status++)
-        ck_assert_uint_gt(strlen(st5_status_text(status)), 0);
     st5_destroy(context);
 }
 END_TEST

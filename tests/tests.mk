@@ -17,8 +17,13 @@ $(call objects,tests/*.c tests/bench/*.c tests/fuzz/*.c): | $(KERNEL_HEADERS)
 $(BUILD)/run-tests: $(call objects,$(TEST_SOURCES)) $(LIB_OBJECTS)
 	$(LINK) $(addprefix -Wl$(COMMA)--wrap=,$(WRAPPED)) $^ $(CHECK_LIBS) $(LIBS) -o $@
 
-test: $(BUILD)/run-tests $(BUILD)/st5
+# Against release 1.0's own headers, and linked as that release said.
+$(BUILD)/release1-client: tests/release1/client.c $(BUILD)/libst5.a
+	$(LINK) -D_GNU_SOURCE $^ -lOpenCL -lxxhash -pthread -o $@
+
+test: $(BUILD)/run-tests $(BUILD)/st5 $(BUILD)/release1-client
 	ST5=$(BUILD)/st5 $(BUILD)/run-tests
+	$(BUILD)/release1-client
 
 test-kernels: $(BUILD)/st5
 	ST5=$(BUILD)/st5 sh tests/oclgrind.sh
@@ -36,7 +41,7 @@ test-install: dist
 	sh tests/install.sh $(BUILD)/st5-$(VERSION).tar.gz
 
 C_SOURCES = $(wildcard cli/*.c libst5/*/*.c libst5/*/*/*.c $(TEST_SOURCES) tests/bench/*.c tests/fuzz/*.c \
-	tests/cli/*.c 	docs/examples/*.c)
+	tests/cli/*.c tests/release1/*.c 	docs/examples/*.c)
 OTHER_SOURCES = $(wildcard cl/*.cl cl/*/* cli/*.h libst5/*.h libst5/*/*.h libst5/*/*/*.h tests/*.h tests/*/*.h \
 	tests/bench/*.cu)
 
@@ -49,7 +54,7 @@ lint: $(BUILD)/kernel_source.inc $(BUILD)/suites.inc $(KERNEL_HEADERS)
 	sh tests/lint_kernels.sh
 	shellcheck -x .ci/* tests/*.sh tests/cli/*.sh cli/completion.bash
 
-FUZZ_TARGETS ?= container entropy matches inverse
+FUZZ_TARGETS ?= $(filter-out harness,$(basename $(notdir $(wildcard tests/fuzz/*.c))))
 FUZZ_FLAGS ?= -seed=1 -runs=5000
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 

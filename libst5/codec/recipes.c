@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#define FIRST_FULL_LEVEL 10U
+#define FIRST_FULL_LEVEL 7U
 #define FIRST_ADAPTIVE_LEVEL 9U
 #define SMALL_SEGMENT_BYTES (256 * KIB) /* up to here, the static coder's tables cost too much */
 
@@ -33,9 +33,7 @@ stage_set stages_at(recipe_step step)
     stage_set stages = 0;
     for (u32 row = 0; row < STAGE_COUNT; row++) {
         const recipe_step own = stage_table[row]->step;
-        stages |=
-            (u32)(own < STEP_COUNT && (own == step || step == STEP_COUNT) && stage_table[row]->plan)
-            << row;
+        stages |= (u32)(own < STEP_COUNT && (own == step || step == STEP_COUNT)) << row;
     }
     return stages;
 }
@@ -85,18 +83,17 @@ static void choose_recipes(const settings *settings, bool compresses, encoding *
     u8 *usual = chosen->usual.stages;
     usual[TRANSFORM_STEP] = is_full ? FULL_SORT : ST5_SORT;
     if (compresses) {
-        const bool is_adaptive =
-            settings->coder
-                ? settings->coder == ST5_CODER_ADAPTIVE
-                : is_free && settings->level >= FIRST_ADAPTIVE_LEVEL && adaptive_stage.plan;
+        const bool is_adaptive = settings->coder
+                                     ? settings->coder == ST5_CODER_ADAPTIVE
+                                     : is_free && settings->level >= FIRST_ADAPTIVE_LEVEL;
         const bool filters =
             settings->options.filter ? settings->options.filter != ST5_FILTER_NONE : is_free;
-        usual[FILTER_STEP] = filters && filter_stage.plan ? REGION_FILTERS : NO_STAGE;
+        usual[FILTER_STEP] = filters ? REGION_FILTERS : NO_STAGE;
         usual[MATCH_STEP] = LONG_MATCHES;
         usual[CODER_STEP] = is_adaptive ? ADAPTIVE_CODER : STATIC_CODER;
     }
     chosen->small = chosen->usual;
-    if (is_free && !settings->coder && adaptive_stage.plan)
+    if (is_free && !settings->coder)
         chosen->small.stages[CODER_STEP] = ADAPTIVE_CODER;
 }
 

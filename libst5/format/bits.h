@@ -61,7 +61,7 @@ INLINE u32 get_bits(bit_reader *reader, u32 count)
 INLINE void put_number(bit_writer *writer, u32 value, u32 order)
 {
     const u64 shifted = value + ((u64)1 << order);
-    const u32 low_bits = bit_width(shifted >> 1);
+    const u32 low_bits = max_u32(bit_width(shifted >> 1), order);
     put_bits(writer, (u64)1 << (low_bits - order), low_bits - order + 1);
     put_bits(writer, shifted - ((u64)1 << low_bits), low_bits);
 }

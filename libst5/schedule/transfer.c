@@ -5,7 +5,8 @@
 
 transfer begin_transfer(worker *worker, const task *end)
 {
-    const u64 bytes = (u64)worker->plan.batch.extent.count * worker->plan.batch.extent.stride;
+    const batch_extent *most = &worker->plan.batch.extent;
+    const u64 bytes = (u64)min_u32(most->count, worker->most_tasks) * most->stride;
     return (transfer){
         .worker = worker, .part_size = min_u64(worker->plan.traits.part_bytes, bytes), .end = end};
 }

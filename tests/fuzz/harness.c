@@ -26,6 +26,11 @@ XXH64_hash_t XXH3_64bits_withSeed(const void *data, size_t len, XXH64_hash_t see
     return touch(data, len) & seed;
 }
 
+unsigned XXH_versionNumber(void)
+{
+    return XXH_VERSION_NUMBER;
+}
+
 XXH3_state_t *XXH3_createState(void)
 {
     return (XXH3_state_t *)output;
@@ -52,17 +57,19 @@ XXH64_hash_t XXH3_64bits_digest(const XXH3_state_t *statePtr)
 }
 
 static void write_seed(const char *folder, const u8 *text, size_t size, u32 block_size,
-                       bool compresses)
+                       bool compresses, u32 format)
 {
     size_t written = 0;
     u8 *seed = output;
     char path[PATH_MAX];
     if (st5_set_option(context, ST5_OPTION_BLOCK_SIZE, block_size) != ST5_OK ||
+        st5_set_option(context, ST5_OPTION_FORMAT, format) != ST5_OK ||
         (compresses ? st5_compress : st5_transform)(context, text, size, seed, OUTPUT_BYTES,
                                                     &written) != ST5_OK)
         abort();
     written = seed_from(&seed, written);
-    (void)snprintf(path, sizeof path, "%s/seed-%zu-%u-%d", folder, size, block_size, compresses);
+    (void)snprintf(path, sizeof path, "%s/seed-%zu-%u-%d-%u", folder, size, block_size, compresses,
+                   format);
     FILE *file = fopen(path, "wbe");
     if (!file || fwrite(seed, 1, written, file) != written || fclose(file) != 0)
         abort();
@@ -86,8 +93,10 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     }
     const char *folder = getenv("SEED_FOLDER");
     for (size_t size = 300; folder && size <= sizeof text; size += size < 1000 ? 2700 : 9000) {
-        write_seed(folder, text, size, 5000, true);
-        write_seed(folder, text, min_u64(size, 600), 1, size > 600);
+        for (u32 format = 1; format <= 2; format++) {
+            write_seed(folder, text, size, 5000, true, format);
+            write_seed(folder, text, min_u64(size, 600), 1, size > 600, format);
+        }
     }
     return 0;
 }

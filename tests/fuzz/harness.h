@@ -6,6 +6,7 @@
 #include "schedule/context.h"
 
 #include <stdlib.h>
+#include <xxhash.h>
 
 #define OUTPUT_BYTES (128 * KIB)
 

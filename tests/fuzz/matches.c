@@ -1,7 +1,7 @@
 /* The match list and its expansion, against copying a byte at a time. */
 #include "harness.h"
 
-#include "format/expansion.h"
+#include "stages/match.h"
 
 #define LENGTH 12000U
 
@@ -13,27 +13,33 @@ size_t seed_from(u8 **archive, size_t size)
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-    static side_info side;
-    failure failure = {0};
-    if (!parse_matches(&side, &(bit_reader){data, size, 0}, LENGTH, &failure))
+    static batch batch;
+    static placed_match list[LENGTH / MIN_MATCH + 2];
+    bit_reader reader = {data, size, 0};
+    if (read_matches(&reader, LENGTH, list) == 0 || reader.position > 8 * size)
         return 0;
-    u8 *literals = malloc(side.literal_size);
-    u8 *content = malloc(LENGTH);
-    for (u32 i = 0; i < side.literal_size; i++)
-        literals[i] = (u8)(i % 251);
-    expansion expansion = begin_expansion(&side, content, NULL);
-    const u32 part_size = 1 + data[size - 1];
-    for (u32 done = 0; done < side.literal_size; done += part_size)
-        expand_literals(&expansion, literals + done, min_u32(part_size, side.literal_size - done));
-    const match_span *match = side.matches.bytes;
-    const match_span *end = match + side.match_count;
+    const segment_header header = {
+        .recipe = {{[MATCH_STEP] = LONG_MATCHES}}, .block_size = LENGTH, .length = LENGTH};
+    const batch_plan plan = {true, stages_of(header.recipe), extent_of(LENGTH, LENGTH)};
+    failure failure = {0};
+    if (!batch.queue) {
+        batch.queue = create_host_queue(choose_host_program(true), &context->host, &failure);
+        batch.queue->is_cancelled = &context->is_cancelled;
+        sem_init(&context->host.cpus, 0, 1);
+    }
+    if (!begin_batch(&batch, &plan, NULL, 0) ||
+        !read_side(&batch, add_to_batch(&batch, &header), data, (u32)units_in(reader.position, 8),
+                   &failure))
+        abort();
+    for (u32 i = 0; i < LENGTH; i++)
+        ((u8 *)batch.uncoded.handle)[i] = (u8)(i % 251);
+    (void)decode_batch(&batch);
+    const u8 *content = batch.content.handle;
+    const placed_match *match = list + 1;
     for (u32 at = 0, next = 0; at < LENGTH; at++) {
-        match += match < end && at == match->start + match->length;
-        if (content[at] !=
-            (match < end && at >= match->start ? content[at - match->distance] : next++ % 251))
+        match += at == match->start + match->length;
+        if (content[at] != (at >= match->start ? content[at - match->distance] : next++ % 251))
             abort();
     }
-    free(literals);
-    free(content);
     return 0;
 }
