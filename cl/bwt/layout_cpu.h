@@ -7,7 +7,7 @@
 #define FETCH_AHEAD 64U    /* entries; every list can be read this far past its end */
 #define RADIX_GROUP 65535U /* the most valleys that 16-bit counters can sort */
 
-#define BWT_WALKERS 64U /* enough to hide the latency of memory, few enough for the L1 cache */
+#define BWT_WALKERS 128U /* enough to hide the latency of memory, few enough for the L1 cache */
 #define SAMPLE_GAP_LOG 10U
 #define LINK_PAGE_LOG 15U
 #define LAP_BYTES 2112U /* an odd number of cache lines, so that the walkers share no cache set */
