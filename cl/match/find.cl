@@ -3,16 +3,22 @@
  * Sampled positions are hashed, and each slot of the table keeps its earliest one. Each slice is
  * then parsed greedily on its own, so the result does not depend on the order of the work. */
 #include "common/team.h"
+#include "match/weigh.cl"
 
 #define NO_SAMPLE 0xFFFFFFFFU
 #define NOT_FOUND 0xFFFFFFFFU
 
-/* A GPU item takes one cell; a CPU worker takes a slice. */
+/* A GPU item takes one cell. A CPU worker takes a slice, in rounds: each step lists the cells that
+ * need the next, so that it has no branch to guess, and its cache misses overlap. */
 #ifdef SHAPE_CPU
 #define ITEM_CELLS SLICE_CELLS
+#define ROUND_CELLS 1024U
 #else
 #define ITEM_CELLS 1U
+#define ROUND_CELLS 1U
 #endif
+
+#define EACH_IN_ROUND(i, count) for (u32 i = 0; (i) < min_u32(count, ROUND_CELLS); (i)++)
 
 /* Bit k says whether the 8 bytes at `position` + k hash to a mark, as one in 8 do. */
 INLINE u32 marks_of_cell(const GLOBAL u8 *text, u32 position)
@@ -47,7 +53,26 @@ INLINE u32 slot_of(u32 hash, u32 segment_size)
 }
 
 /* A sample is a mark with none in the 7 positions before it. That skips runs and short periods,
- * which the transform handles better. A cell gets its sample's slot << 3 | offset. */
+ * which the transform handles better. Lists those of the cells, and returns their number. */
+INLINE u32 list_samples(const GLOBAL u8 *text, u32 size, u32 first, u32 end, u32 *positions)
+{
+    u32 count = 0;
+    u32 marks = first > 0 ? marks_of_cell(text, (first - 1) * CELL_BYTES) << 8 : 0;
+    EACH_IN_ROUND (i, end - first) {
+        const u32 cell = first + i;
+        marks = marks >> 8 | marks_of_cell(text, cell * CELL_BYTES) << 8;
+        u32 shadow = marks << 1 | marks << 2;
+        shadow |= shadow << 2;
+        shadow |= shadow << 3;
+        const u32 offset = trailing_zeros(((marks & ~shadow) >> 8) | 1U << 8);
+        const u32 position = cell * CELL_BYTES + offset;
+        positions[count] = position;
+        count += (offset < CELL_BYTES) & (position + MIN_MATCH <= size);
+    }
+    return count;
+}
+
+/* A cell gets its sample's slot << 3 | offset. */
 KERNEL(GROUP_ITEMS)
 sample_cells(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 stride,
              u32 segment_groups, GLOBAL u32 *cells, GLOBAL u32 *tables)
@@ -56,37 +81,23 @@ sample_cells(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 s
     const u32 size = segments[segment].size;
     const u32 base = segment * stride;
     const GLOBAL u8 *text = batch + base;
-    const u32 first = (group_id() % segment_groups * GROUP_ITEMS + item_id()) * ITEM_CELLS;
-    const u32 end = min_u32(first + ITEM_CELLS, divide_up(size, CELL_BYTES));
-    u32 marks = first > 0 && first < end ? marks_of_cell(text, (first - 1) * CELL_BYTES) << 8 : 0;
-    for (u32 cell = first; cell < end; cell++) {
-        marks = marks >> 8 | marks_of_cell(text, cell * CELL_BYTES) << 8;
-        u32 shadow = marks << 1 | marks << 2;
-        shadow |= shadow << 2;
-        shadow |= shadow << 3;
-        const u32 offset = trailing_zeros(((marks & ~shadow) >> 8) | 1U << 8);
-        const u32 position = cell * CELL_BYTES + offset;
-        u32 sample = NO_SAMPLE;
-        if (offset < CELL_BYTES && position + MIN_MATCH <= size) {
-            const u32 slot = slot_of(hash_window(text, position), size);
-#ifndef SHAPE_CPU
-            global_min(&tables[base / CELL_BYTES + slot], position);
-#endif
-            sample = slot << 3 | offset;
-        }
-        cells[base / CELL_BYTES + cell] = sample;
-    }
-#ifdef SHAPE_CPU
-    /* An atomic stalls a CPU until its line arrives, so fetch the lines ahead. */
     GLOBAL u32 *table = tables + base / CELL_BYTES;
-    const GLOBAL u32 *samples = cells + base / CELL_BYTES;
-    for (u32 cell = first; cell < end; cell++) {
-        const u32 ahead = samples[min_u32(cell + 48, end - 1)];
-        fetch_early(table + (ahead == NO_SAMPLE ? 0 : ahead >> 3));
-        if (samples[cell] != NO_SAMPLE)
-            global_min(&table[samples[cell] >> 3], cell * CELL_BYTES + (samples[cell] & 7));
+    GLOBAL u32 *samples = cells + base / CELL_BYTES;
+    const u32 start = (group_id() % segment_groups * GROUP_ITEMS + item_id()) * ITEM_CELLS;
+    const u32 end = min_u32(start + ITEM_CELLS, divide_up(size, CELL_BYTES));
+    for (u32 first = start; first < end; first += ROUND_CELLS) {
+        u32 positions[ROUND_CELLS], slots[ROUND_CELLS];
+        const u32 count = list_samples(text, size, first, end, positions);
+        EACH_IN_ROUND (i, end - first)
+            samples[first + i] = NO_SAMPLE;
+        EACH_IN_ROUND (i, count) {
+            slots[i] = slot_of(hash_window(text, positions[i]), size);
+            fetch_early(table + slots[i]);
+            samples[positions[i] / CELL_BYTES] = slots[i] << 3 | positions[i] % CELL_BYTES;
+        }
+        EACH_IN_ROUND (i, count)
+            global_min(&table[slots[i]], positions[i]);
     }
-#endif
 }
 
 /* Replaces each sample by distance << 3 | offset, or by 0 if its slot offers no likely source. */
@@ -99,19 +110,32 @@ resolve_cells(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 
     const GLOBAL u8 *text = batch + base;
     const GLOBAL u32 *table = tables + base / CELL_BYTES;
     GLOBAL u32 *samples = cells + base / CELL_BYTES;
-    const u32 first = (group_id() % segment_groups * GROUP_ITEMS + item_id()) * ITEM_CELLS;
-    const u32 end = min_u32(first + ITEM_CELLS, divide_up(segments[segment].size, CELL_BYTES));
-    for (u32 cell = first; cell < end; cell++) {
-#ifdef SHAPE_CPU
-        const u32 ahead = samples[min_u32(cell + 48, end - 1)];
-        fetch_early(table + (ahead == NO_SAMPLE ? 0 : ahead >> 3));
-#endif
-        const u32 sample = samples[cell];
-        const u32 position = cell * CELL_BYTES + (sample & 7);
-        const u32 source = sample == NO_SAMPLE ? position : table[sample >> 3];
-        const bool is_likely =
-            source < position && load_u64(text, source) == load_u64(text, position);
-        samples[cell] = is_likely ? (position - source) << 3 | (sample & 7) : 0;
+    const u32 start = (group_id() % segment_groups * GROUP_ITEMS + item_id()) * ITEM_CELLS;
+    const u32 end = min_u32(start + ITEM_CELLS, divide_up(segments[segment].size, CELL_BYTES));
+    for (u32 first = start; first < end; first += ROUND_CELLS) {
+        u32 positions[ROUND_CELLS], sources[ROUND_CELLS];
+        u32 sampled = 0, offered = 0;
+        EACH_IN_ROUND (i, end - first) {
+            const u32 sample = samples[first + i];
+            samples[first + i] = 0;
+            positions[sampled] = (first + i) * CELL_BYTES + (sample & 7);
+            sources[sampled] = sample >> 3;
+            sampled += sample != NO_SAMPLE;
+        }
+        EACH_IN_ROUND (i, sampled)
+            sources[i] = table[sources[i]];
+        EACH_IN_ROUND (i, sampled) {
+            const u32 position = positions[i], source = sources[i];
+            fetch_early(text + source);
+            positions[offered] = position;
+            sources[offered] = source;
+            offered += source < position;
+        }
+        EACH_IN_ROUND (i, offered) {
+            const u32 is_likely = load_u64(text, sources[i]) == load_u64(text, positions[i]);
+            samples[positions[i] / CELL_BYTES] =
+                ((positions[i] - sources[i]) << 3 | positions[i] % CELL_BYTES) * is_likely;
+        }
     }
 }
 

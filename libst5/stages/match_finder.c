@@ -2,6 +2,7 @@
 #include "stages/match.h"
 
 enum { STATES = FIRST_OWN_BUFFER, CELLS, HASH_TABLES, FOUND, PLACES, MATCHES, SOURCE_TABLE };
+enum { IS_DULL = SOURCE_TABLE + 1, DULL_BYTES };
 enum { FINDING, PACKING };
 
 void plan_match_finder(stage_plan *plan)
@@ -15,9 +16,26 @@ void plan_match_finder(stage_plan *plan)
     need_on_host(plan, SOURCE_TABLE, SOURCE_TABLE_WORDS * sizeof(u32));
     need(plan, CELLS, cell_bytes, FINDING, FINDING);
     need(plan, HASH_TABLES, cell_bytes, FINDING, FINDING);
+    need(plan, IS_DULL, batch_bytes(extent) / MIN_MATCH, FINDING, FINDING);
+    need(plan, DULL_BYTES, extent->count * sizeof(u32), FINDING, FINDING);
     need(plan, FOUND, match_bytes, FINDING, PACKING);
     plan->needs[MATCHES].first = plan->output_from = PACKING;
     plan->side_bytes = (3 * (u64)extent->stride / MIN_MATCH + 4) * MAX_NUMBER_BYTES;
+}
+
+static void drop_dull_matches(stage_run *run)
+{
+    queue *queue = run->queue;
+    const buffer *at = run->buffers;
+    const u32 stride = run->extent->stride;
+    const u32 slices = segment_slices(run->extent);
+    const u32 slice_count = run->extent->count * slices;
+    queue_fill(queue, at[DULL_BYTES], 0, run->extent->count * sizeof(u32));
+    launch_weigh_matches(queue, slice_count, at[INPUT], stride, slices, at[FOUND], at[PLACES],
+                         at[IS_DULL], at[DULL_BYTES]);
+    launch_drop_dull_matches(queue, divide_up(slice_count, queue->traits.team_items), at[STATES],
+                             stride, slices, slice_count, at[IS_DULL], at[DULL_BYTES], at[FOUND],
+                             at[PLACES]);
 }
 
 static void find_matches(stage_run *run)
@@ -41,6 +59,9 @@ static void find_matches(stage_run *run)
                          at[HASH_TABLES]);
     launch_parse_slices(queue, count * slices, at[INPUT], at[STATES], stride, slices, at[CELLS],
                         at[FOUND], at[PLACES]);
+    /* The segments of an encoder's batch all have one transform. */
+    if (run->segments->recipe.stages[TRANSFORM_STEP] == FULL_SORT)
+        drop_dull_matches(run);
     queue_fetch(queue, at[PLACES], sizeof(slice_tally) * count * slices);
 }
 
