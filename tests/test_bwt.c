@@ -160,29 +160,36 @@ START_TEST(prefix_doubling_gives_the_same)
 }
 END_TEST
 
-static bytes invert(st5_context *context, bytes column, size_t index)
+/* Walks back from the end until the sentinel, which a false column reaches too soon. */
+static bytes invert_slowly(bytes column, size_t index)
 {
-    const bytes out = new_bytes(column.size);
-    EXPECT_OK(context,
-              st5_inverse_block(context, column.data, out.size, out.data, out.size, index));
-    return out;
+    size_t starts[257] = {1};
+    size_t *rows = calloc(column.size, sizeof *rows);
+    for (size_t i = 0; i < column.size; i++)
+        starts[column.data[i] + 1]++;
+    for (size_t byte = 0; byte < 256; byte++)
+        starts[byte + 1] += starts[byte];
+    for (size_t i = 0; i < column.size; i++)
+        rows[i] = starts[column.data[i]]++;
+    const bytes text = new_bytes(column.size);
+    memset(text.data, 0, text.size);
+    for (size_t row = 0, end = text.size; row != index; row = rows[row - (row > index)])
+        text.data[--end] = column.data[row - (row > index)];
+    free(rows);
+    return text;
 }
 
-/* What comes of a false column must not depend on what the context did before. */
 static void check_false_column(st5_context *context, bytes column, size_t index)
 {
-    const bytes other = new_bytes(column.size);
-    memset(other.data, 'x', other.size);
-    free(invert(context, other, other.size).data);
-    const bytes first = invert(context, column, index);
-    memset(other.data, 'y', other.size);
-    free(invert(context, other, other.size).data);
-    expect_equal(invert(context, column, index), first);
-    free(first.data);
-    free(other.data);
+    const bytes made = new_bytes(column.size);
+    const bytes expected = invert_slowly(column, index);
+    EXPECT_OK(context,
+              st5_inverse_block(context, column.data, made.size, made.data, made.size, index));
+    expect_equal(made, expected);
+    free(expected.data);
 }
 
-START_TEST(inverse_is_safe_on_any_bytes)
+START_TEST(a_false_column_gives_the_same_everywhere)
 {
     st5_context *context = open_full(routes[_i], 1);
     for (u32 kind = 0; kind < ALL_PATTERNS; kind++) {
@@ -211,6 +218,7 @@ Suite *bwt_suite(void)
     tcase_add_loop_test(add_case(suite, "patterns"), every_pattern, 0, count);
     tcase_add_loop_test(add_case(suite, "blocks"), many_blocks_in_one_launch, 0, count);
     tcase_add_loop_test(add_case(suite, "doubling"), prefix_doubling_gives_the_same, 0, count);
-    tcase_add_loop_test(add_case(suite, "inverse"), inverse_is_safe_on_any_bytes, 0, count);
+    tcase_add_loop_test(add_case(suite, "inverse"), a_false_column_gives_the_same_everywhere, 0,
+                        count);
     return suite;
 }

@@ -22,6 +22,11 @@ INLINE u32 sampled_row(sample_plan plan, u32 sample)
     return sample * SAMPLE_ROWS + ((scramble(plan.seed + sample) >> 16) + plan.shift) % SAMPLE_ROWS;
 }
 
+INLINE u32 first_row_of(block_span block, u32 index)
+{
+    return min(index - 1, block.size - 1);
+}
+
 /* `tree` has the row where each byte starts, level by level. */
 INLINE u32 first_byte_of(const LOCAL u32 *tree, u32 row)
 {
@@ -40,7 +45,7 @@ INLINE ulong4 with_byte(ulong4 bytes, u32 place, u32 byte)
 }
 
 /* A block has `block_pieces` pieces: one for each sample, and then `extras` for longer walks. An
- * item takes one walk: giving it more measured slower. */
+ * item takes one walk. */
 KERNEL(GROUP_ITEMS)
 walk_samples(const GLOBAL u32 *restrict all_links, const GLOBAL u32 *digit_starts,
              const GLOBAL block_span *blocks, const GLOBAL u32 *indices, u32 block_groups,
@@ -56,7 +61,7 @@ walk_samples(const GLOBAL u32 *restrict all_links, const GLOBAL u32 *digit_start
 
     const GLOBAL u32 *links = all_links + block.start;
     const u32 samples = divide_up(block.size, SAMPLE_ROWS);
-    const u32 first_row = min(indices[number] - 1, block.size - 1);
+    const u32 first_row = first_row_of(block, indices[number]);
     sample_plan plan = {seed, 0};
     plan.shift = first_row - sampled_row(plan, first_row / SAMPLE_ROWS);
     u32 piece = group_id() % block_groups * GROUP_ITEMS + item_id();
@@ -104,19 +109,27 @@ jump_pieces(const GLOBAL piece_link *restrict chain, const GLOBAL block_span *bl
     jumped[number * block_pieces + piece] = link;
 }
 
+/* A false column gives too short a text, and zeros go before it. */
 KERNEL(GROUP_ITEMS)
 place_pieces(const GLOBAL u8 *restrict pieces, const GLOBAL piece_link *restrict chain,
              const GLOBAL u16 *restrict sizes, const GLOBAL block_span *blocks,
-             const GLOBAL u32 *extras, u32 block_groups, u32 block_pieces, GLOBAL u8 *restrict text)
+             const GLOBAL u32 *indices, const GLOBAL u32 *extras, u32 block_groups,
+             u32 block_pieces, GLOBAL u8 *restrict text)
 {
     const u32 number = group_id() / block_groups;
-    const u32 piece = (group_id() % block_groups * GROUP_ITEMS + item_id()) / COPY_ITEMS;
+    const u32 id = group_id() % block_groups * GROUP_ITEMS + item_id();
+    const u32 piece = id / COPY_ITEMS;
+    const block_span block = blocks[number];
+    const u32 length =
+        chain[number * block_pieces + first_row_of(block, indices[number]) / SAMPLE_ROWS].y;
+    for (u32 i = id; i < block.size - length; i += block_groups * GROUP_ITEMS)
+        text[block.start + i] = 0;
     if (piece >= used_pieces(blocks, extras, number))
         return;
     const size_t place = (size_t)number * block_pieces + piece;
     const piece_link link = chain[place];
     const u32 size = link.x == NO_PIECE ? sizes[place] : 0;
-    const u32 to = blocks[number].start + blocks[number].size - link.y;
+    const u32 to = block.start + block.size - link.y;
     const GLOBAL u8 *source = pieces + place * PIECE_BYTES;
     const u32 item = item_id() % COPY_ITEMS;
     const u32 head = min(size, (0U - to) % 8), tail = size - (size - head) % 8;

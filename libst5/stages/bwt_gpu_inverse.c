@@ -43,5 +43,5 @@ void invert_bwt_on_gpu(stage_run *run)
 
     groups = divide_up(pieces, items / COPY_ITEMS);
     launch_place_pieces(queue, blocks * groups, at[PIECES], at[CHAINS + side], at[SIZES],
-                        at[BLOCKS], at[EXTRAS], groups, pieces, at[INPUT]);
+                        at[BLOCKS], at[INDICES], at[EXTRAS], groups, pieces, at[INPUT]);
 }
