@@ -19,7 +19,7 @@ INLINE u64 rotation_key(const GLOBAL u8 *text, block_span block, u32 position)
 }
 
 /* The block is cyclic, so its byte counts serve all five passes. Also counts the rotations that
- * start like rotation 0 but sort before it. */
+ * sort before rotation 0, which is its index. */
 KERNEL(GROUP_ITEMS)
 count_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, u32 slices,
             GLOBAL u32 *digit_starts, GLOBAL u32 *indices)
@@ -36,25 +36,29 @@ count_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, u32 slices,
     group_barrier();
 
     const u64 first_key = rotation_key(text, block, 0);
-    const u32 first_byte = (u32)(first_key >> 32);
+    const u64 first_fours = upsample((u32)(first_key >> 8), (u32)first_key);
     u32 smaller = 0;
     for (u32 i = slice.start + 8 * item_id(); i < slice.end; i += 8 * GROUP_ITEMS) {
         if (i + 12 <= block.size) {
             const u64 bytes = load_u64(text, block.start + i);
             const u32 beyond = (u32)load_u64(text, block.start + i + 8);
-            u32 tail = as_uint(as_uchar4((u32)bytes).wzyx);
+            u32 fours[9]; /* the four bytes from each position, first one highest */
             UNROLL
             for (u32 k = 0; k < 8; k++) {
-                const u32 byte = tail >> 24;
-                tail = tail << 8 | ((k < 4 ? (u32)(bytes >> 32) : beyond) >> 8 * (k % 4) & 255);
-                atomic_inc(&counts[byte]);
-                smaller += byte == first_byte && tail < (u32)first_key;
+                const u64 from = k < 4 ? bytes : upsample(beyond, (u32)(bytes >> 32));
+                fours[k] = as_uint(as_uchar4((u32)(from >> 8 * (k % 4))).wzyx);
+            }
+            fours[8] = as_uint(as_uchar4(beyond).wzyx);
+            UNROLL
+            for (u32 k = 0; k < 8; k++) {
+                atomic_inc(&counts[fours[k] >> 24]);
+                smaller += upsample(fours[k], fours[k + 1]) < first_fours;
             }
         } else {
             for (u32 k = i; k < min(i + 8, slice.end); k++) {
                 const u64 key = rotation_key(text, block, k);
                 atomic_inc(&counts[key >> 32]);
-                smaller += key >> 32 == first_byte && key < first_key;
+                smaller += key < first_key;
             }
         }
     }
@@ -69,10 +73,8 @@ count_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, u32 slices,
         atomic_add(&indices[block_number], smaller_total);
 }
 
-/* Turns a block's counts into where each digit starts, and completes its primary index. */
-KERNEL(GROUP_ITEMS)
-scan_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, GLOBAL u32 *digit_starts,
-           GLOBAL u32 *indices)
+/* Turns a block's counts into where each digit starts. */
+KERNEL(GROUP_ITEMS) scan_bytes(const GLOBAL block_span *blocks, GLOBAL u32 *digit_starts)
 {
     LOCAL u32 sums[GROUP_ITEMS + WARPS];
     const block_span block = blocks[group_id()];
@@ -82,8 +84,6 @@ scan_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, GLOBAL u32 *d
         sum += mine[i];
     u32 start = group_scan(sums, sum);
     for (u32 i = 0; i < ITEM_DIGITS; i++) {
-        if (item_id() * ITEM_DIGITS + i == text[block.start])
-            indices[group_id()] += start;
         const u32 count = mine[i];
         mine[i] = block.start + start;
         start += count;
@@ -161,6 +161,33 @@ INLINE void load_tile(tuple *tuples, const GLOBAL u8 *low, const GLOBAL u8 *high
     }
 }
 
+#ifdef SHAPE_NVIDIA
+
+#define TILES_AHEAD 128U /* about as many start while memory answers */
+
+/* An item asks for one line of the cache. */
+INLINE void prefetch_plane(const GLOBAL u8 *plane, tile_span tile, u32 width)
+{
+    const u32 at = item_id() * (128 / width);
+    const size_t offset = (size_t)(tile.block.start + tile.start + at) * width;
+    if (at < tile.size)
+        __asm__ volatile("prefetch.global.L2 [%0];" : : "l"(plane + offset));
+}
+
+INLINE void prefetch_tile(const GLOBAL u8 *low, const GLOBAL u8 *high,
+                          const GLOBAL block_span *blocks, u32 block_tiles, u32 ticket, u32 bytes,
+                          enum tuple_source source)
+{
+    if (ticket >= get_num_groups(0))
+        return;
+    const tile_span tile = tile_of_ticket(blocks, block_tiles, ticket);
+    prefetch_plane(low, tile, source != FROM_PLANES ? 1 : bytes == 2 ? 2 : 4);
+    if (source == FROM_PLANES && bytes > 4)
+        prefetch_plane(high, tile, bytes > 6 ? 4 : bytes - 4);
+}
+
+#endif
+
 INLINE void store_tuple(GLOBAL u8 *low, GLOBAL u8 *high, LOCAL radix_memory *memory,
                         const LOCAL u32 *stage, tile_span tile, u32 place, u32 bytes,
                         enum tuple_source source)
@@ -194,6 +221,10 @@ INLINE void radix_pass(PASS_PARAMETERS, LOCAL radix_memory *memory, LOCAL u32 *s
         return;
     tuple tuples[ITEM_TUPLES];
     load_tile(tuples, low_in, high_in, tile, bytes, source);
+#ifdef SHAPE_NVIDIA
+    prefetch_tile(low_in, high_in, blocks, block_tiles, memory->ticket + TILES_AHEAD, bytes,
+                  source);
+#endif
     sort_tile(memory, stage, tuples, bytes, tile.number, pass,
               digit_starts + tile.block_number * DIGITS,
               tile_counts + (size_t)(tile.block_number * block_tiles + tile.number) * DIGITS);

@@ -74,6 +74,18 @@ INLINE u32 group_scan(LOCAL u32 *sums, u32 value)
 
 #define warp_barrier() __asm__ volatile("bar.warp.sync -1;" ::: "memory")
 
+/* The items whose digit agrees with this one's in `bit`. The logic unit is the busiest, so the
+ * multiplier does the inverting, by a -1 that the compiler cannot see through. */
+INLINE u32 vote_alike(u32 digit, u32 bit)
+{
+    u32 alike;
+    __asm__ volatile("{ .reg .pred p; .reg .b32 b; and.b32 b, %1, %2; setp.ne.u32 p, b, 0;"
+                     "vote.sync.ballot.b32 b, p, -1; @!p mad.lo.u32 b, b, %3, %3; mov.b32 %0, b; }"
+                     : "=r"(alike)
+                     : "r"(digit), "r"(bit), "r"((u32)get_global_offset(0) - 1));
+    return alike;
+}
+
 INLINE u32 match_digit(LOCAL u32 *masks, u32 digit, u32 pass)
 {
     (void)masks;
@@ -83,30 +95,32 @@ INLINE u32 match_digit(LOCAL u32 *masks, u32 digit, u32 pass)
         return peers;
     }
     UNROLL
-    for (u32 bit = 1; bit < DIGITS; bit <<= 1) {
-        u32 same;
-        __asm__ volatile("{ .reg .pred p; and.b32 %0, %1, %2; setp.ne.u32 p, %0, 0;"
-                         "vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }"
-                         : "=r"(same)
-                         : "r"(digit), "r"(bit));
-        peers &= same;
-    }
+    for (u32 bit = 1; bit < DIGITS; bit <<= 2)
+        __asm__("lop3.b32 %0, %0, %1, %2, 0x80;" /* the AND of all three */
+                : "+r"(peers)
+                : "r"(vote_alike(digit, bit)), "r"(vote_alike(digit, 2 * bit)));
     return peers;
 }
 
-/* Tickets make sure that every tile a group waits for has started. Neighbouring tickets go to
- * different blocks, so that a tile's predecessor has usually finished. */
+/* Neighbouring tickets go to different blocks, so that a tile's predecessor has usually finished.
+ */
+INLINE tile_span tile_of_ticket(const GLOBAL block_span *blocks, u32 block_tiles, u32 ticket)
+{
+    const u32 block_count = (u32)get_num_groups(0) / block_tiles;
+    const u32 first = ticket / (INTERLEAVED_BLOCKS * block_tiles) * INTERLEAVED_BLOCKS;
+    const u32 width = min(block_count - first, (u32)INTERLEAVED_BLOCKS);
+    const u32 turn = ticket - first * block_tiles;
+    return tile_of(blocks, first + turn % width, turn / width);
+}
+
+/* Tickets make sure that every tile a group waits for has started. */
 INLINE tile_span claim_tile(LOCAL radix_memory *memory, const GLOBAL block_span *blocks,
                             GLOBAL u32 *tickets, u32 block_tiles)
 {
     if (item_id() == 0)
         memory->ticket = atomic_inc(tickets);
     group_barrier();
-    const u32 block_count = (u32)get_num_groups(0) / block_tiles;
-    const u32 first = memory->ticket / (INTERLEAVED_BLOCKS * block_tiles) * INTERLEAVED_BLOCKS;
-    const u32 width = min(block_count - first, (u32)INTERLEAVED_BLOCKS);
-    const u32 turn = memory->ticket - first * block_tiles;
-    return tile_of(blocks, first + turn % width, turn / width);
+    return tile_of_ticket(blocks, block_tiles, memory->ticket);
 }
 
 /* A word's top two bits say whether it counts one tile or all up to it. The codes rotate with
@@ -277,14 +291,17 @@ INLINE void sort_counted(LOCAL radix_memory *memory, LOCAL u32 *stage, const tup
                          u32 bytes, const u32 *totals, u32 pass, const GLOBAL u32 *starts)
 {
     const u32 first_digit = item_id() * ITEM_DIGITS;
+    u32 targets[ITEM_DIGITS]; /* loaded early, to arrive during the scan */
     u32 sum = 0;
     UNROLL
-    for (u32 i = 0; i < ITEM_DIGITS; i++)
+    for (u32 i = 0; i < ITEM_DIGITS; i++) {
+        targets[i] = starts[first_digit + i];
         sum += totals[i];
+    }
     u32 place = group_scan(memory->sums, sum);
     UNROLL
     for (u32 i = 0; i < ITEM_DIGITS; i++) {
-        memory->targets[first_digit + i] = starts[first_digit + i] - place;
+        memory->targets[first_digit + i] = targets[i] - place;
         UNROLL
         for (u32 warp = 0; warp < WARPS; warp++) {
             const u32 count = memory->offsets[warp][first_digit + i];

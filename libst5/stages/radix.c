@@ -29,7 +29,7 @@ void begin_radix(stage_run *run, buffer indices)
     }
     launch_count_bytes(queue, blocks * slices, at[INPUT], at[BLOCKS], slices, at[DIGIT_STARTS],
                        indices);
-    launch_scan_bytes(queue, blocks, at[INPUT], at[BLOCKS], at[DIGIT_STARTS], indices);
+    launch_scan_bytes(queue, blocks, at[BLOCKS], at[DIGIT_STARTS]);
 }
 
 void radix_pass(stage_run *run, pass_launcher *launch, planes from, planes to, digit_place digit)
