@@ -1,0 +1,157 @@
+/* The module, and the life of a Context. */
+#include "native.h"
+
+#define LOG_LINE_BYTES 1024
+
+/* A line that does not fit in memory is dropped. */
+static void queue_log_line(void *user, st5_log_level level, const char *line)
+{
+    context_object *context = user;
+    char record[LOG_LINE_BYTES];
+    (void)snprintf(record, sizeof record, "%c%s", level == ST5_LOG_WARNING ? 'W' : 'I', line);
+    (void)append_bytes(context, &context->log, record, strlen(record) + 1);
+}
+
+static PyObject *new_context(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
+{
+    (void)keywords;
+    const char *devices;
+    if (!PyArg_ParseTuple(arguments, "s", &devices))
+        return NULL;
+    context_object *context = (context_object *)PyType_GenericAlloc(type, 0);
+    if (!context)
+        return NULL;
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(&context->changed, &attributes);
+    pthread_condattr_destroy(&attributes);
+    pthread_mutex_init(&context->lock, NULL);
+
+    context->library = st5_create();
+    if (!context->library) {
+        PyErr_NoMemory();
+    } else if (check_status(context, st5_set_devices(context->library, devices))) {
+        st5_set_log(context->library, queue_log_line, context);
+        return &context->ob_base;
+    }
+    Py_DECREF(context);
+    return NULL;
+}
+
+static void destroy(context_object *context)
+{
+    PyThreadState *state = PyEval_SaveThread();
+    (void)run_close(context, NULL);
+    st5_destroy(context->library);
+    pthread_cond_destroy(&context->changed);
+    pthread_mutex_destroy(&context->lock);
+    free(context->log.bytes);
+    PyEval_RestoreThread(state);
+}
+
+/* A context that was at work during a fork has lost its threads, so the child abandons it. */
+static void free_context(PyObject *self)
+{
+    context_object *context = (context_object *)self;
+    if (!context->is_in_call && !is_inherited(context))
+        destroy(context);
+    PyTypeObject *type = Py_TYPE(self);
+    PyObject_Free(self);
+    Py_DECREF(type);
+}
+
+typedef struct setting {
+    int option;
+    unsigned long long value;
+} setting;
+
+static st5_status run_setting(context_object *context, void *arguments)
+{
+    const setting *job = arguments;
+    return st5_set_option(context->library, job->option, job->value);
+}
+
+static PyObject *set_option(context_object *context, PyObject *arguments)
+{
+    setting job;
+    if (!PyArg_ParseTuple(arguments, "iK", &job.option, &job.value) ||
+        !run_call(context, (call){.run = run_setting, .arguments = &job}))
+        return NULL;
+    return Py_NewRef(Py_None);
+}
+
+static PyObject *take_log(context_object *context, PyObject *arguments)
+{
+    (void)arguments;
+    return take_bytes(context, &context->log);
+}
+
+static void queue_device(void *user, const st5_device_info *device)
+{
+    context_object *context = user;
+    char line[LOG_LINE_BYTES];
+    (void)snprintf(line, sizeof line, "%u\t%d\t%llu\t%s\t%s", device->number, device->is_gpu != 0,
+                   (unsigned long long)device->memory_bytes, device->name, device->platform);
+    (void)append_bytes(context, &context->output, line, strlen(line) + 1);
+}
+
+static st5_status run_listing(context_object *context, void *arguments)
+{
+    (void)arguments;
+    return st5_list_devices(context->library, queue_device, context);
+}
+
+static PyObject *list_devices(context_object *context, PyObject *arguments)
+{
+    (void)arguments;
+    const bool is_ok = run_call(context, (call){.run = run_listing});
+    return is_ok ? take_bytes(context, &context->output) : NULL;
+}
+
+static PyMethodDef methods[] = {
+    {"set_option", (PyCFunction)set_option, METH_VARARGS, NULL},
+    {"take_log", (PyCFunction)take_log, METH_NOARGS, NULL},
+    {"list_devices", (PyCFunction)list_devices, METH_NOARGS, NULL},
+    {"bound", (PyCFunction)bound, METH_VARARGS, NULL},
+    {"content_size", (PyCFunction)content_size, METH_VARARGS, NULL},
+    {"convert", (PyCFunction)convert, METH_VARARGS, NULL},
+    {"convert_into", (PyCFunction)convert_into, METH_VARARGS, NULL},
+    {"convert_many", (PyCFunction)convert_many, METH_VARARGS, NULL},
+    {"convert_block", (PyCFunction)convert_block, METH_VARARGS, NULL},
+    {"begin_stream", (PyCFunction)begin_stream, METH_NOARGS, NULL},
+    {"write_stream", (PyCFunction)write_stream, METH_VARARGS, NULL},
+    {"end_stream", (PyCFunction)end_stream, METH_NOARGS, NULL},
+    {"deliver", (PyCFunction)deliver, METH_VARARGS, NULL},
+    {"open_reader", (PyCFunction)open_reader, METH_VARARGS, NULL},
+    {"read_into", (PyCFunction)read_into, METH_VARARGS, NULL},
+    {"list_segments", (PyCFunction)list_segments, METH_NOARGS, NULL},
+    {"close_file", (PyCFunction)close_file, METH_NOARGS, NULL},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyType_Slot context_slots[] = {
+    {Py_tp_new, new_context}, {Py_tp_dealloc, free_context}, {Py_tp_methods, methods}, {0, NULL}};
+
+static PyType_Spec context_spec = {"st5._native.Context", sizeof(context_object), 0,
+                                   Py_TPFLAGS_DEFAULT, context_slots};
+
+static int fill_module(PyObject *module)
+{
+    PyObject *type = PyType_FromSpec(&context_spec);
+    const int result = PyModule_AddObjectRef(module, "Context", type);
+    Py_XDECREF(type);
+    return result ? result : PyModule_AddStringConstant(module, "version", st5_version());
+}
+
+static PyModuleDef_Slot module_slots[] = {{Py_mod_exec, fill_module}, {0, NULL}};
+
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "st5._native",
+                             .m_slots = module_slots};
+
+PyMODINIT_FUNC PyInit__native(void);
+
+PyMODINIT_FUNC PyInit__native(void)
+{
+    return PyModuleDef_Init(&module);
+}

@@ -1,0 +1,42 @@
+from collections.abc import Callable
+from typing import TypeAlias, final
+
+_ReadAt: TypeAlias = Callable[[int, int], bytes]  # (size, offset), like os.pread
+
+version: str
+
+@final
+class Context:
+    def __new__(cls, devices: str, /) -> Context: ...
+    def set_option(self, option: int, value: int, /) -> None: ...
+    def take_log(self) -> bytes:
+        """Records that each end in a zero byte: W for a warning or I, and a line."""
+
+    def list_devices(self) -> bytes:
+        """Records that each end in a zero byte, with tabs between their fields."""
+
+    def bound(self, size: int, /) -> int: ...
+    def content_size(self, data: memoryview, /) -> int: ...
+    def convert(self, operation: int, data: memoryview, capacity: int, /) -> bytes: ...
+    def convert_into(self, operation: int, data: memoryview, out: memoryview, /) -> int: ...
+    def convert_many(
+        self, operation: int, data_and_capacities: list[tuple[memoryview, int]], /
+    ) -> list[bytes]: ...
+    def convert_block(
+        self, operation: int, data: memoryview, primary_index: int, /
+    ) -> tuple[bytes, int]: ...
+    def begin_stream(self) -> None: ...
+    def write_stream(self, data: memoryview, /) -> None: ...
+    def end_stream(self) -> None: ...
+    def deliver(self, write: Callable[[bytes], object], is_raw: bool, /) -> bool:
+        """Passes on the stream's output so far. Returns False if `write` has failed before."""
+
+    def open_reader(self, read_at: _ReadAt, archive_size: int, /) -> int:
+        """Returns the size of the content."""
+
+    def read_into(self, read_at: _ReadAt, out: memoryview, offset: int, /) -> int: ...
+    def list_segments(self) -> list[tuple[int, int, int]]:
+        """The fields of `_reader.Segment`, for each segment and then for the archive's end."""
+
+    def close_file(self) -> None:
+        """Closes the reader, or abandons the stream."""

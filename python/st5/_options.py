@@ -1,0 +1,137 @@
+"""Keyword options, and how they set up a context."""
+
+import operator
+import re
+from collections.abc import Mapping
+from typing import Any, Literal, TypedDict
+
+from ._errors import ArgumentError
+from ._native import Context
+
+
+class MachineOptions(TypedDict, total=False):
+    """Where and how the work runs. None of these changes the bytes that are written."""
+
+    device: str | int | None
+    threads: int | None
+    memory: int | None
+    gather: Literal["auto", "buffer", "image", "carry"] | None
+    shape: Literal["auto", "nvidia", "portable", "cpu"] | None
+    simd: bool | None
+
+
+class FormatOptions(TypedDict, total=False):
+    """What is written."""
+
+    level: int | None
+    block_size: int | None
+    segment_size: int | None
+    order: Literal["auto", 5, "full"] | None
+    filter: str | None
+    item_size: int | None
+    coder: Literal["auto", "static", "adaptive"] | None
+    format: Literal[1, 2] | None
+
+
+class Options(FormatOptions, MachineOptions, total=False):
+    """The options of a call that writes st5 data."""
+
+
+class FileOptions(Options, total=False):
+    """The options of a file."""
+
+    cache: int | None
+    max_output: int | None
+
+
+# Each one's st5_option. They are set in this order, since the level also sets the block size.
+_NUMBERS = {
+    "level": 1,
+    "block_size": 2,
+    "threads": 3,
+    "memory": 4,
+    "gather": 5,
+    "shape": 6,
+    "simd": 7,
+    "order": 8,
+    "format": 9,
+    "segment_size": 10,
+    "filter": 11,
+    "item_size": 12,
+    "coder": 13,
+    "cache": 18,
+}
+
+# The words of each enum in st5.h, by value.
+_WORDS = {
+    "gather": ["auto", "buffer", "image", "carry"],
+    "shape": ["auto", "nvidia", "portable", "cpu"],
+    "order": ["auto", "5", "full"],
+    "filter": ["auto", "none", "x86", "arm64"],
+    "coder": ["auto", "static", "adaptive"],
+}
+_FILTER_PLANES = 256
+_WIDEST_RECORD = 32
+
+# st5_operation
+TRANSFORM, COMPRESS, DECOMPRESS = 1, 2, 3
+
+Settings = dict[str, Any]
+
+
+def settle(options: Mapping[str, object], kind: type, base: Settings) -> Settings:
+    """Lays `options`, which must be of the TypedDict `kind`, over `base`. None changes nothing."""
+    settings = base.copy()
+    for name, value in options.items():
+        if name not in kind.__annotations__:
+            raise TypeError(f"unexpected keyword argument {name!r}")
+        if value is not None:
+            settings[name] = str(value) if name == "device" else _as_number(name, value)
+    return settings
+
+
+def suggest_filter(settings: Settings, item_size: int) -> Settings:
+    """Adds an array's item size, unless the caller gave one."""
+    return {"item_size": item_size, **settings} if 1 < item_size <= _WIDEST_RECORD else settings
+
+
+def as_count(name: str, value: Any) -> int:
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {type(value).__name__}") from None
+    if not 0 <= number < 1 << 63:
+        raise ArgumentError(f"{name} cannot be {number}")
+    return number
+
+
+def _as_number(name: str, value: object) -> int:
+    words = _WORDS.get(name)
+    if words is None:
+        return as_count(name, value)
+    word = str(value)
+    if word in words:
+        return words.index(word)
+    if name == "filter":
+        if planes := re.fullmatch("planes:([0-9]{1,2})", word):
+            return _FILTER_PLANES + int(planes[1])
+        words = [*words, "planes:WIDTH"]
+    raise ArgumentError(f"{name} must be one of {', '.join(words)}, not {value!r}")
+
+
+def new_context(settings: Settings) -> Context:
+    context = Context(settings.get("device", "auto"))
+    for name, number in _NUMBERS.items():
+        if name in settings:
+            context.set_option(number, settings[name])
+    return context
+
+
+def try_out(context: Context) -> None:
+    """Options that contradict each other, and a missing device, fail only a call with work."""
+    context.convert(COMPRESS, memoryview(b"\0"), context.bound(1))
+
+
+def free_buffers(context: Context, settings: Settings) -> None:
+    """Setting the limit frees them, and unlike destroying the context, keeps a GPU started."""
+    context.set_option(_NUMBERS["memory"], settings.get("memory", 0))

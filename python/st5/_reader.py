@@ -1,0 +1,147 @@
+"""An archive's content, as a raw file."""
+
+import copy
+import io
+import os
+from collections.abc import Callable
+from typing import IO, NamedTuple
+
+from ._contexts import Loan, borrow
+from ._errors import ArgumentError, DataError, LimitError, TruncatedError
+from ._native import Context
+from ._options import Settings, as_count
+from ._views import Buffer, writable
+
+_UNKNOWN_SIZE = (1 << 64) - 1
+
+
+class Segment(NamedTuple):
+    start: int  # in the content
+    frame_start: int  # likewise
+    frame_position: int  # in the archive
+
+
+def _positioned_reads(
+    file: IO[bytes], limit: int | None
+) -> tuple[Callable[[int, int], bytes], int]:
+    """A function like os.pread on the rest of `file`, or `limit` bytes of it, and their size."""
+    if not (hasattr(file, "seekable") and file.seekable()):
+        return (lambda size, _: file.read(size)), _UNKNOWN_SIZE
+    start = file.tell()
+    file.seek(0, io.SEEK_END)
+
+    def read_at(size: int, offset: int) -> bytes:
+        if type(file) is io.FileIO:  # leaves alone the position, which forked processes share
+            return os.pread(file.fileno(), size, start + offset)
+        file.seek(start + offset)
+        return file.read(size)
+
+    return read_at, file.tell() - start if limit is None else limit
+
+
+class Reader(io.RawIOBase):
+    """Opens the archive at the first use, as lzma does, and again in a forked child."""
+
+    _loan: Loan | None = None
+
+    def __init__(self, file: IO[bytes], settings: Settings, limit: int | None = None) -> None:
+        self._loan = borrow(settings)
+        self._borrowed_in = os.getpid()
+        self._read_at, self._archive_size = _positioned_reads(file, limit)
+        self._opened_in: int | None = None
+        self._position = 0
+        self._content_size = _UNKNOWN_SIZE
+        self._index_error: DataError | None = None
+        self._max_output: int = settings.get("max_output", _UNKNOWN_SIZE)
+
+    def _opened(self) -> Loan:
+        if self._loan is None:
+            raise ValueError("I/O operation on closed file")
+        if self._opened_in == os.getpid():
+            return self._loan
+        if self._opened_in is not None and not self.seekable():
+            raise ArgumentError("the file was opened before a fork, and cannot seek")
+        context = self._fresh_context(self._loan)
+        try:
+            self._content_size = context.open_reader(self._read_at, self._archive_size)
+        except DataError as error:
+            is_cut = isinstance(error, TruncatedError) or "damaged or missing" in str(error)
+            if not (is_cut and self.seekable()):
+                raise
+            # The index is gone, but the segments before the cut can still be read in order.
+            self._index_error = copy.copy(error)  # without the traceback, which holds self
+            context.open_reader(self._read_at, _UNKNOWN_SIZE)
+        self._opened_in = os.getpid()
+        self._loan.note_job(self._content_size)
+        return self._loan
+
+    def _fresh_context(self, loan: Loan) -> Context:
+        if self._borrowed_in != os.getpid():
+            self._loan = loan = borrow(loan.settings)
+            self._borrowed_in = os.getpid()
+        loan.context.close_file()
+        return loan.context
+
+    def _indexed(self) -> Loan:
+        loan = self._opened()
+        if self._index_error is not None:
+            raise copy.copy(self._index_error)
+        return loan
+
+    def list_segments(self) -> list[Segment]:
+        """Each segment, and then one that stands for the archive's end."""
+        return [Segment(*fields) for fields in self._indexed().context.list_segments()]
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return self._archive_size != _UNKNOWN_SIZE
+
+    def readinto(self, buffer: Buffer, /) -> int:
+        loan = self._opened()
+        self._admit(self._position if self._content_size == _UNKNOWN_SIZE else self._content_size)
+        out = writable(buffer)[: self._max_output - self._position + 1]
+        got = loan.context.read_into(self._read_at, out, self._position)
+        self._position += got
+        loan.pass_on_log()
+        self._admit(self._position)
+        return got
+
+    def _admit(self, size: int) -> None:
+        if size > self._max_output:
+            raise LimitError(f"the content is past the limit of {self._max_output} bytes")
+
+    def readall(self) -> bytes:
+        # Growing as it goes, since the size that an archive states is not yet checked.
+        content = io.BytesIO()
+        piece = memoryview(bytearray(1 << 20))
+        while got := self.readinto(piece):
+            content.write(piece[:got])
+        return content.getvalue()
+
+    def tell(self) -> int:
+        return self._position
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
+        """Stops at either end of the content, as lzma does."""
+        self._opened()
+        if whence == io.SEEK_CUR:
+            offset += self._position
+        elif whence == io.SEEK_END:
+            self._indexed()
+            offset += self._content_size
+        elif whence != io.SEEK_SET:
+            raise ValueError(f"invalid whence: {whence}")
+        position = as_count("offset", min(max(offset, 0), self._content_size))
+        if self._index_error is not None and position < self._position:
+            self._opened_in = None
+        self._position = position
+        return position
+
+    def close(self) -> None:
+        loan, self._loan = self._loan, None
+        super().close()
+        if loan is not None and self._borrowed_in == os.getpid():
+            loan.context.close_file()
+            loan.give_back()

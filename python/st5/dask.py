@@ -1,0 +1,105 @@
+"""One huge file, spread over the workers of a `distributed` cluster."""
+
+import functools
+from typing import Any, Unpack
+
+from dask.base import tokenize
+from dask.delayed import Delayed, delayed
+from distributed import Client
+
+from ._buffers import bound, compress
+from ._cluster import Location, Path, assemble, locate
+from ._errors import ArgumentError, LimitError
+from ._groups import group_segments, restore_group
+from ._options import MachineOptions, Options, as_count
+
+__all__ = ["compress_file", "decompress_file", "read_bytes"]
+
+# A multiple of every level's segment size.
+_PART_SIZE = 256 << 20
+
+
+def compress_file(
+    source: Path,
+    target: Path,
+    *,
+    client: Client | None = None,
+    part_size: int = _PART_SIZE,
+    storage_options: dict[str, Any] | None = None,
+    target_options: dict[str, Any] | None = None,
+    **options: Unpack[Options],
+) -> int:
+    """Compresses each `part_size` bytes of `source` into a frame, and returns the archive's size.
+
+    `target` appears only once it is whole. `storage_options` go to the source's file system, and
+    `target_options` to the target's.
+    """
+    step = _checked_part_size(part_size)
+    bound(0, **options)  # refuses a bad option here, not on a worker
+    original = locate(source, storage_options)
+    version = original.version()
+    size = original.size()
+    parts = [
+        functools.partial(_compress_part, original, start, min(step, size - start), options)
+        for start in range(0, max(size, 1), step)
+    ]
+    return assemble(client, parts, original, version, locate(target, target_options))
+
+
+def decompress_file(
+    source: Path,
+    target: Path,
+    *,
+    client: Client | None = None,
+    part_size: int = _PART_SIZE,
+    max_output: int | None = None,
+    storage_options: dict[str, Any] | None = None,
+    target_options: dict[str, Any] | None = None,
+    **options: Unpack[MachineOptions],
+) -> int:
+    """Restores any archive, in groups of segments of up to `part_size`, and returns its size."""
+    archive = locate(source, storage_options)
+    version = archive.version()
+    groups = group_segments(archive, _checked_part_size(part_size), options)
+    size = groups[-1].end
+    if max_output is not None and size > as_count("max_output", max_output):
+        raise LimitError(f"the content is {size} bytes, and the limit is {max_output}")
+    parts = [functools.partial(restore_group, archive, group, None, options) for group in groups]
+    return assemble(client, parts, archive, version, locate(target, target_options))
+
+
+def read_bytes(
+    source: Path,
+    *,
+    part_size: int = _PART_SIZE,
+    delimiter: bytes | None = None,
+    storage_options: dict[str, Any] | None = None,
+    **options: Unpack[MachineOptions],
+) -> list[Delayed]:
+    """The content, as a delayed `bytes` for each group of segments of up to `part_size`.
+
+    With a `delimiter`, each boundary moves forwards to just after the next one.
+    """
+    archive = locate(source, storage_options)
+    name = f"st5-read-{tokenize(archive.path, archive.version(), delimiter, options)}"
+    return [
+        delayed(functools.partial(restore_group, archive, group, delimiter, options))(
+            dask_key_name=(name, group.start, group.end)
+        )
+        for group in group_segments(archive, _checked_part_size(part_size), options)
+    ]
+
+
+def _checked_part_size(part_size: int) -> int:
+    if as_count("part_size", part_size) == 0:
+        raise ArgumentError("part_size cannot be 0")
+    return part_size
+
+
+def _compress_part(original: Location, start: int, size: int, options: Options) -> bytes:
+    with original.open() as file:
+        file.seek(start)
+        content = file.read(size)
+    if len(content) != size:
+        raise OSError(f"{original.path!r} became shorter while it was read")
+    return compress(content, **options)
