@@ -44,7 +44,8 @@ INLINE void join_planes(GLOBAL u8 *text, const GLOBAL u8 *planes, u32 size, regi
                         LOCAL u8 *sums)
 {
     const u32 width = filter.parameter;
-    const u32 pieces = max_u32(GROUP_ITEMS / width, 1) * width;
+    const u32 plane_pieces = GROUP_ITEMS >= MAX_WIDTH ? GROUP_ITEMS / width : 1;
+    const u32 pieces = plane_pieces * width;
     const u32 piece_size = divide_up(size, pieces);
     for (u32 piece = item_id(); piece + width < pieces; piece += GROUP_ITEMS) {
         const u32 plane = piece % width, first = piece / width * piece_size;
@@ -62,8 +63,8 @@ INLINE void join_planes(GLOBAL u8 *text, const GLOBAL u8 *planes, u32 size, regi
         const u32 end = min_u32(first + piece_size, plane_size(size, width, plane));
         const u8 mask = difference_mask(filter, plane);
         u32 sum = 0;
-        for (u32 earlier = plane; GROUP_ITEMS > 1 && earlier < piece; earlier += width)
-            sum += sums[earlier];
+        for (u32 earlier = 0; earlier < piece / width % plane_pieces; earlier++)
+            sum += sums[earlier * width + plane];
         for (u32 record = first; record < end; record++) {
             const u8 byte = source[record];
             text[record * width + plane] = (u8)(byte + (sum & mask));

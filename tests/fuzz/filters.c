@@ -19,7 +19,7 @@ size_t seed_from(u8 **archive, size_t size)
 static void check_bijection(const u8 *filtered, u32 length, const region_filter *filters)
 {
     const segment_state segment = {.size = length};
-    u8 *content = malloc(length), *again = malloc(length);
+    u8 *content = calloc(length, 1), *again = calloc(length, 1);
     for (current_group = 0; current_group < REGIONS; current_group++) {
         unfilter_regions(filtered, &segment, 0, REGIONS, filters, content);
         filter_regions(content, &segment, 0, REGIONS, filters, again);
@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
     if (size == 0)
         return 0;
     const u32 length = REGION_BYTES + 1 + data[size - 1];
-    u8 *content = malloc(length);
+    u8 *content = calloc(length, 1);
     for (u32 i = 0; i < length; i++)
         content[i] = (u8)(data[i % size] + (i % size == 0 ? i / size : 0));
     region_filter filters[REGIONS];
