@@ -92,7 +92,7 @@ static const char *kind_of(const st5_info *info)
 
 static void print_row(const listing *list, const char *name)
 {
-    enum { RECIPES_WIDTH = 22 };
+    enum { RECIPES_WIDTH = 28 };
     const st5_info *info = &list->info;
     if (!has_listed || list->options->is_verbose)
         (void)printf("%s%14s %14s %8s %-11s %6s %8s %9s %9s  %-*s  %s\n", has_listed ? "\n" : "",

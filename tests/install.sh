@@ -41,13 +41,16 @@ check_install() {
     c++ -Wall -Wextra -Werror -x c++ readme.c $(pkg-config --cflags --libs st5) -o as-c++
     ./as-c
     ./as-c++
-    for example in one_shot streaming device_buffers; do
+    for example in one_shot streaming device_buffers reader batch; do
         cc -Wall -Wextra -Werror "$top/docs/examples/$example.c" \
             $(pkg-config --cflags --libs st5 OpenCL) -o $example
     done
     ./one_shot
     ./device_buffers
+    ./batch
     ./streaming < text | cmp - text.st5
+    ./reader text.st5 > last
+    tail -c 1000 text | cmp - last
 
     cat > CMakeLists.txt <<'END'
 cmake_minimum_required(VERSION 3.13)
