@@ -286,7 +286,7 @@ START_TEST(what_is_no_whole_archive_is_refused)
 {
     const bool can_seek = _i < PIPE;
     archive.size -= 3;
-    EXPECT_STATUS(context, try_open(_i), can_seek ? ST5_ERROR_CORRUPT : ST5_OK);
+    EXPECT_STATUS(context, try_open(_i), can_seek ? ST5_ERROR_TRUNCATED : ST5_OK);
     ck_assert(can_seek ? !reader : read_to_end(1000) == ST5_ERROR_TRUNCATED);
     archive.data[0] = 'x';
     EXPECT_STATUS(context, try_open(_i), can_seek ? ST5_ERROR_FORMAT : ST5_OK);

@@ -48,6 +48,19 @@ static bool share_memory(st5_reader *reader, failure *failure)
     return true;
 }
 
+/* Callers can still read a cut file's start as a stream, so tell that from a false index. */
+static bool load_index(st5_reader *reader, failure *failure)
+{
+    if (load_whole_index(&reader->index, &reader->source, failure))
+        return true;
+    struct failure met = {0};
+    u64 end;
+    if (failure->status == ST5_ERROR_CORRUPT && !find_archive_end(&reader->source, 0, &end, &met) &&
+        is_damage(&met))
+        failure->status = ST5_ERROR_TRUNCATED;
+    return false;
+}
+
 static bool begin_opening(st5_context *context, st5_reader **opened)
 {
     if (opened)
@@ -73,8 +86,7 @@ static st5_status open_reader(st5_context *context, source source, st5_reader **
     reader->thread = THREAD_GROUP;
     context->is_busy = true;
     context->has_reader = context->is_busy =
-        (!can_seek(&source) || load_whole_index(&reader->index, &reader->source, failure)) &&
-        share_memory(reader, failure);
+        (!can_seek(&source) || load_index(reader, failure)) && share_memory(reader, failure);
     if (context->has_reader) {
         *opened = reader;
     } else {
