@@ -255,16 +255,15 @@ scatter_rows(const GLOBAL u32 *restrict low, const GLOBAL u16 *restrict high,
     for (u32 i = 0, digit = item_id() * ITEM_DIGITS; i < ITEM_DIGITS; i++, digit++)
         memory.targets[digit] += (u32)starts[digit] + (in_band ? counts[digit] : 0);
     group_barrier();
+    /* Past the tile's end an item repeats the last row: PoCL 7 miscompiles a test for it. */
     UNROLL
     for (u32 k = 0; k < ITEM_TUPLES; k++) {
-        const u32 place = k * GROUP_ITEMS + item_id();
+        const u32 place = min(k * GROUP_ITEMS + item_id(), tile.size - 1);
         const tuple value = staged_tuple(stage, place, 6);
         const u32 row = place + memory.targets[digit_of(value, 6)];
-        if (place < tile.size) {
-            positions[row] = value.lo;
-            befores[row] = (u8)value.hi;
-        }
-        if (place < tile.size && is_doubling)
+        positions[row] = value.lo;
+        befores[row] = (u8)value.hi;
+        if (is_doubling)
             ranks[value.lo] = (u32)starts[digit_of(value, 6)] - bucket.block.start;
     }
 }
