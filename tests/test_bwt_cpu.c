@@ -90,13 +90,23 @@ static bytes make_twice(pattern pattern, u32 size)
     return text;
 }
 
-static void invert(bytes column, u32 index)
+static void invert_in_parts(bytes column, u32 index, u32 parts)
 {
     const block_span block = {0, (u32)column.size};
     u32 *scratch = dirty_scratch(bwt_inverse_words(block.size));
-    u32 ticket = 0;
-    invert_bwt_blocks(column.data, &block, &index, 1, &ticket, scratch, 0);
+    u32 *pair_links = (u32 *)new_bytes(BIGRAMS * sizeof(u32)).data;
+    for (u32 phase = LINK_PHASE; phase <= JOIN_PHASE; phase *= 2) {
+        u32 ticket = 0;
+        invert_bwt_blocks(column.data, &block, &index, 1, parts, phase, &ticket, scratch, 0,
+                          pair_links);
+    }
+    free(pair_links);
     free(scratch);
+}
+
+static void invert(bytes column, u32 index)
+{
+    invert_in_parts(column, index, 1);
 }
 
 /* Frees `text`. */
@@ -170,9 +180,13 @@ static bytes walk_plainly(bytes column, u32 index)
     const u32 size = (u32)column.size;
     const bytes text = new_bytes(size);
     u32 *steps = dirty_scratch(size);
-    for (u32 byte = 0, row = 1; byte < 256; byte++)
-        for (u32 i = 0; i < size; i++)
-            steps[i] = column.data[i] == byte ? row++ : steps[i];
+    u32 rows[257] = {1};
+    for (u32 i = 0; i < size; i++)
+        rows[column.data[i] + 1]++;
+    for (u32 byte = 0; byte < 256; byte++)
+        rows[byte + 1] += rows[byte];
+    for (u32 i = 0; i < size; i++)
+        steps[i] = rows[column.data[i]]++;
     memset(text.data, 0, size);
     for (u32 row = 0, left = size; row != index; row = steps[row - (row > index)])
         text.data[--left] = column.data[row - (row > index)];
@@ -191,6 +205,38 @@ START_TEST(any_column_inverts_within_its_block)
         expect_equal(column, expected);
         free(expected.data);
     }
+}
+END_TEST
+
+/* The index is a sampled row, then the first row of a part. More parts are offered than fit. */
+START_TEST(parts_of_any_column_make_the_whole)
+{
+    const u32 size = 3 * MIB + 77;
+    const u32 indices[] = {sampled_row(&(inversion){0}, 2000), MIB, size};
+    const bytes column = make_data(_i == 0 ? NOISE : _i == 1 ? RUNS : ZEROS, size);
+    const bytes expected = walk_plainly(column, indices[_i]);
+    invert_in_parts(column, indices[_i], 4);
+    expect_equal(column, expected);
+    free(expected.data);
+}
+END_TEST
+
+/* Two blocks for six threads: the first is shared three ways, and the second is too small. */
+START_TEST(idle_workers_share_a_block)
+{
+    const bytes content = make_data(PROSE, 3 * MIB + 5000);
+    st5_context *contexts[] = {
+        open_host(3 * MIB),
+        open_route((route){"cpu", ST5_SHAPE_CPU, ST5_GATHER_AUTO, false}, 3 * MIB)};
+    EXPECT_OK(contexts[0], st5_set_option(contexts[0], ST5_OPTION_ORDER, ST5_ORDER_FULL));
+    const bytes archive = encode(contexts[0], ST5_TRANSFORM, content);
+    for (u32 i = 0; i < 2; i++) {
+        EXPECT_OK(contexts[i], st5_set_option(contexts[i], ST5_OPTION_THREADS, 6));
+        expect_decodes_to(contexts[i], archive, content);
+        st5_destroy(contexts[i]);
+    }
+    free(archive.data);
+    free(content.data);
 }
 END_TEST
 
@@ -233,6 +279,8 @@ Suite *bwt_cpu_suite(void)
     tcase_add_loop_test(tests, the_densest_valleys_fit, 0, 2);
     tcase_add_test(tests, only_hopeless_blocks_are_sorted_by_names);
     tcase_add_test(tests, any_column_inverts_within_its_block);
+    tcase_add_loop_test(tests, parts_of_any_column_make_the_whole, 0, 3);
+    tcase_add_test(tests, idle_workers_share_a_block);
     tcase_add_loop_test(tests, a_cancel_is_safe_at_any_poll, 0, 4);
     return suite;
 }

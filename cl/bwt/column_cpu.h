@@ -22,6 +22,16 @@ typedef struct induction {
     u32 first_row; /* of suffix 0 */
 } induction;
 
+/* Sets 257 entries: where each byte's rows start, and where the last one's end. */
+INLINE void find_byte_starts(const GLOBAL u8 *bytes, u32 size, u32 *starts)
+{
+    byte_counts counts = {{{0}}};
+    add_byte_counts(&counts, bytes, size);
+    starts[0] = 0;
+    for (u32 byte = 0; byte < 256; byte++)
+        starts[byte + 1] = starts[byte] + take_byte_count(&counts, byte);
+}
+
 INLINE void place_suffix(induction *state, byte_cursors *restrict bytes, u32 position, bool rises)
 {
     const u32 byte = state->text[position];

@@ -1,5 +1,4 @@
-/* The inverse of the full transform on a CPU: each worker takes whole blocks and restores them in
- * place.
+/* The inverse of the full transform on a CPU, in place.
  *
  * Following the links gives the text backwards, and misses the cache each time. So many walkers
  * take turns, each from a sampled row until it meets another. They write to a tape, whose pieces
@@ -20,7 +19,8 @@ INLINE void close_piece(GLOBAL text_piece *piece, u32 start, u32 previous)
     piece->previous = previous;
 }
 
-/* Each walker writes LAP_BYTES. Returns how many still have work; they come first. */
+/* Each walker writes LAP_BYTES. Returns how many still have work; they come first. Takes
+ * samples from the front of the part. */
 INLINE u32 walk_lap(inversion *state, row_walker *walkers, u32 count)
 {
     for (u32 written = 0; written < LAP_BYTES && count > 0; written += 2) {
@@ -32,11 +32,11 @@ INLINE u32 walk_lap(inversion *state, row_walker *walkers, u32 count)
             u32 link = state->links[walker->row];
             if (link >= STOPS) {
                 close_piece(state->pieces + walker->piece, start, link - STOPS);
-                if (state->taken_count == state->sample_count) {
+                if (state->first_sample == state->end_sample) {
                     *walker = walkers[--count];
                     continue;
                 }
-                walker->piece = state->taken_count++;
+                walker->piece = state->first_sample++;
                 state->pieces[walker->piece].end = start;
                 link = state->pieces[walker->piece].first_link;
             }
@@ -50,27 +50,27 @@ INLINE u32 walk_lap(inversion *state, row_walker *walkers, u32 count)
     return count;
 }
 
-INLINE void walk_rows(inversion *state)
+INLINE void walk_part(inversion *state)
 {
+    const u32 first_spare = bwt_sample_count(state->size);
+    const u32 first_lap_piece = first_spare + bwt_most_parts(state->size);
     row_walker walkers[BWT_WALKERS];
-    u32 count = min_u32(state->sample_count, BWT_WALKERS);
-    u32 piece_count = state->sample_count + 1;
-    u32 tape_used = 0;
+    u32 count = min_u32(state->end_sample - state->first_sample, BWT_WALKERS);
     /* Each starts as if it had just finished a spare piece, and so takes a sample. */
     for (u32 i = 0; i < count; i++) {
         walkers[i].row = 0;
-        walkers[i].piece = state->sample_count;
+        walkers[i].piece = first_spare + state->part;
     }
     while (count > 0 && !is_cancelled()) {
-        for (u32 i = 0; i < count; i++) {
-            tape_used += LAP_BYTES;
-            state->pieces[walkers[i].piece].end = walkers[i].lap_end = tape_used;
-        }
+        const u32 first_lap = global_add(state->laps_taken, count);
+        for (u32 i = 0; i < count; i++)
+            state->pieces[walkers[i].piece].end = walkers[i].lap_end =
+                (first_lap + i + 1) * LAP_BYTES;
         count = walk_lap(state, walkers, count);
         for (u32 i = 0; i < count; i++) {
-            close_piece(state->pieces + walkers[i].piece, walkers[i].lap_end - LAP_BYTES,
-                        piece_count);
-            walkers[i].piece = piece_count++;
+            const u32 next = first_lap_piece + first_lap + i;
+            close_piece(state->pieces + walkers[i].piece, walkers[i].lap_end - LAP_BYTES, next);
+            walkers[i].piece = next;
         }
     }
 }
@@ -90,27 +90,47 @@ INLINE void join_pieces(const inversion *state, GLOBAL u8 *text)
         text[position] = 0;
 }
 
-INLINE void restore_block(GLOBAL u8 *column, u32 size, u32 index, GLOBAL u32 *scratch)
+INLINE void carve_inversion(inversion *state, GLOBAL u32 *scratch)
 {
-    inversion state = {.column = column, .size = size, .index = index, .pair_links = scratch};
-    state.links = state.pair_links + BIGRAMS;
-    state.pages = (GLOBAL link_page *)(state.links + size + 1);
-    state.pieces = (GLOBAL text_piece *)(state.pages + bwt_page_count(size));
-    state.tape = (GLOBAL u8 *)(state.pieces + bwt_piece_count(size));
-    link_and_sample(&state);
-    place_stops(&state);
-    walk_rows(&state);
-    join_pieces(&state, column);
+    state->laps_taken = scratch;
+    state->links = scratch + 1;
+    state->pages = (GLOBAL link_page *)(state->links + state->size + 1);
+    state->pieces = (GLOBAL text_piece *)(state->pages + bwt_page_count(state->size));
+    state->tape = (GLOBAL u8 *)(state->pieces + bwt_piece_count(state->size));
 }
 
-/* Each worker has `scratch_words` of its own: bwt_inverse_words() of the largest block. Each index
- * is from 1 to its block's size. */
+/* With one part, each worker takes whole blocks through ALL_PHASES, in `scratch_words` of its own.
+ * With more, each phase is a launch, and each block has the scratch. That is bwt_inverse_words() of
+ * the largest block. Each worker has BIGRAMS `pair_links`. An index is from 1 to its block's size.
+ */
 KERNEL(1)
 invert_bwt_blocks(GLOBAL u8 *batch, const GLOBAL block_span *blocks, const GLOBAL u32 *indices,
-                  u32 block_count, GLOBAL u32 *tickets, GLOBAL u32 *scratch, u32 scratch_words)
+                  u32 block_count, u32 most_parts, u32 phases, GLOBAL u32 *tickets,
+                  GLOBAL u32 *scratch, u32 scratch_words, GLOBAL u32 *pair_links)
 {
-    for (u32 number = global_add(tickets, 1); number < block_count && !is_cancelled();
-         number = global_add(tickets, 1))
-        restore_block(batch + blocks[number].start, blocks[number].size, indices[number],
-                      scratch + (u64)group_id() * scratch_words);
+    for (u32 ticket = global_add(tickets, 1); ticket < block_count * most_parts && !is_cancelled();
+         ticket = global_add(tickets, 1)) {
+        const u32 number = ticket / most_parts, part = ticket % most_parts;
+        const block_span block = blocks[number];
+        const u32 parts = min_u32(most_parts, bwt_most_parts(block.size));
+        if (part >= parts)
+            continue;
+        inversion state = {.column = batch + block.start,
+                           .size = block.size,
+                           .index = indices[number],
+                           .part = part,
+                           .first_sample = bwt_sample_count(block.size) * part / parts,
+                           .end_sample = bwt_sample_count(block.size) * (part + 1) / parts,
+                           .pair_links = pair_links + group_id() * BIGRAMS};
+        carve_inversion(&state,
+                        scratch + (u64)(most_parts > 1 ? number : group_id()) * scratch_words);
+        if (phases & LINK_PHASE)
+            link_part(&state);
+        if (phases & STOP_PHASE && part == 0)
+            place_stops(&state);
+        if (phases & WALK_PHASE)
+            walk_part(&state);
+        if (phases & JOIN_PHASE && part == 0)
+            join_pieces(&state, batch + block.start);
+    }
 }

@@ -57,9 +57,18 @@ INLINE u32 bwt_sort_words(u32 size)
     return (bwt_row_words(size) + bwt_valley_words(size) + bwt_stack_words(size) + spare + 1) & ~1U;
 }
 
+/* The inverse's phases. Several workers may share each, but all finish one before the next. */
+enum { LINK_PHASE = 1, STOP_PHASE = 2, WALK_PHASE = 4, JOIN_PHASE = 8, ALL_PHASES = 15 };
+
+/* How many workers can share a block with profit. */
+INLINE u32 bwt_most_parts(u32 size)
+{
+    return min_u32(max_u32(size >> 20, 1), 16);
+}
+
 INLINE u32 bwt_sample_count(u32 size)
 {
-    return (size >> SAMPLE_GAP_LOG) + 1;
+    return max_u32(size >> SAMPLE_GAP_LOG, 1);
 }
 
 /* A part-filled one for each pair of bytes, and page 0. */
@@ -72,18 +81,19 @@ INLINE u32 bwt_page_count(u32 size)
 INLINE u32 bwt_lap_count(u32 size)
 {
     const u32 samples = bwt_sample_count(size);
-    return (size + samples) / LAP_BYTES + min_u32(samples, BWT_WALKERS);
+    return (size + samples) / LAP_BYTES + min_u32(samples, BWT_WALKERS) * bwt_most_parts(size);
 }
 
+/* One starts at each sample and after each lap, and each part has a spare. */
 INLINE u32 bwt_piece_count(u32 size)
 {
-    return bwt_sample_count(size) + bwt_lap_count(size) + 1;
+    return bwt_sample_count(size) + bwt_lap_count(size) + bwt_most_parts(size);
 }
 
-/* A link for each pair of bytes and for each row, the pages, the pieces and the tape. */
+/* A counter, the links, the pages, the pieces and the tape. */
 INLINE u32 bwt_inverse_words(u32 size)
 {
-    return BIGRAMS + size + 1 + bwt_page_count(size) * WORDS_OF(link_page) +
+    return 1 + (size + 1) + bwt_page_count(size) * WORDS_OF(link_page) +
            bwt_piece_count(size) * WORDS_OF(text_piece) + bwt_lap_count(size) * (LAP_BYTES / 4);
 }
 

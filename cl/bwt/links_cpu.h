@@ -14,17 +14,21 @@
 #define OVERLAPS 0x20000000U   /* the walk has also written that piece's last byte */
 #define TEXT_START 0x1FFFFFFFU /* in place of a piece */
 
+/* One worker's view of a block. */
 typedef struct inversion {
     const GLOBAL u8 *column;
     u32 size;
     u32 index;
     GLOBAL u32 *links;
-    GLOBAL u32 *pair_links; /* the next for each pair of bytes; only those that occur are set */
     GLOBAL link_page *pages;
     GLOBAL text_piece *pieces;
     GLOBAL u8 *tape;
-    u32 sample_count; /* the first pieces; the others continue one whose lap ended */
-    u32 taken_count;
+    GLOBAL u32 *laps_taken;
+    /* The rest is its own. */
+    u32 part;
+    u32 first_sample;
+    u32 end_sample;
+    GLOBAL u32 *pair_links; /* the next for each pair of bytes; only those that occur are set */
 } inversion;
 
 /* Of the first byte at or after `row`. */
@@ -33,28 +37,51 @@ INLINE u32 column_offset(const inversion *state, u32 row)
     return row - (row > state->index);
 }
 
+INLINE void count_rows(const inversion *state, byte_counts *counts, u32 first, u32 end)
+{
+    const u32 offset = column_offset(state, first);
+    add_byte_counts(counts, state->column + offset, column_offset(state, end) - offset);
+}
+
+/* Sets the first row that starts with each byte, and the step from the first such byte at or after
+ * row `first`. */
+INLINE void find_steps(const inversion *state, u32 first, u32 *starts, u32 *steps)
+{
+    byte_counts earlier = {{{0}}}, later = {{{0}}};
+    count_rows(state, &earlier, 0, first);
+    count_rows(state, &later, first, state->size + 1);
+    starts[0] = 1;
+    for (u32 byte = 0; byte < 256; byte++) {
+        steps[byte] = starts[byte] + take_byte_count(&earlier, byte);
+        starts[byte + 1] = steps[byte] + take_byte_count(&later, byte);
+    }
+}
+
 /* The rows that start with `late` hold the bytes that come before it, so counting those counts the
  * pairs. Takes no longer for a tiny block than its bytes do. Page 0 is left free. */
-INLINE void assign_pages(inversion *state, const u32 *starts)
+INLINE void assign_pages(inversion *state, const u32 *starts, const u32 *steps)
 {
-    byte_counts counts = {{{0}}};
+    byte_counts earlier = {{{0}}}, later = {{{0}}};
     u32 rows[256];
     for (u32 byte = 0; byte < 256; byte++)
-        rows[byte] = 1 + starts[byte];
+        rows[byte] = starts[byte];
     rows[state->column[0]]++; /* the block's last byte starts no pair */
     u32 page = 1;
     for (u32 late = 0; late < 256 && !is_cancelled(); late++) {
-        const u32 first = column_offset(state, 1 + starts[late]);
-        const u32 length = column_offset(state, 1 + starts[late + 1]) - first;
-        add_byte_counts(&counts, state->column + first, length);
+        const u32 first = column_offset(state, starts[late]);
+        const u32 length = column_offset(state, starts[late + 1]) - first;
+        count_rows(state, &earlier, starts[late], steps[late]);
+        count_rows(state, &later, steps[late], starts[late + 1]);
         for (u32 i = 0; i < min_u32(length, 256); i++) {
             const u32 early = length < 256 ? state->column[first + i] : i;
-            const u32 end = rows[early] + take_byte_count(&counts, early);
+            const u32 skipped = take_byte_count(&earlier, early);
+            const u32 end = rows[early] + skipped + take_byte_count(&later, early);
             if (rows[early] < end)
-                state->pair_links[late << 8 | early] = page << LINK_PAGE_LOG;
-            for (u32 row = rows[early]; row < end; row += 1U << LINK_PAGE_LOG) {
+                state->pair_links[late << 8 | early] = (page << LINK_PAGE_LOG) + skipped;
+            for (u32 row = rows[early]; row < end; row += 1U << LINK_PAGE_LOG, page++) {
                 const link_page next = {row - (page << LINK_PAGE_LOG), {(u8)early, (u8)late}};
-                state->pages[page++] = next;
+                if (state->part == 0)
+                    state->pages[page] = next;
             }
             rows[early] = end;
         }
@@ -81,42 +108,49 @@ INLINE void link_range(inversion *state, u32 *steps, u32 first, u32 end)
     }
 }
 
-/* Sample 0 is row 0. The others are scattered, so that no period of the text avoids them. Until
- * the walk, a piece's `end` is its sampled row, and `previous` is the row a step later. */
-INLINE void link_and_sample(inversion *state)
+/* Sample 0 is row 0. The others are scattered, so that no period of the text avoids them. */
+INLINE u32 sampled_row(const inversion *state, u32 sample)
 {
-    u32 steps[257];
-    find_byte_starts(state->column, state->size, steps);
-    assign_pages(state, steps);
-    for (u32 byte = 0; byte < 256; byte++)
-        steps[byte]++;
-    u32 linked = 0;
-    for (u32 sample = 0; sample < bwt_sample_count(state->size) && !is_cancelled(); sample++) {
-        const u32 offset = sample * sample * 0x9E3779B1U >> (32 - SAMPLE_GAP_LOG);
-        const u32 row = min_u32((sample << SAMPLE_GAP_LOG) + offset, state->size);
+    const u32 offset = sample * sample * 0x9E3779B1U >> (32 - SAMPLE_GAP_LOG);
+    const u32 row = (sample << SAMPLE_GAP_LOG) + offset;
+    return row ^ (row == state->index);
+}
+
+/* Links the rows around the part's samples. Each part counts the whole column for itself, which
+ * takes less time than linking and saves two phases. Until the walk, a piece's `previous` is the
+ * row a step after its sample. */
+INLINE void link_part(inversion *state)
+{
+    const bool is_last = state->end_sample == bwt_sample_count(state->size);
+    u32 linked = state->first_sample << SAMPLE_GAP_LOG;
+    u32 starts[257], steps[256];
+    find_steps(state, linked, starts, steps);
+    assign_pages(state, starts, steps);
+    for (u32 sample = state->first_sample; sample < state->end_sample && !is_cancelled();
+         sample++) {
+        const u32 row = sampled_row(state, sample);
         link_range(state, steps, linked, row);
         linked = row;
-        if (row != state->index) {
-            const text_piece piece = {0, row, 0, steps[state->column[column_offset(state, row)]]};
-            state->pieces[state->sample_count++] = piece;
-        }
+        state->pieces[sample].previous = steps[state->column[column_offset(state, row)]];
     }
     if (!is_cancelled())
-        link_range(state, steps, linked, state->size + 1);
+        link_range(state, steps, linked,
+                   is_last ? state->size + 1 : state->end_sample << SAMPLE_GAP_LOG);
 }
 
 /* A link may pass over a sampled row, so the row a step later stops the walk too. */
 INLINE void place_stops(inversion *state)
 {
     GLOBAL text_piece *pieces = state->pieces;
-    POLLED_FOR (i, 0, state->sample_count)
-        pieces[i].first_link = state->links[pieces[i].end];
-    POLLED_FOR (i, 0, state->sample_count) {
-        state->links[pieces[i].end] = STOPS | i;
+    POLLED_FOR (i, 0, bwt_sample_count(state->size))
+        pieces[i].first_link = state->links[sampled_row(state, i)];
+    POLLED_FOR (i, 0, bwt_sample_count(state->size)) {
+        state->links[sampled_row(state, i)] = STOPS | i;
         state->links[pieces[i].previous] = STOPS | OVERLAPS | i;
     }
     state->links[state->index] = STOPS | TEXT_START;
     state->links[0] = STOPS | OVERLAPS | TEXT_START;
+    *state->laps_taken = 0;
 }
 
 #endif

@@ -40,16 +40,6 @@ INLINE u32 take_byte_count(byte_counts *counts, u32 byte)
     return sum;
 }
 
-/* Sets 257 entries: where each byte's rows start, and where the last one's end. */
-INLINE void find_byte_starts(const GLOBAL u8 *bytes, u32 size, u32 *starts)
-{
-    byte_counts counts = {{{0}}};
-    add_byte_counts(&counts, bytes, size);
-    starts[0] = 0;
-    for (u32 byte = 0; byte < 256; byte++)
-        starts[byte + 1] = starts[byte] + take_byte_count(&counts, byte);
-}
-
 INLINE void clear_words(GLOBAL u32 *words, u32 count)
 {
     POLLED_FOR (i, 0, count)

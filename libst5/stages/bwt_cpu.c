@@ -1,10 +1,10 @@
 /* The full transform on a CPU. Each worker takes whole blocks, and has scratch memory of its own.
- */
+ * Workers that would be idle share the inverse of a block. */
 #include "stages/bwt.h"
 
 #include "bwt/layout_cpu.h"
 
-enum { SCRATCH = FIRST_TRANSFORM_BUFFER };
+enum { SCRATCH = FIRST_TRANSFORM_BUFFER, PAIR_LINKS };
 
 void plan_bwt_on_cpu(stage_plan *plan)
 {
@@ -12,6 +12,10 @@ void plan_bwt_on_cpu(stage_plan *plan)
     const u64 words = plan->decodes ? bwt_inverse_words(size) : bwt_sort_words(size);
     const u32 workers = blocks_at_once(plan->traits, block_limit(plan->extent));
     need(plan, SCRATCH, words * sizeof(u32) * workers, 0, LAST_MOMENT);
+    if (plan->decodes) {
+        const u32 sharers = blocks_at_once(plan->traits, workers * bwt_most_parts(size));
+        need(plan, PAIR_LINKS, (u64)sharers * BIGRAMS * sizeof(u32), 0, LAST_MOMENT);
+    }
 }
 
 void sort_bwt_on_cpu(stage_run *run)
@@ -24,12 +28,25 @@ void sort_bwt_on_cpu(stage_run *run)
                            bwt_sort_words(run->extent->longest_block), at[OUTPUT], at[INDICES]);
 }
 
-void invert_bwt_on_cpu(stage_run *run)
+static void launch_phases(stage_run *run, u32 parts, u32 phases)
 {
     queue *queue = run->queue;
     const buffer *at = run->buffers;
     queue_fill(queue, at[TICKETS], 0, sizeof(u32));
-    launch_invert_bwt_blocks(queue, blocks_at_once(&queue->traits, run->block_count), at[INPUT],
-                             at[BLOCKS], at[INDICES], run->block_count, at[TICKETS], at[SCRATCH],
-                             bwt_inverse_words(run->extent->longest_block));
+    launch_invert_bwt_blocks(queue, blocks_at_once(&queue->traits, run->block_count * parts),
+                             at[INPUT], at[BLOCKS], at[INDICES], run->block_count, parts, phases,
+                             at[TICKETS], at[SCRATCH],
+                             bwt_inverse_words(run->extent->longest_block), at[PAIR_LINKS]);
+}
+
+void invert_bwt_on_cpu(stage_run *run)
+{
+    const u32 parts = min_u32(run->queue->traits.workers / max_u32(run->block_count, 1),
+                              bwt_most_parts(run->largest_block));
+    if (parts < 2) {
+        launch_phases(run, 1, ALL_PHASES);
+        return;
+    }
+    for (u32 phase = LINK_PHASE; phase <= JOIN_PHASE; phase *= 2)
+        launch_phases(run, parts, phase);
 }
