@@ -28,14 +28,18 @@ test: $(BUILD)/run-tests $(BUILD)/st5 $(BUILD)/release1-client
 test-kernels: $(BUILD)/st5
 	ST5=$(BUILD)/st5 sh tests/oclgrind.sh
 
+THREADED_SUITES := streams control batches reader failover
+
 # LeakSanitizer can crash on the thread-local storage of a loaded driver, unless told to skip it.
 test-sanitizers:
 	CK_EXCLUDE_TAGS=large ASAN_OPTIONS=intercept_tls_get_addr=0 \
 		LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.txt:print_suppressions=0 \
 		$(MAKE) test BUILD=$(BUILD)/asan \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
-	CK_RUN_SUITE=streams TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1 \
-		$(MAKE) test BUILD=$(BUILD)/tsan CC=clang CFLAGS='-O1 -g -fsanitize=thread'
+	$(MAKE) $(BUILD)/tsan/run-tests BUILD=$(BUILD)/tsan CC=clang CFLAGS='-O1 -g -fsanitize=thread'
+	for suite in $(THREADED_SUITES); do CK_RUN_SUITE=$$suite CK_EXCLUDE_TAGS='large forks' \
+		TSAN_OPTIONS=halt_on_error=1:ignore_noninstrumented_modules=1 \
+		$(BUILD)/tsan/run-tests || exit; done
 
 test-install: dist
 	sh tests/install.sh $(BUILD)/st5-$(VERSION).tar.gz

@@ -149,7 +149,7 @@ INLINE bool needs_codec(const task *task)
 /* Whether the content never comes to the host. */
 INLINE bool stays_on_device(const worker *worker)
 {
-    return worker->plan.device && worker->pipeline->jobs->source.kind == FROM_DEVICE;
+    return worker->plan.device && worker->pipeline->work.stays_on_device;
 }
 
 /* route.c */

@@ -3,7 +3,8 @@
 #include <inttypes.h>
 
 #define GPU_WORKERS 16U
-#define GPU_WORKERS_WITH_HUGE_BATCHES 8U
+#define GPU_WORKERS_WITH_LARGE_BATCHES 8U
+#define RESIDENT_BATCH_BYTES (128 * MIB)
 #define CPU_BATCH_BYTES (2 * MIB) /* matters only when segments are small */
 #define CPU_WORKER_THREADS 4U     /* more would wait on the worker's reading and hashing */
 #define THREAD_AND_INDEX_BYTES MIB
@@ -142,9 +143,12 @@ static void size_for_cpu(worker_plan *plan, const workload *work, u32 threads)
 static void size_for_gpu(worker_plan *plan, const workload *work, const st5_context *context)
 {
     const pipeline_tuning *tuning = &context->tuning;
-    const u64 bytes = costs_of(work->segment.stages, work->segment.decodes).gpu_batch_bytes;
-    const u32 workers = min_u32(bytes >= GIB ? GPU_WORKERS_WITH_HUGE_BATCHES : GPU_WORKERS,
-                                thread_count(context) + 1);
+    /* With nothing to copy, the host's waits are all that more workers could hide. */
+    const u64 bytes = max_u64(costs_of(work->segment.stages, work->segment.decodes).gpu_batch_bytes,
+                              work->stays_on_device ? RESIDENT_BATCH_BYTES : 0);
+    const u32 workers =
+        min_u32(bytes >= RESIDENT_BATCH_BYTES ? GPU_WORKERS_WITH_LARGE_BATCHES : GPU_WORKERS,
+                thread_count(context) + 1);
     /* A GPU takes as long for a small batch as for one of a few MiB. */
     const u64 worthwhile = max_u64(1, work->size / (4 * MIB));
     set_batch(plan, work,

@@ -10,6 +10,7 @@ typedef struct workload {
     u64 size;           /* of the content; may be a guess, or ST5_UNKNOWN_SIZE */
     u64 hole_bytes;     /* of those, which cost next to nothing */
     bool holds_input;   /* the source cannot seek, so a worker keeps its batch's input */
+    bool stays_on_device;
     bool is_ordered;
 } workload;
 

@@ -37,7 +37,7 @@ const stage bwt_stage = {
     .id = FULL_SORT,
     .decodes_in_place = true,
     .costs = {{.host_nanoseconds = 25, .gpu_batch_bytes = 32 * MIB},
-              {.host_nanoseconds = 10, .gpu_batch_bytes = 32 * MIB}},
+              {.host_nanoseconds = 12, .gpu_batch_bytes = 32 * MIB}},
     .plan = plan_bwt,
     .encode = sort_bwt,
     .decode = invert_bwt,

@@ -40,6 +40,7 @@ bool needs_gpu(const char *group);
 size_t base_size(void);
 u32 cpu_count(void);
 const char *device_name(const char *devices);
+const char *machine_name(void);
 st5_context *new_context(const char *devices);
 
 blob new_blob(void);
@@ -122,6 +123,9 @@ void bench_tiny(void);
 void bench_full(void);
 void bench_full_host(void);
 void bench_pipes(void);
+void bench_reader(void);
+void bench_tree(void);
+void bench_sparse(void);
 void bench_cpu(void);
 void bench_host(void);
 void bench_process(void);

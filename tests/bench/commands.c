@@ -19,8 +19,8 @@ typedef struct round_trip {
 static tool st5_with(const char *name, const char *pack, const char *unpack)
 {
     tool made = {.name = name, .program = "ST5"};
-    (void)snprintf(made.pack, sizeof made.pack, "-z%s IN OUT", pack);
-    (void)snprintf(made.unpack, sizeof made.unpack, "-d%s IN OUT", unpack);
+    (void)snprintf(made.pack, sizeof made.pack, "-zf%s IN OUT", pack);
+    (void)snprintf(made.unpack, sizeof made.unpack, "-df%s IN OUT", unpack);
     return made;
 }
 
@@ -32,7 +32,7 @@ static tool bsc_with(const char *name, const char *pack, u32 threads)
     return made;
 }
 
-static const char *machine_name(void)
+const char *machine_name(void)
 {
     static char name[128];
     (void)snprintf(name, sizeof name, "%s%s", device_name("host"), has_gpu() ? " and its GPU" : "");

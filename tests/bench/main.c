@@ -20,7 +20,8 @@ static const struct {
               {"bwt", bench_bwt, true},           {"hard", bench_hard, false},
               {"batches", bench_batches, true},   {"tiny", bench_tiny, true},
               {"full", bench_full, true},         {"full-host", bench_full_host, true},
-              {"pipes", bench_pipes, true}};
+              {"pipes", bench_pipes, true},       {"reader", bench_reader, true},
+              {"tree", bench_tree, false},        {"sparse", bench_sparse, false}};
 
 /* In a process of its own, so that no group finds a device already started or short of memory. */
 static bool run_group(size_t group)

@@ -151,3 +151,48 @@ void bench_tiny(void)
         print_row(&rows[i], i ? &rows[0] : NULL);
     }
 }
+
+static void read_in_pieces(st5_context *context, const blob *archive, u8 *restored, size_t size)
+{
+    st5_reader *reader;
+    size_t got = 1;
+    expect_ok(context, st5_reader_open(context, archive->bytes, archive->size, &reader));
+    for (size_t done = 0; done < size && got > 0; done += got)
+        expect_ok(context,
+                  st5_reader_read(reader, restored + done, min_u64(4 * KIB, size - done), &got));
+    st5_reader_close(reader);
+}
+
+static void time_reader(const char *devices, u32 level, size_t size)
+{
+    blob input = load_input(size);
+    blob archive = make_archive(has_gpu() ? "gpu" : "host", ST5_COMPRESS, level, &input);
+    st5_context *context = new_context(devices);
+    u8 *restored = new_buffer(size);
+    row whole = new_row(device_name(devices), size, "decompress-level-%u-%s", level, devices);
+    row pieces = new_row(whole.device, size, "reader-4K-level-%u-%s", level, devices);
+    for (u32 run = 0; run < 4; run++) {
+        memset(restored, 0, size);
+        const double start = seconds_now();
+        if (run < 2)
+            expect_ok(context,
+                      st5_decompress(context, archive.bytes, archive.size, restored, size, NULL));
+        else
+            read_in_pieces(context, &archive, restored, size);
+        keep_best(run < 2 ? &whole : &pieces, start);
+        expect_same(pieces.name, restored, size, input.bytes, size);
+    }
+    print_row(&whole, NULL);
+    print_row(&pieces, &whole);
+    free(restored);
+    free_blob(&input);
+    free_blob(&archive);
+    st5_destroy(context);
+}
+
+void bench_reader(void)
+{
+    if (has_gpu())
+        time_reader("gpu", 7, 2 * base_size());
+    time_reader("host", ST5_DEFAULT_LEVEL, min_u64(base_size(), 512 * MIB));
+}
