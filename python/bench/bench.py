@@ -12,6 +12,7 @@ from pathlib import Path
 import st5
 
 MIB = 1 << 20
+SECONDS = 1.0  # for each row, unless three rounds take longer
 SAMPLE = Path(__file__).resolve().parents[2] / "data/sample.txt"
 
 
@@ -22,9 +23,11 @@ def timed(call):
     return time.perf_counter() - wall, time.process_time() - cpu
 
 
-def best(calls, rounds):
+def best(calls):
     """The least wall and CPU times of each. They take turns, so that they meet the same load."""
-    runs = [[call() for call in calls] for _ in range(rounds)]
+    runs, end = [], time.perf_counter() + SECONDS
+    while len(runs) < 3 or time.perf_counter() < end:
+        runs.append([call() for call in calls])
     return [tuple(map(min, zip(*times, strict=True))) for times in zip(*runs, strict=True)]
 
 
@@ -63,7 +66,7 @@ def bench_calls(arguments, source):
             for name in ("transform", "compress", "decompress"):
                 call = partial(getattr(st5, name), archive if name == "decompress" else data)
                 calls = [partial(timed, partial(call, out=out)), partial(timed, call)]
-                times = best([partial(in_c, name, size), *calls], max(3, min(25, 32 * MIB // size)))
+                times = best([partial(in_c, name, size), *calls])
                 ratios = [
                     ", ".join(f"{python[clock] / times[0][clock]:.2f}" for python in times[1:])
                     for clock in (0, 1)
@@ -97,7 +100,7 @@ def bench_zarr(arguments, _):
             layout = {"shape": grid.shape, "dtype": grid.dtype, "chunks": chunks}
             array = zarr.create_array({}, compressors=codec, **layout)
             calls = [partial(array.__setitem__, ..., grid), partial(array.__getitem__, ...)]
-            times = best([partial(timed, call) for call in calls], 5)
+            times = best([partial(timed, call) for call in calls])
             assert np.array_equal(array[...], grid)
             speeds = [speed(grid.nbytes, each[clock]) for clock in (0, 1) for each in times]
             row(chunks, name, array.nbytes_stored(), *speeds)
@@ -127,7 +130,7 @@ def bench_dask(_, source):
                 partial(compress_file, source, archive, **options),
                 partial(decompress_file, archive, restored, **options),
             ]
-            times = [wall for wall, _ in best([partial(timed, call) for call in calls], 3)]
+            times = [wall for wall, _ in best([partial(timed, call) for call in calls])]
         assert restored.read_bytes() == source.read_bytes()
         alone = alone or times
         gains = ", ".join(f"{one / these:.2f}" for one, these in zip(alone, times, strict=True))

@@ -96,7 +96,7 @@ def decompress(
         _admit(loan, size, max_output)
         if out is None:
             return loan.context.convert(DECOMPRESS, view, size)
-        return loan.context.convert_into(DECOMPRESS, view, writable(out))
+        return loan.context.convert_into(DECOMPRESS, view, writable(out)[:size])
 
 
 # An archive says whether it was compressed or only transformed, so one call restores both.
