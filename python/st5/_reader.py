@@ -1,13 +1,12 @@
 """An archive's content, as a raw file."""
 
-import copy
 import io
 import os
 from collections.abc import Callable
 from typing import IO, NamedTuple
 
 from ._contexts import Loan, borrow
-from ._errors import ArgumentError, DataError, LimitError, TruncatedError
+from ._errors import ArgumentError, LimitError, TruncatedError
 from ._native import Context
 from ._options import Settings, as_count
 from ._views import Buffer, writable
@@ -51,7 +50,7 @@ class Reader(io.RawIOBase):
         self._opened_in: int | None = None
         self._position = 0
         self._content_size = _UNKNOWN_SIZE
-        self._index_error: DataError | None = None
+        self._truncation: str | None = None
         self._max_output: int = settings.get("max_output", _UNKNOWN_SIZE)
 
     def _opened(self) -> Loan:
@@ -64,12 +63,11 @@ class Reader(io.RawIOBase):
         context = self._fresh_context(self._loan)
         try:
             self._content_size = context.open_reader(self._read_at, self._archive_size)
-        except DataError as error:
-            is_cut = isinstance(error, TruncatedError) or "damaged or missing" in str(error)
-            if not (is_cut and self.seekable()):
+        except TruncatedError as error:
+            if not self.seekable():
                 raise
             # The index is gone, but the segments before the cut can still be read in order.
-            self._index_error = copy.copy(error)  # without the traceback, which holds self
+            self._truncation = str(error)
             context.open_reader(self._read_at, _UNKNOWN_SIZE)
         self._opened_in = os.getpid()
         self._loan.note_job(self._content_size)
@@ -84,8 +82,8 @@ class Reader(io.RawIOBase):
 
     def _indexed(self) -> Loan:
         loan = self._opened()
-        if self._index_error is not None:
-            raise copy.copy(self._index_error)
+        if self._truncation is not None:
+            raise TruncatedError(self._truncation)
         return loan
 
     def list_segments(self) -> list[Segment]:
@@ -134,7 +132,7 @@ class Reader(io.RawIOBase):
         elif whence != io.SEEK_SET:
             raise ValueError(f"invalid whence: {whence}")
         position = as_count("offset", min(max(offset, 0), self._content_size))
-        if self._index_error is not None and position < self._position:
+        if self._truncation is not None and position < self._position:
             self._opened_in = None
         self._position = position
         return position
