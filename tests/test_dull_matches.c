@@ -31,17 +31,17 @@ static bytes make_segments(void)
     write_records(content.data + VARIED * SEGMENT_BYTES, SEGMENT_BYTES, 300, 0, 256);
     write_records(content.data + FOUR_LETTERS * SEGMENT_BYTES, SEGMENT_BYTES, 300, 0, 4);
     write_records(content.data + DULL_BUT_LONG * SEGMENT_BYTES, SEGMENT_BYTES, 700, 16, 256);
-    write_records(content.data + DULL_BUT_FEW * SEGMENT_BYTES, SEGMENT_BYTES / 5, 300, 16, 256);
+    write_records(content.data + DULL_BUT_FEW * SEGMENT_BYTES, SEGMENT_BYTES / 4, 300, 16, 256);
     return content;
 }
 
-static bytes compress(route route, st5_order order, bytes content)
+static bytes compress(route route, st5_order order, st5_coder coder, bytes content)
 {
     st5_context *context = open_route(route, SEGMENT_BYTES);
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SEGMENT_SIZE, SEGMENT_BYTES));
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_ORDER, order));
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_FILTER, ST5_FILTER_NONE));
-    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_CODER, ST5_CODER_STATIC));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_CODER, coder));
     const bytes archive = encode(context, ST5_COMPRESS, content);
     st5_destroy(context);
     return archive;
@@ -57,13 +57,16 @@ static u32 count_matches(bytes archive, u32 segment)
 START_TEST(only_many_short_dull_matches_are_dropped)
 {
     const bytes content = make_segments();
-    const bytes five = compress(routes[0], ST5_ORDER_5, content);
-    const bytes full = compress(routes[0], ST5_ORDER_FULL, content);
+    const bytes five = compress(routes[0], ST5_ORDER_5, ST5_CODER_STATIC, content);
+    const bytes full = compress(routes[0], ST5_ORDER_FULL, ST5_CODER_STATIC, content);
     ck_assert_uint_lt(count_matches(full, DULL), count_matches(five, DULL) / 4);
     for (u32 segment = DULL + 1; segment < SEGMENTS; segment++) {
         ck_assert_uint_gt(count_matches(five, segment), 10);
         ck_assert_uint_eq(count_matches(full, segment), count_matches(five, segment));
     }
+    const bytes adaptive = compress(routes[0], ST5_ORDER_FULL, ST5_CODER_ADAPTIVE, content);
+    ck_assert_uint_lt(count_matches(adaptive, DULL_BUT_FEW), count_matches(five, DULL_BUT_FEW) / 4);
+    free(adaptive.data);
     st5_context *context = open_host(SEGMENT_BYTES);
     expect_decodes_to(context, full, content);
     st5_destroy(context);
@@ -76,8 +79,8 @@ END_TEST
 START_TEST(every_route_drops_the_same)
 {
     const bytes content = make_segments();
-    const bytes expected = compress(routes[0], ST5_ORDER_FULL, content);
-    expect_equal(compress(routes[_i], ST5_ORDER_FULL, content), expected);
+    const bytes expected = compress(routes[0], ST5_ORDER_FULL, ST5_CODER_STATIC, content);
+    expect_equal(compress(routes[_i], ST5_ORDER_FULL, ST5_CODER_STATIC, content), expected);
     free(expected.data);
     free(content.data);
 }

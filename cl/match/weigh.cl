@@ -8,7 +8,6 @@
 /* These shape the output. */
 #define DULL_LENGTH 512U
 #define DULL_VARIETY 98U
-#define DULL_SHARE 5U /* a fifth of the segment */
 
 /* About how many different 6-byte strings a match starts with: 107 for prose, DNA or noise. */
 INLINE u32 variety_at(const GLOBAL u8 *text, u32 start)
@@ -43,15 +42,15 @@ weigh_matches(const GLOBAL u8 *batch, u32 stride, u32 slices, const GLOBAL match
         global_add(&dull_bytes[segment], bytes);
 }
 
-/* An item takes a slice. */
+/* Drops them from each segment that is over its limit. An item takes a slice. */
 KERNEL(TEAM_ITEMS)
-drop_dull_matches(const GLOBAL segment_state *segments, u32 stride, u32 slices, u32 slice_count,
-                  const GLOBAL u8 *is_dull, const GLOBAL u32 *dull_bytes, GLOBAL match_span *found,
-                  GLOBAL slice_tally *tallies)
+drop_dull_matches(u32 stride, u32 slices, u32 slice_count, const GLOBAL u8 *is_dull,
+                  const GLOBAL u32 *dull_bytes, const GLOBAL u32 *dull_limits,
+                  GLOBAL match_span *found, GLOBAL slice_tally *tallies)
 {
     const u32 slice = group_id() * TEAM_ITEMS + item_id();
     const u32 segment = slice / slices;
-    if (slice >= slice_count || dull_bytes[segment] <= segments[segment].size / DULL_SHARE)
+    if (slice >= slice_count || dull_bytes[segment] <= dull_limits[segment])
         return;
     const u32 first = (segment * stride + slice % slices * SLICE_BYTES) / MIN_MATCH;
     slice_tally kept = {0, tallies[slice].literals};

@@ -2,7 +2,7 @@
 #include "stages/match.h"
 
 enum { STATES = FIRST_OWN_BUFFER, CELLS, HASH_TABLES, FOUND, PLACES, MATCHES, SOURCE_TABLE };
-enum { IS_DULL = SOURCE_TABLE + 1, DULL_BYTES };
+enum { IS_DULL = SOURCE_TABLE + 1, DULL_BYTES, DULL_LIMITS };
 enum { FINDING, PACKING };
 
 void plan_match_finder(stage_plan *plan)
@@ -13,6 +13,7 @@ void plan_match_finder(stage_plan *plan)
     need_shared(plan, STATES, extent->count * sizeof(segment_state));
     need_shared(plan, PLACES, (extent->count * segment_slices(extent) + 1) * sizeof(slice_tally));
     need_shared(plan, MATCHES, match_bytes);
+    need_shared(plan, DULL_LIMITS, extent->count * sizeof(u32));
     need_on_host(plan, SOURCE_TABLE, SOURCE_TABLE_WORDS * sizeof(u32));
     need(plan, CELLS, cell_bytes, FINDING, FINDING);
     need(plan, HASH_TABLES, cell_bytes, FINDING, FINDING);
@@ -23,6 +24,13 @@ void plan_match_finder(stage_plan *plan)
     plan->side_bytes = (3 * (u64)extent->stride / MIN_MATCH + 4) * MAX_NUMBER_BYTES;
 }
 
+/* The most bytes of dull matches that stay. The adaptive coder is chosen for size, so with it a
+ * smaller gain is worth the slower sort. */
+static u32 dull_limit(const segment *segment)
+{
+    return segment->length / (segment->recipe.stages[CODER_STEP] == ADAPTIVE_CODER ? 8 : 5);
+}
+
 static void drop_dull_matches(stage_run *run)
 {
     queue *queue = run->queue;
@@ -30,12 +38,15 @@ static void drop_dull_matches(stage_run *run)
     const u32 stride = run->extent->stride;
     const u32 slices = segment_slices(run->extent);
     const u32 slice_count = run->extent->count * slices;
+    for (u32 s = 0; s < run->extent->count; s++)
+        ((u32 *)at[DULL_LIMITS].host)[s] = dull_limit(&run->segments[s]);
+    queue_send(queue, at[DULL_LIMITS], run->extent->count * sizeof(u32));
     queue_fill(queue, at[DULL_BYTES], 0, run->extent->count * sizeof(u32));
     launch_weigh_matches(queue, slice_count, at[INPUT], stride, slices, at[FOUND], at[PLACES],
                          at[IS_DULL], at[DULL_BYTES]);
-    launch_drop_dull_matches(queue, divide_up(slice_count, queue->traits.team_items), at[STATES],
-                             stride, slices, slice_count, at[IS_DULL], at[DULL_BYTES], at[FOUND],
-                             at[PLACES]);
+    launch_drop_dull_matches(queue, divide_up(slice_count, queue->traits.team_items), stride,
+                             slices, slice_count, at[IS_DULL], at[DULL_BYTES], at[DULL_LIMITS],
+                             at[FOUND], at[PLACES]);
 }
 
 static void find_matches(stage_run *run)
