@@ -135,7 +135,8 @@ scan_bands(const GLOBAL large_bucket *list, const GLOBAL u32 *owners, GLOBAL u32
     }
 }
 
-/* A bucket's parts, one for each digit. */
+/* A bucket's parts, one for each digit. Loops over them are unrolled, or PoCL 7 miscompiles them.
+ */
 typedef struct bucket_parts {
     u32 starts[DIGITS + 1];
     u32 depths[DIGITS];
@@ -149,6 +150,7 @@ INLINE void list_large_parts(LOCAL bucket_parts *parts, large_bucket bucket,
 {
     LOCAL round_tally *large = &parts->large;
     u32 numbers[ITEM_DIGITS] = {0}, tiles[ITEM_DIGITS] = {0};
+    UNROLL
     for (u32 i = 0, digit = item_id(); i < ITEM_DIGITS; i++, digit += GROUP_ITEMS) {
         const u32 size = parts->starts[digit + 1] - parts->starts[digit];
         if (size > WINDOW_ROWS) {
@@ -166,6 +168,7 @@ INLINE void list_large_parts(LOCAL bucket_parts *parts, large_bucket bucket,
         atomic_max(&tally->inverted_depth, large->inverted_depth);
     }
     group_barrier();
+    UNROLL
     for (u32 i = 0, digit = item_id(); i < ITEM_DIGITS; i++, digit += GROUP_ITEMS) {
         large_bucket part =
             new_bucket(bucket.block, bucket.block_number, parts->starts[digit],
@@ -204,6 +207,7 @@ split_buckets(const GLOBAL large_bucket *list, u32 kind, u32 is_doubling, u32 ra
         return;
     GLOBAL u64 *table = tables + (size_t)group_id() * DIGITS;
     u32 sum = 0;
+    UNROLL
     for (u32 i = 0, digit = item_id() * ITEM_DIGITS; i < ITEM_DIGITS; i++, digit++) {
         const u64 high = digit + 1 < DIGITS ? table[digit + 1] - 1 : ~0UL;
         parts.depths[digit] =
@@ -218,6 +222,7 @@ split_buckets(const GLOBAL large_bucket *list, u32 kind, u32 is_doubling, u32 ra
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
     const u32 start = bucket.start + group_scan(sums, sum);
+    UNROLL
     for (u32 i = 0, digit = item_id() * ITEM_DIGITS; i < ITEM_DIGITS; i++, digit++)
         table[digit] = parts.starts[digit] += start;
     group_barrier();
@@ -252,6 +257,7 @@ scatter_rows(const GLOBAL u32 *restrict low, const GLOBAL u16 *restrict high,
     u32 totals[ITEM_DIGITS];
     count_digits(&memory, tuples, 6, totals);
     sort_counted(&memory, stage, tuples, 6, totals, 0, counts - in_band * DIGITS);
+    UNROLL
     for (u32 i = 0, digit = item_id() * ITEM_DIGITS; i < ITEM_DIGITS; i++, digit++)
         memory.targets[digit] += (u32)starts[digit] + (in_band ? counts[digit] : 0);
     group_barrier();
