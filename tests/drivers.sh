@@ -28,28 +28,26 @@ count() {
     fi
 }
 
-# A kernel that needed a retry in a simpler shape would pass unseen, so the log must name this one.
+# The log must show that the driver did the work, in this shape.
 on_driver() {
     expected=$1
     shape=$2
     shift 2
     timeout 600 "$run" "$ST5" -v -c --device=all --shape="$shape" "$@" \
         > "$scratch/made" 2> "$scratch/log" &&
-        cmp "$scratch/made" "$expected" >&2 && grep -q "shape $shape" "$scratch/log" && return
+        cmp "$scratch/made" "$expected" >&2 && grep -q "shape $shape" "$scratch/log" &&
+        ! grep -q "on host" "$scratch/log" && return
     cat "$scratch/log" >&2
     return 1
 }
 
-round_trip() {
+check_mode() {
     shape=$1
     shift
-    "$ST5" -c --device=host "$@" "$input" > "$scratch/archive"
-    count on_driver "$scratch/archive" "$shape" "$@" "$input"
-    on_driver "$input" "$shape" -d "$scratch/archive" || ! echo "when decoding $*" >&2
-}
-
-check_mode() {
-    count round_trip "$@"
+    archive=$scratch/$(echo "archive$*" | tr -d ' ')
+    "$ST5" -c --device=host "$@" "$input" > "$archive"
+    count on_driver "$archive" "$shape" "$@" "$input"
+    count on_driver "$input" "$shape" -d "$archive"
 }
 
 is_refused() {
@@ -69,8 +67,12 @@ else
             count on_driver "$scratch/archive" "$each" -1 --gather=$gather "$input"
         done
         check_mode "$each" -1
-        check_mode "$each" -z
-        check_mode "$each" -z --block-size=3001
+        check_mode "$each" -z --format=1 --block-size=3001
+        for filter in auto x86 arm64 planes:3; do
+            check_mode "$each" -z --coder=static --filter=$filter
+        done
+        check_mode "$each" -z --order=full --coder=adaptive
+        check_mode "$each" -z --order=full --coder=adaptive --block-size=3001
     done
 fi
 echo "$name: $passed passed, $failed failed"
