@@ -45,7 +45,7 @@ check_mode() {
     shape=$1
     shift
     archive=$scratch/$(echo "archive$*" | tr -d ' ')
-    "$ST5" -c --device=host "$@" "$input" > "$archive"
+    "$ST5" -qc --device=host "$@" "$input" > "$archive"
     count on_driver "$archive" "$shape" "$@" "$input"
     count on_driver "$input" "$shape" -d "$archive"
 }
@@ -62,7 +62,7 @@ else
     shapes='portable cpu'
     [ "$name" != mesa25 ] || shapes=portable
     for each in $shapes; do
-        "$ST5" -c --device=host -1 "$input" > "$scratch/archive"
+        "$ST5" -qc --device=host -1 "$input" > "$scratch/archive"
         for gather in buffer image; do
             count on_driver "$scratch/archive" "$each" -1 --gather=$gather "$input"
         done

@@ -3,26 +3,50 @@
 set -eu
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
+passed=0
 
 # Oclgrind exits 0 whatever it finds.
 simulate() {
     oclgrind --data-races --log "$scratch/log" \
         "$ST5" --device=0 --shape=portable -T1 -c "$@" > "$scratch/out" || [ -n "${MAY_FAIL-}" ]
-    [ ! -s "$scratch/log" ] || { head -n 40 "$scratch/log"; exit 1; }
+    [ ! -s "$scratch/log" ] || { echo "st5 $*"; head -n 40 "$scratch/log"; exit 1; }
+    passed=$((passed + 1))
 }
 
-{ head -c 5000 data/sample.txt; head -c 1500 data/sample.txt; head -c 2000 /dev/zero; } > "$scratch/in"
-"$ST5" -b 7001 "$scratch/in" "$scratch/transformed"
-"$ST5" -z -b 4001 "$scratch/in" "$scratch/compressed"
-for gather in carry buffer image; do
-    simulate -b 7001 --gather=$gather "$scratch/in"
-    cmp "$scratch/out" "$scratch/transformed"
+# Both take the input and then the options, and leave the host's archive in $scratch/archive.
+encode() {
+    "$ST5" -qc --device=host "$@" > "$scratch/archive"
+    simulate -q "$@"
+    cmp "$scratch/out" "$scratch/archive"
+}
+
+round_trip() {
+    encode "$@"
+    simulate -d "$scratch/archive"
+    cmp "$scratch/out" "$1"
+}
+
+text=$scratch/text
+{ head -c 5000 data/sample.txt; head -c 1500 data/sample.txt; head -c 2000 /dev/zero; } > "$text"
+tail -c 3000 "$text" > "$scratch/short"
+head -c 400 "$text" > "$scratch/tiny"
+for n in $(seq 60); do printf 'call \350\020\002\000\000 %s ' "$n"; done > "$scratch/code"
+
+encode "$text" -b 7001
+for gather in buffer image; do
+    simulate -q -b 7001 --gather=$gather "$text"
+    cmp "$scratch/out" "$scratch/archive"
 done
-simulate -z -b 4001 "$scratch/in"
-cmp "$scratch/out" "$scratch/compressed"
-simulate -d "$scratch/compressed"
-cmp "$scratch/out" "$scratch/in"
-simulate -d --raw --index=7 "$scratch/compressed"
+round_trip "$text" -z -b 4001 --coder=static
+# Any bytes are a column, so these walk through nonsense.
+for order in 5 full; do
+    simulate -d --raw --order=$order --index=7 "$scratch/archive"
+done
+round_trip "$scratch/short" --order=full
+round_trip "$scratch/tiny" -z --coder=adaptive
+for filter in x86 planes:3; do
+    round_trip "$scratch/code" -z --coder=adaptive --filter=$filter
+done
 MAY_FAIL=yes simulate -d data/archives/bad-chunk.st5 2> "$scratch/error"
 grep -q 'do not decode' "$scratch/error"
-echo "Oclgrind: 7 passed, 0 failed"
+echo "Oclgrind: $passed passed, 0 failed"

@@ -40,11 +40,13 @@ static bool has_version(const device_facts *facts, const char *version)
 }
 
 /* A driver has a compiler for each kind of processor, so the kind must have been tested too. The
- * CPU drivers are those of `make test` and `make test-drivers`. */
+ * CPU drivers are those of `make test`, `make test-kernels` and `make test-drivers`. */
 static bool is_tested(const device_facts *facts)
 {
     if (facts->is_nvidia)
         return facts->has_match_any && has_version(facts, "580");
+    if (strcmp(facts->platform, "Oclgrind") == 0)
+        return true;
 #ifdef __x86_64__
     if (strcmp(facts->platform, "rusticl") == 0)
         return strstr(facts->name, "llvmpipe") && has_version(facts, "25.0");
@@ -84,6 +86,7 @@ bool describe_device(cl_device_id id, device_facts *facts, failure *failure)
     if (!ASK(CL_DEVICE_PLATFORM, platforms) || !ASK(CL_DEVICE_TYPE, type) ||
         !ASK(CL_DEVICE_VENDOR_ID, vendor) || !ASK(CL_DEVICE_NAME, facts->name) ||
         !ASK(CL_DRIVER_VERSION, facts->driver) || !ASK(CL_DEVICE_HOST_UNIFIED_MEMORY, is_unified) ||
+        !ASK(CL_DEVICE_MAX_COMPUTE_UNITS, facts->compute_units) ||
         !ASK(CL_DEVICE_MAX_WORK_GROUP_SIZE, group_items) ||
         !ASK(CL_DEVICE_GLOBAL_MEM_SIZE, facts->memory) ||
         !ASK(CL_DEVICE_LOCAL_MEM_SIZE, facts->local_memory) ||

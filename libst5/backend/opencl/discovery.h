@@ -18,6 +18,7 @@ typedef struct device_facts {
     bool is_nvidia;          /* under NVIDIA's own driver, which takes inline PTX */
     bool has_match_any;      /* an instruction of NVIDIA's Volta and later */
     bool is_pocl;
+    u32 compute_units;
     u32 max_group_items;
     u64 memory;
     u64 local_memory;

@@ -21,25 +21,20 @@ bool is_opencl_forbidden(void);
     X(clCreateKernel)                                                                              \
     X(clCreateKernelsInProgram)                                                                    \
     X(clCreateProgramWithSource)                                                                   \
-    X(clCreateSubBuffer)                                                                           \
     X(clEnqueueCopyBuffer)                                                                         \
-    X(clEnqueueCopyBufferRect)                                                                     \
     X(clEnqueueFillBuffer)                                                                         \
     X(clEnqueueMapBuffer)                                                                          \
     X(clEnqueueMarkerWithWaitList)                                                                 \
     X(clEnqueueNDRangeKernel)                                                                      \
     X(clEnqueueReadBuffer)                                                                         \
-    X(clEnqueueReadBufferRect)                                                                     \
     X(clEnqueueUnmapMemObject)                                                                     \
     X(clEnqueueWriteBuffer)                                                                        \
-    X(clEnqueueWriteBufferRect)                                                                    \
     X(clFinish)                                                                                    \
     X(clFlush)                                                                                     \
     X(clGetCommandQueueInfo)                                                                       \
     X(clGetDeviceIDs)                                                                              \
     X(clGetDeviceInfo)                                                                             \
     X(clGetEventInfo)                                                                              \
-    X(clGetEventProfilingInfo)                                                                     \
     X(clGetKernelInfo)                                                                             \
     X(clGetKernelWorkGroupInfo)                                                                    \
     X(clGetMemObjectInfo)                                                                          \
@@ -55,8 +50,7 @@ bool is_opencl_forbidden(void);
     X(clRetainCommandQueue)                                                                        \
     X(clRetainContext)                                                                             \
     X(clRetainMemObject)                                                                           \
-    X(clSetKernelArg)                                                                              \
-    X(clWaitForEvents)
+    X(clSetKernelArg)
 
 typedef struct opencl_calls {
 #define DECLARE_CALL(name) __typeof__(name) *(name);
@@ -75,25 +69,20 @@ extern opencl_calls opencl_table;
 #define clCreateKernel(...) (opencl_table.clCreateKernel)(__VA_ARGS__)
 #define clCreateKernelsInProgram(...) (opencl_table.clCreateKernelsInProgram)(__VA_ARGS__)
 #define clCreateProgramWithSource(...) (opencl_table.clCreateProgramWithSource)(__VA_ARGS__)
-#define clCreateSubBuffer(...) (opencl_table.clCreateSubBuffer)(__VA_ARGS__)
 #define clEnqueueCopyBuffer(...) (opencl_table.clEnqueueCopyBuffer)(__VA_ARGS__)
-#define clEnqueueCopyBufferRect(...) (opencl_table.clEnqueueCopyBufferRect)(__VA_ARGS__)
 #define clEnqueueFillBuffer(...) (opencl_table.clEnqueueFillBuffer)(__VA_ARGS__)
 #define clEnqueueMapBuffer(...) (opencl_table.clEnqueueMapBuffer)(__VA_ARGS__)
 #define clEnqueueMarkerWithWaitList(...) (opencl_table.clEnqueueMarkerWithWaitList)(__VA_ARGS__)
 #define clEnqueueNDRangeKernel(...) (opencl_table.clEnqueueNDRangeKernel)(__VA_ARGS__)
 #define clEnqueueReadBuffer(...) (opencl_table.clEnqueueReadBuffer)(__VA_ARGS__)
-#define clEnqueueReadBufferRect(...) (opencl_table.clEnqueueReadBufferRect)(__VA_ARGS__)
 #define clEnqueueUnmapMemObject(...) (opencl_table.clEnqueueUnmapMemObject)(__VA_ARGS__)
 #define clEnqueueWriteBuffer(...) (opencl_table.clEnqueueWriteBuffer)(__VA_ARGS__)
-#define clEnqueueWriteBufferRect(...) (opencl_table.clEnqueueWriteBufferRect)(__VA_ARGS__)
 #define clFinish(...) (opencl_table.clFinish)(__VA_ARGS__)
 #define clFlush(...) (opencl_table.clFlush)(__VA_ARGS__)
 #define clGetCommandQueueInfo(...) (opencl_table.clGetCommandQueueInfo)(__VA_ARGS__)
 #define clGetDeviceIDs(...) (opencl_table.clGetDeviceIDs)(__VA_ARGS__)
 #define clGetDeviceInfo(...) (opencl_table.clGetDeviceInfo)(__VA_ARGS__)
 #define clGetEventInfo(...) (opencl_table.clGetEventInfo)(__VA_ARGS__)
-#define clGetEventProfilingInfo(...) (opencl_table.clGetEventProfilingInfo)(__VA_ARGS__)
 #define clGetKernelInfo(...) (opencl_table.clGetKernelInfo)(__VA_ARGS__)
 #define clGetKernelWorkGroupInfo(...) (opencl_table.clGetKernelWorkGroupInfo)(__VA_ARGS__)
 #define clGetMemObjectInfo(...) (opencl_table.clGetMemObjectInfo)(__VA_ARGS__)
@@ -110,6 +99,5 @@ extern opencl_calls opencl_table;
 #define clRetainContext(...) (opencl_table.clRetainContext)(__VA_ARGS__)
 #define clRetainMemObject(...) (opencl_table.clRetainMemObject)(__VA_ARGS__)
 #define clSetKernelArg(...) (opencl_table.clSetKernelArg)(__VA_ARGS__)
-#define clWaitForEvents(...) (opencl_table.clWaitForEvents)(__VA_ARGS__)
 
 #endif

@@ -10,9 +10,8 @@ typedef int32_t cl_int;
 typedef uint32_t cl_uint;
 typedef uint64_t cl_ulong;
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-typedef cl_uint cl_bool, cl_buffer_create_type, cl_command_queue_info, cl_device_info,
-    cl_event_info, cl_kernel_info, cl_kernel_work_group_info, cl_mem_info, cl_platform_info,
-    cl_profiling_info, cl_program_build_info;
+typedef cl_uint cl_bool, cl_command_queue_info, cl_device_info, cl_event_info, cl_kernel_info,
+    cl_kernel_work_group_info, cl_mem_info, cl_platform_info, cl_program_build_info;
 typedef struct _cl_command_queue *cl_command_queue;
 typedef cl_ulong cl_command_queue_properties, cl_device_type, cl_map_flags, cl_mem_flags;
 typedef struct _cl_context *cl_context;
@@ -44,6 +43,7 @@ typedef struct cl_image_desc {
 #define CL_DEVICE_IMAGE_MAX_BUFFER_SIZE 0x1040
 #define CL_DEVICE_IMAGE_SUPPORT 0x1016
 #define CL_DEVICE_LOCAL_MEM_SIZE 0x1023
+#define CL_DEVICE_MAX_COMPUTE_UNITS 0x1002
 #define CL_DEVICE_MAX_MEM_ALLOC_SIZE 0x1010
 #define CL_DEVICE_MAX_WORK_GROUP_SIZE 0x1004
 #define CL_DEVICE_NAME 0x102B
@@ -95,12 +95,8 @@ cl_mem clCreateImage(cl_context, cl_mem_flags, const cl_image_format *, const cl
 cl_kernel clCreateKernel(cl_program, const char *, cl_int *);
 cl_int clCreateKernelsInProgram(cl_program, cl_uint, cl_kernel *, cl_uint *);
 cl_program clCreateProgramWithSource(cl_context, cl_uint, const char **, const size_t *, cl_int *);
-cl_mem clCreateSubBuffer(cl_mem, cl_mem_flags, cl_buffer_create_type, const void *, cl_int *);
 cl_int clEnqueueCopyBuffer(cl_command_queue, cl_mem, cl_mem, size_t, size_t, size_t, cl_uint,
                            const cl_event *, cl_event *);
-cl_int clEnqueueCopyBufferRect(cl_command_queue, cl_mem, cl_mem, const size_t *, const size_t *,
-                               const size_t *, size_t, size_t, size_t, size_t, cl_uint,
-                               const cl_event *, cl_event *);
 cl_int clEnqueueFillBuffer(cl_command_queue, cl_mem, const void *, size_t, size_t, size_t, cl_uint,
                            const cl_event *, cl_event *);
 void *clEnqueueMapBuffer(cl_command_queue, cl_mem, cl_bool, cl_map_flags, size_t, size_t, cl_uint,
@@ -110,23 +106,16 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue, cl_kernel, cl_uint, const size_t
                               const size_t *, cl_uint, const cl_event *, cl_event *);
 cl_int clEnqueueReadBuffer(cl_command_queue, cl_mem, cl_bool, size_t, size_t, void *, cl_uint,
                            const cl_event *, cl_event *);
-cl_int clEnqueueReadBufferRect(cl_command_queue, cl_mem, cl_bool, const size_t *, const size_t *,
-                               const size_t *, size_t, size_t, size_t, size_t, void *, cl_uint,
-                               const cl_event *, cl_event *);
 cl_int clEnqueueUnmapMemObject(cl_command_queue, cl_mem, void *, cl_uint, const cl_event *,
                                cl_event *);
 cl_int clEnqueueWriteBuffer(cl_command_queue, cl_mem, cl_bool, size_t, size_t, const void *,
                             cl_uint, const cl_event *, cl_event *);
-cl_int clEnqueueWriteBufferRect(cl_command_queue, cl_mem, cl_bool, const size_t *, const size_t *,
-                                const size_t *, size_t, size_t, size_t, size_t, const void *,
-                                cl_uint, const cl_event *, cl_event *);
 cl_int clFinish(cl_command_queue);
 cl_int clFlush(cl_command_queue);
 cl_int clGetCommandQueueInfo(cl_command_queue, cl_command_queue_info, size_t, void *, size_t *);
 cl_int clGetDeviceIDs(cl_platform_id, cl_device_type, cl_uint, cl_device_id *, cl_uint *);
 cl_int clGetDeviceInfo(cl_device_id, cl_device_info, size_t, void *, size_t *);
 cl_int clGetEventInfo(cl_event, cl_event_info, size_t, void *, size_t *);
-cl_int clGetEventProfilingInfo(cl_event, cl_profiling_info, size_t, void *, size_t *);
 cl_int clGetKernelInfo(cl_kernel, cl_kernel_info, size_t, void *, size_t *);
 cl_int clGetKernelWorkGroupInfo(cl_kernel, cl_device_id, cl_kernel_work_group_info, size_t, void *,
                                 size_t *);
@@ -145,6 +134,5 @@ cl_int clRetainCommandQueue(cl_command_queue);
 cl_int clRetainContext(cl_context);
 cl_int clRetainMemObject(cl_mem);
 cl_int clSetKernelArg(cl_kernel, cl_uint, size_t, const void *);
-cl_int clWaitForEvents(cl_uint, const cl_event *);
 
 #endif
