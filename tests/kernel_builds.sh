@@ -39,8 +39,8 @@ carrying='-DPAYLOAD_BYTES=1 -DWITH_ALL_STAGES -DWITH_HASH'
 gathering='-DPAYLOAD_BYTES=4 -DENCODES -DWITH_ST5 -DWITH_GATHER'
 # shellcheck disable=SC2086
 {
-    for_nvidia -DITEM_TUPLES=20 $carrying
-    for_nvidia -DITEM_TUPLES=16 $gathering
+    for_nvidia -DITEM_TUPLES=22 $carrying
+    for_nvidia -DITEM_TUPLES=18 $gathering
     for card in gfx906 gfx1030; do
         for_amd -mcpu=$card -DITEM_TUPLES=12 $carrying
         for_amd -mcpu=$card -DITEM_TUPLES=10 $gathering
