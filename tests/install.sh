@@ -41,13 +41,14 @@ check_install() {
     c++ -Wall -Wextra -Werror -x c++ readme.c $(pkg-config --cflags --libs st5) -o as-c++
     ./as-c
     ./as-c++
-    for example in one_shot streaming device_buffers reader batch; do
+    for example in one_shot streaming device_buffers reader batch messages; do
         cc -Wall -Wextra -Werror "$top/docs/examples/$example.c" \
             $(pkg-config --cflags --libs st5 OpenCL) -o $example
     done
     ./one_shot
     ./device_buffers
     ./batch
+    ./messages
     ./streaming < text | cmp - text.st5
     ./reader text.st5 > last
     tail -c 1000 text | cmp - last

@@ -25,9 +25,12 @@ int main(void)
     st5_cl_span in = {clCreateBuffer(opencl, CL_MEM_COPY_HOST_PTR, SIZE, text, NULL), 0, SIZE};
     st5_cl_span archive = {clCreateBuffer(opencl, CL_MEM_READ_WRITE, bound, NULL, NULL), 0, bound};
     st5_cl_span out = {clCreateBuffer(opencl, CL_MEM_READ_WRITE, SIZE, NULL, NULL), 0, SIZE};
-    if (st5_cl_attach(context, queue) != ST5_OK ||
-        st5_cl_compress(context, in, archive, &archive.size) != ST5_OK ||
-        st5_cl_decompress(context, archive, out, &out.size) != ST5_OK)
+    st5_status status = st5_cl_attach(context, queue);
+    if (status == ST5_OK)
+        status = st5_cl_compress(context, in, archive, &archive.size);
+    /* st5_cl_decompress() would do for one. A batch takes any number. */
+    st5_cl_item items[] = {{.in = archive, .out = out}};
+    if (status != ST5_OK || st5_cl_batch(context, ST5_DECOMPRESS, items, 1) != ST5_OK)
         (void)fprintf(stderr, "%s\n", st5_error_detail(context));
     else if (clEnqueueReadBuffer(queue, out.buffer, CL_TRUE, 0, SIZE, restored, 0, NULL, NULL) ==
              CL_SUCCESS)

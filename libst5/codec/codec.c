@@ -11,6 +11,16 @@ static bool conclude(batch *batch)
     return true;
 }
 
+/* Filters and matches also pass on the segments that do not use them. */
+static bool has_work(const stage_run *run)
+{
+    const recipe_step step = run->stage->step;
+    bool is_used = step != TRANSFORM_STEP && step != CODER_STEP;
+    for (u32 s = 0; s < run->extent->count && !is_used; s++)
+        is_used = uses_stage(run, s);
+    return is_used;
+}
+
 static void write_sides(const stage_run *run)
 {
     for (u32 s = 0; run->stage->write_side && s < run->extent->count; s++)
@@ -40,7 +50,8 @@ bool encode_batch(batch *batch)
             return false;
         if (k == 1 && runs[0].buffers[OUTPUT].handle == batch->content.handle)
             runs[1].buffers[INPUT] = batch->content;
-        runs[k].stage->encode(&runs[k]);
+        if (has_work(&runs[k]))
+            runs[k].stage->encode(&runs[k]);
         /* The host writes one stage's side information while the device does the next. */
         queue_flush(queue);
         if (has_failed(&queue->failure))
@@ -73,16 +84,6 @@ bool read_side(batch *batch, u32 s, const u8 *bytes, u32 size, failure *failure)
     segment->is_damaged = units_in(reader.position, 8) != size;
     return !segment->is_damaged ||
            FAIL(failure, ST5_ERROR_CORRUPT, "a segment has invalid side information");
-}
-
-/* A stage that decodes nothing may still have to pass segments on. */
-static bool has_work(const stage_run *run)
-{
-    const recipe_step step = run->stage->step;
-    bool is_used = step != TRANSFORM_STEP && step != CODER_STEP;
-    for (u32 s = 0; s < run->extent->count && !is_used; s++)
-        is_used = uses_stage(run, s);
-    return is_used;
 }
 
 bool decode_batch(batch *batch)

@@ -188,15 +188,26 @@ bool look_ahead(source *source, size_t size, int patience, size_t *found, failur
     return true;
 }
 
+static void swap_regions(source *source, region *held)
+{
+    const region own = source->ahead;
+    source->ahead = *held;
+    *held = own;
+}
+
+void reuse_region(source *source, region *held)
+{
+    if (source->ahead_size == 0 && source->ahead.size < held->size)
+        swap_regions(source, held);
+}
+
 piece take_piece(source *source, size_t size, region *held)
 {
     piece taken = {source->position, size, NULL};
     if (source->ahead_size > 0) {
-        const region full = source->ahead;
-        source->ahead = *held;
+        swap_regions(source, held);
         source->ahead_size = 0;
-        *held = full;
-        taken.bytes = full.bytes;
+        taken.bytes = held->bytes;
     } else if (source->kind == FROM_MEMORY && size > 0) {
         taken.bytes = source->bytes + source->position;
     }

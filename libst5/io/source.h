@@ -76,6 +76,8 @@ bool skip_source(source *source, size_t size, failure *failure);
 bool look_ahead(source *source, size_t size, int patience, size_t *found, failure *failure);
 /* Moves past what look_ahead() found. Bytes that were read ahead are then in `held`. */
 piece take_piece(source *source, size_t size, region *held);
+/* Lets the source read ahead into a `held` that is no longer in use. */
+void reuse_region(source *source, region *held);
 /* Whether the next `size` bytes of a file are all hole. */
 bool is_in_hole(const source *source, size_t size);
 

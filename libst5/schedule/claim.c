@@ -170,6 +170,8 @@ static u32 fill_batch(worker *worker)
     while (may_claim(worker) && (count == 0 || (count < capacity_for(worker, extent) &&
                                                 !(is_patient && seconds_now() > deadline)))) {
         const int patience = count == 0 ? NO_HURRY : is_patient * GPU_PATIENCE;
+        if (pipeline->has_begun)
+            reuse_region(&pipeline->jobs[pipeline->current].source, &worker->tasks[count].held);
         if (!find_next(pipeline, patience))
             break;
         const batch_plan next = plan_for_next(pipeline);

@@ -10,7 +10,6 @@
 
 #include <xxhash.h>
 
-#define NO_SEGMENT UINT32_MAX
 #define MAX_RECIPES 16U
 
 typedef struct task {
@@ -24,7 +23,7 @@ typedef struct task {
     u8 *target;  /* decoding: the memory that the output goes to, if any */
     u32 skipped; /* decoding a range: bytes of content before the output, and in it */
     u32 kept;
-    u32 segment; /* in the batch, or NO_SEGMENT */
+    u32 segment; /* its number in the batch */
     bool is_lost;
     bool is_hole;    /* encoding: a whole segment of one */
     bool is_zeros;   /* the job's zero segment stands for it */

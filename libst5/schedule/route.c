@@ -61,7 +61,6 @@ static void add_workers(call_round *round, const worker_plan *plan)
 static void start_workers(call_round *round)
 {
     st5_context *context = round->context;
-    free_workers(context, round->prepared);
     while (round->started < round->prepared &&
            run_on_pool(&context->host.pool, &round->threads, run_worker,
                        context->workers[round->started]))
@@ -195,6 +194,10 @@ static void add_host_then_device(call_round *round, u64 least, bool takes_cpu)
     failure reason = {0};
     worker_plan plan;
     add_host(round, round->budget / 2);
+    /* A device's workers of the last call stay, since they will probably serve again. */
+    const worker *unused = round->prepared < MAX_WORKERS ? round->context->workers[round->prepared] : NULL;
+    if (unused && !unused->plan.device)
+        free_workers(round->context, round->prepared);
     start_workers(round);
     const double started = seconds_now();
     if (round->started == 0 || wait_for_claims(pipeline, is_known ? 0 : least / 2) == UINT64_MAX ||
@@ -293,10 +296,9 @@ void run_round(pipeline *pipeline)
         return;
     }
     /* A lone worker runs on the caller's thread, as does the first if no thread can be had. */
+    free_workers(context, max_u32(round.prepared, 1));
     if (round.prepared > 1)
         start_workers(&round);
-    else
-        free_workers(context, 1);
     if (round.started == 0)
         run_worker(context->workers[0]);
     else
