@@ -15,9 +15,11 @@ compile() {
 }
 
 # The assembler refuses an instruction that the card lacks, and more than its local memory.
+# libclc has no get_global_offset() for NVIDIA.
 for_nvidia() {
     compile nvptx64--nvidiacl.bc -target nvptx64-nvidia-nvcl -march=sm_61 \
-        -Xclang -target-feature -Xclang +ptx63 -DSHAPE_NVIDIA -DINTERLEAVED_BLOCKS=16 "$@"
+        -Xclang -target-feature -Xclang +ptx63 -DSHAPE_NVIDIA -DINTERLEAVED_BLOCKS=16 \
+        '-Dget_global_offset(dimension)=0UL' "$@"
     "$PTXAS" -arch=sm_61 "$scratch/code" -o "$scratch/binary"
     passed=$((passed + 1))
 }
