@@ -7,6 +7,7 @@
 #define SAMPLE_BLOCK_BYTES 66001U
 #define SAMPLE_BYTES (2 * SAMPLE_BLOCK_BYTES + 8003U)
 #define SHORT_SAMPLE_BYTES 24001U
+#define SHORT_BLOCK_BYTES 3001U /* less than a tile: compilers tend to get its ragged end wrong */
 #define ROOM_BYTES (2 * SAMPLE_BYTES)
 
 static pthread_mutex_t trial_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -33,7 +34,7 @@ static void make_sample(u8 *sample)
     for (u32 i = 0; i < SAMPLE_BYTES; i++) {
         if (i % 8 == 0)
             state = state * 1664525U + 1013904223U;
-        if (i >= 9000 && i < 10000)
+        if (i >= 9010 && i < 14000)
             sample[i] = 0;
         else if (i >= 32 * KIB && i < 64 * KIB)
             sample[i] = (u8)(i / 4 * 259 >> i % 4 * 8);
@@ -121,6 +122,8 @@ static bool try_order(trial *trial, st5_order order, failure *failure)
                      : is_tried(&adaptive_stage) ? ST5_CODER_ADAPTIVE
                                                  : ST5_CODER_AUTO;
     bool is_right = try_settings(trial, settings, SAMPLE_BYTES, failure);
+    settings.block_size = SHORT_BLOCK_BYTES;
+    is_right = is_right && try_settings(trial, settings, SHORT_SAMPLE_BYTES, failure);
     for (size_t i = 0; is_right && is_tried(&filter_stage) && i < COUNT_OF(filters); i++) {
         settings.options.filter = filters[i];
         is_right = try_settings(trial, settings, SHORT_SAMPLE_BYTES, failure);
