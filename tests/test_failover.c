@@ -108,6 +108,7 @@ START_TEST(an_integrated_gpu_shares_the_host_budget)
         start_device(context, (u32)__builtin_ctzll(devices_of_kind(true)), &context->failure);
     const workload work = {
         .segment = {true, stages_of(ST5_ONLY_RECIPE), extent_of(16 * MIB, 4 * MIB)},
+        .usual = ST5_ONLY_RECIPE,
         .size = 10 * GIB};
     worker_plan plan;
     context->tuning = (pipeline_tuning){0};
@@ -126,6 +127,7 @@ START_TEST(level_9_fits_a_card_of_4_gib)
         start_device(context, (u32)__builtin_ctzll(devices_of_kind(true)), &context->failure);
     const recipe recipe = {{REGION_FILTERS, LONG_MATCHES, FULL_SORT, ADAPTIVE_CODER}};
     const workload work = {.segment = {_i, likely_stages(recipe), extent_of(64 * MIB, 32 * MIB)},
+                           .usual = recipe,
                            .size = 10 * GIB};
     worker_plan plan;
     gpu->facts.shares_host_memory = false;

@@ -124,6 +124,7 @@ END_TEST
 START_TEST(a_full_index_starts_a_new_frame)
 {
     st5_context *context = open_host(1);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_FORMAT, 1));
     const bytes content = make_data(NOISE, (size_t)MAX_FRAME_SEGMENTS * MAX_SEGMENT_BLOCKS + 1);
     const bytes archive = encode(context, ST5_TRANSFORM, content);
     st5_info info;

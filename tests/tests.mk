@@ -2,6 +2,7 @@
 .PHONY: test test-kernels test-sanitizers test-install lint fuzz bench
 
 TEST_SOURCES := tests/*.c tests/oracles/*.c
+SUITES ?= $(or $(CK_RUN_SUITE),$(patsubst tests/test_%.c,%,$(wildcard tests/test_*.c)))
 CHECK_LIBS ?= $(shell pkg-config --libs check)
 COMMA := ,
 WRAPPED = $(shell sed -n 's/^WRAP.\([A-Za-z0-9_]*\),.*/\1/p' tests/faults.c)
@@ -22,7 +23,8 @@ $(BUILD)/release1-client: tests/release1/client.c $(BUILD)/libst5.a
 	$(LINK) -D_GNU_SOURCE $^ -lOpenCL -lxxhash -pthread -o $@
 
 test: $(BUILD)/run-tests $(BUILD)/st5 $(BUILD)/release1-client
-	ST5=$(BUILD)/st5 $(BUILD)/run-tests
+	printf '%s\n' $(SUITES) | ST5=$(BUILD)/st5 xargs -P "$$(nproc)" -I {} \
+		env CK_RUN_SUITE={} $(BUILD)/run-tests
 	$(BUILD)/release1-client
 
 test-kernels: $(BUILD)/st5

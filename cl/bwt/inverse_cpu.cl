@@ -99,9 +99,9 @@ INLINE void carve_inversion(inversion *state, GLOBAL u32 *scratch)
     state->tape = (GLOBAL u8 *)(state->pieces + bwt_piece_count(state->size));
 }
 
-/* With one part, each worker takes whole blocks through ALL_PHASES, in `scratch_words` of its own.
+/* With one part, each thread takes whole blocks through ALL_PHASES, in `scratch_words` of its own.
  * With more, each phase is a launch, and each block has the scratch. That is bwt_inverse_words() of
- * the largest block. Each worker has BIGRAMS `pair_links`. An index is from 1 to its block's size.
+ * the largest block. Each thread has BIGRAMS `pair_links`. An index is from 1 to its block's size.
  */
 KERNEL(1)
 invert_bwt_blocks(GLOBAL u8 *batch, const GLOBAL block_span *blocks, const GLOBAL u32 *indices,

@@ -1,4 +1,4 @@
-/* The scratch memory of one CPU worker, which the kernels carve up and their driver reserves. */
+/* The scratch memory of one CPU thread, which the kernels carve up and their driver reserves. */
 #ifndef ST5_CL_BWT_LAYOUT_CPU_H
 #define ST5_CL_BWT_LAYOUT_CPU_H
 
@@ -57,10 +57,10 @@ INLINE u32 bwt_sort_words(u32 size)
     return (bwt_row_words(size) + bwt_valley_words(size) + bwt_stack_words(size) + spare + 1) & ~1U;
 }
 
-/* The inverse's phases. Several workers may share each, but all finish one before the next. */
+/* The inverse's phases. Several threads may share each, but all finish one before the next. */
 enum { LINK_PHASE = 1, STOP_PHASE = 2, WALK_PHASE = 4, JOIN_PHASE = 8, ALL_PHASES = 15 };
 
-/* How many workers can share a block with profit. */
+/* How many threads can share a block with profit. */
 INLINE u32 bwt_most_parts(u32 size)
 {
     return min_u32(max_u32(size >> 20, 1), 16);

@@ -14,7 +14,7 @@
 #define OVERLAPS 0x20000000U   /* the walk has also written that piece's last byte */
 #define TEXT_START 0x1FFFFFFFU /* in place of a piece */
 
-/* One worker's view of a block. */
+/* One thread's view of a block. */
 typedef struct inversion {
     const GLOBAL u8 *column;
     u32 size;

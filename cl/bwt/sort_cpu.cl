@@ -1,4 +1,4 @@
-/* The full transform on a CPU: each worker takes whole blocks.
+/* The full transform on a CPU: each thread takes whole blocks.
  *
  * A suffix *falls* if it sorts after the next one, and *rises* otherwise; the last one falls. A
  * *valley* is a rising suffix after a falling one. At most every second suffix is a valley, and
@@ -37,7 +37,7 @@ INLINE u32 transform_block(const GLOBAL u8 *text, u32 size, GLOBAL u32 *scratch,
     return induce_column(text, size, ties.valleys, count, scratch, column);
 }
 
-/* Each worker has `scratch_words` of its own: bwt_sort_words() of the largest block. */
+/* Each thread has `scratch_words` of its own: bwt_sort_words() of the largest block. */
 KERNEL(1)
 sort_bwt_blocks(const GLOBAL u8 *text, const GLOBAL block_span *blocks, u32 block_count,
                 GLOBAL u32 *tickets, GLOBAL u32 *scratch, u32 scratch_words, GLOBAL u8 *columns,

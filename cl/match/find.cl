@@ -8,7 +8,7 @@
 #define NO_SAMPLE 0xFFFFFFFFU
 #define NOT_FOUND 0xFFFFFFFFU
 
-/* A GPU item takes one cell. A CPU worker takes a slice, in rounds: each step lists the cells that
+/* A GPU item takes one cell. A CPU thread takes a slice, in rounds: each step lists the cells that
  * need the next, so that it has no branch to guess, and its cache misses overlap. */
 #ifdef SHAPE_CPU
 #define ITEM_CELLS SLICE_CELLS

@@ -1,4 +1,4 @@
-/* The inverse on a CPU: each worker takes whole blocks and restores them in place.
+/* The inverse on a CPU: each thread takes whole blocks and restores them in place.
  *
  * A bit set marks the rows where the context changes. A stable scatter by the output byte turns
  * the marks of order k into those of order k + 1. Between one event (a mark, or the head of a
@@ -26,7 +26,7 @@ INLINE inverse_tables carve_tables(GLOBAL u64 *scratch, u32 size)
     return tables;
 }
 
-/* Zeros stand for what lies past `size`, where another worker may be writing. */
+/* Zeros stand for what lies past `size`, where another thread may be writing. */
 INLINE u64 load_within(const GLOBAL u8 *bytes, u32 offset, u32 size)
 {
     if (offset + 8 <= size)
@@ -201,7 +201,7 @@ INLINE void walk_block(const GLOBAL u32 *restrict rows, GLOBAL context_header *r
     }
 }
 
-/* Each worker has `scratch_words` of its own: inverse_scratch_words() of the largest block. */
+/* Each thread has `scratch_words` of its own: inverse_scratch_words() of the largest block. */
 KERNEL(1)
 invert_blocks(GLOBAL u8 *batch, const GLOBAL block_span *blocks, const GLOBAL u32 *indices,
               u32 block_count, GLOBAL u32 *tickets, GLOBAL u64 *scratch, u32 scratch_words)

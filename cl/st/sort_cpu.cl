@@ -1,4 +1,4 @@
-/* The transform on a CPU: each worker takes whole blocks and sorts them in three stable passes,
+/* The transform on a CPU: each thread takes whole blocks and sorts them in three stable passes,
  * on key bytes 3 and 4, then 1 and 2, then 0. The block is cyclic, so one count of byte pairs
  * serves all three. Rotation 0 is followed through the passes to find the primary index. */
 #include "common/platform.h"
@@ -105,7 +105,7 @@ INLINE u32 sort_positions(const GLOBAL u8 *text, u32 size, GLOBAL u32 *late, GLO
     return index;
 }
 
-/* Each worker has `scratch_words` of its own: two bucket tables, then 6 bytes a row. */
+/* Each thread has `scratch_words` of its own: two bucket tables, then 6 bytes a row. */
 KERNEL(1)
 sort_blocks(const GLOBAL u8 *text, const GLOBAL block_span *blocks, u32 block_count,
             GLOBAL u32 *tickets, GLOBAL u32 *scratch, u32 scratch_words, u32 wants_positions,

@@ -17,7 +17,7 @@ typedef struct queue_traits {
     u32 team_items;
     u32 lanes;
     u32 tile_tuples;   /* GPU shapes */
-    u32 workers;       /* CPU shape: work-groups that run at once */
+    u32 threads;       /* CPU shape: work-groups that run at once */
     u32 compute_units; /* 0 on the host */
     u64 image_bytes;
     bool wants_pinned; /* copies from ordinary memory are slow */

@@ -64,13 +64,16 @@ bool survey_work(pipeline *pipeline)
         return false;
     const job *job = &pipeline->jobs[pipeline->current];
     const u64 size = remaining_content(pipeline, job);
-    pipeline->work =
-        (workload){.segment = expected_segments(pipeline, job, size),
-                   .size = size,
-                   .hole_bytes = pipeline->decodes ? 0 : min_u64(size, job->source.hole_bytes),
-                   .holds_input = !can_seek(&job->source),
-                   .stays_on_device = job->source.kind == FROM_DEVICE,
-                   .is_ordered = job->is_ordered || job->sink.kind == TO_LENDER};
+    pipeline->work = (workload){
+        .segment = expected_segments(pipeline, job, size),
+        .usual = pipeline->decodes || size != ST5_UNKNOWN_SIZE ? pipeline->next.header.recipe
+                                                               : pipeline->encoding.usual,
+        .next_length = pipeline->next.header.length,
+        .size = size,
+        .hole_bytes = pipeline->decodes ? 0 : min_u64(size, job->source.hole_bytes),
+        .holds_input = !can_seek(&job->source),
+        .stays_on_device = job->source.kind == FROM_DEVICE,
+        .is_ordered = job->is_ordered || job->sink.kind == TO_LENDER};
     pipeline->claimed_content = 0;
     pipeline->has_run_dry = pipeline->is_watched = false;
     pipeline->ends_round = pipeline->retires_host = false;

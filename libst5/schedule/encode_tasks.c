@@ -122,9 +122,11 @@ static void place_unordered(worker *worker, task *tasks, u32 count)
             continue;
         if (!place(worker, task, &failure))
             drop_task(worker->pipeline, task, &failure);
-        else if (stays_on_device(worker))
-            copy_result(worker, task, body_offset(task));
     }
+    /* Only now, since a driver may make other queues wait for copies that are not yet flushed. */
+    for (const task *task = tasks; task < tasks + count && stays_on_device(worker); task++)
+        if (!task->is_settled)
+            copy_result(worker, task, body_offset(task));
 }
 
 void encode_tasks(worker *worker, task *tasks, u32 count)

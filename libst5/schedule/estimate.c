@@ -6,20 +6,15 @@
 #define WARM_GPU_LEAST_BYTES MIB
 #define COPY_NANOSECONDS 0.2
 
-static stage_costs costs(const workload *work)
-{
-    return costs_of(work->segment.stages, work->segment.decodes);
-}
-
 static u64 host_bytes_in(const st5_context *context, const workload *work, double seconds)
 {
     const u32 threads = min_u32(thread_count(context), context->limits.cpus);
-    return (u64)(seconds * 1e9 * threads / (costs(work).host_nanoseconds + COPY_NANOSECONDS));
+    return (u64)(seconds * 1e9 * threads / (usual_costs(work).host_nanoseconds + COPY_NANOSECONDS));
 }
 
 bool is_serial_on_gpu(const workload *work)
 {
-    return costs(work).gpu_nanoseconds > 0;
+    return usual_costs(work).gpu_nanoseconds > 0;
 }
 
 /* Until the GPU's first segments are ready. */
@@ -27,7 +22,7 @@ static double serial_seconds(const workload *work)
 {
     if (!is_serial_on_gpu(work))
         return 0;
-    return 1e-9 * costs(work).gpu_nanoseconds * work->segment.extent.longest_block +
+    return 1e-9 * usual_costs(work).gpu_nanoseconds * work->segment.extent.longest_block +
            (double)min_u64(work->size, 4 * GIB) / GPU_LINK_BYTES_PER_SECOND;
 }
 
@@ -38,6 +33,15 @@ u64 least_for_gpu(const st5_context *context, const workload *work)
     const double start = is_any_gpu_started() ? 0 : GPU_START_SECONDS;
     return max_u64(WARM_GPU_LEAST_BYTES,
                    host_bytes_in(context, work, start + serial_seconds(work)));
+}
+
+bool is_slow_to_begin_on_host(const st5_context *context, const workload *work)
+{
+    const double threads = min_u32(
+        thread_count(context), divide_up(work->next_length, work->segment.extent.longest_block));
+    return !is_serial_on_gpu(work) &&
+           1e-9 * usual_costs(work).host_nanoseconds * work->next_length >
+               2 * GPU_START_SECONDS * threads;
 }
 
 u64 least_for_cpu_device(const st5_context *context, const workload *work)
@@ -51,7 +55,7 @@ u64 least_for_cpu_device(const st5_context *context, const workload *work)
 
 bool suits_gpu_shapes(const workload *work)
 {
-    const u64 most = costs(work).max_gpu_block;
+    const u64 most = costs_of(work->segment.stages, work->segment.decodes).max_gpu_block;
     return work->segment.extent.longest_block <= most && work->segment.extent.stride <= 4 * most;
 }
 

@@ -6,6 +6,8 @@
 
 /* The size from which a GPU repays its start and its first batch. */
 u64 least_for_gpu(const st5_context *context, const workload *work);
+/* Whether a GPU would start and do the next segment sooner than the host, whatever follows. */
+bool is_slow_to_begin_on_host(const st5_context *context, const workload *work);
 /* The size from which an OpenCL CPU device's start no longer matters. */
 u64 least_for_cpu_device(const st5_context *context, const workload *work);
 

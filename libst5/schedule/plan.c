@@ -93,8 +93,8 @@ static bool shrink(worker_plan *plan)
         plan->batch.extent.count -= divide_up(plan->batch.extent.count, 16);
     else if (plan->workers > 1)
         plan->workers--;
-    else if (plan->traits.workers > 1)
-        plan->traits.workers--;
+    else if (plan->traits.threads > 1)
+        plan->traits.threads--;
     else
         return false;
     return true;
@@ -136,7 +136,7 @@ static void size_for_cpu(worker_plan *plan, const workload *work, u32 threads)
         min_u32(min_u32(threads, work->segment.extent.segment_blocks), CPU_WORKER_THREADS);
     set_batch(plan, work, divide_up(threads, width) + (threads > 1), CPU_BATCH_BYTES);
     const u32 each = max_u32(width, divide_up(threads, plan->workers));
-    plan->traits.workers =
+    plan->traits.threads =
         (u32)min_u64(each, units_in(batch_bytes(&plan->batch.extent), 2 * SLICE_BYTES));
 }
 
@@ -144,7 +144,7 @@ static void size_for_gpu(worker_plan *plan, const workload *work, const st5_cont
 {
     const pipeline_tuning *tuning = &context->tuning;
     /* With nothing to copy, the host's waits are all that more workers could hide. */
-    const u64 bytes = max_u64(costs_of(work->segment.stages, work->segment.decodes).gpu_batch_bytes,
+    const u64 bytes = max_u64(usual_costs(work).gpu_batch_bytes,
                               work->stays_on_device ? RESIDENT_BATCH_BYTES : 0);
     const u32 workers =
         min_u32(bytes >= RESIDENT_BATCH_BYTES ? GPU_WORKERS_WITH_LARGE_BATCHES : GPU_WORKERS,

@@ -7,9 +7,11 @@
 /* What is left of a call. */
 typedef struct workload {
     batch_plan segment; /* a batch of one that holds any of the segments that are expected */
-    u64 size;           /* of the content; may be a guess, or ST5_UNKNOWN_SIZE */
-    u64 hole_bytes;     /* of those, which cost next to nothing */
-    bool holds_input;   /* the source cannot seek, so a worker keeps its batch's input */
+    recipe usual;       /* of most of them */
+    u32 next_length;
+    u64 size;         /* of the content; may be a guess, or ST5_UNKNOWN_SIZE */
+    u64 hole_bytes;   /* of those, which cost next to nothing */
+    bool holds_input; /* the source cannot seek, so a worker keeps its batch's input */
     bool stays_on_device;
     bool is_ordered;
 } workload;
@@ -29,6 +31,11 @@ typedef struct worker_plan {
     u64 tail_for_host;  /* content at the end that the host will finish sooner */
     u64 device_bit;     /* set if the call may go on without this device */
 } worker_plan;
+
+INLINE stage_costs usual_costs(const workload *work)
+{
+    return costs_of(stages_of(work->usual), work->segment.decodes);
+}
 
 /* What the host needs at the very least. */
 u64 least_memory(const st5_context *context, const batch_plan *segment);

@@ -195,7 +195,8 @@ static void add_host_then_device(call_round *round, u64 least, bool takes_cpu)
     worker_plan plan;
     add_host(round, round->budget / 2);
     /* A device's workers of the last call stay, since they will probably serve again. */
-    const worker *unused = round->prepared < MAX_WORKERS ? round->context->workers[round->prepared] : NULL;
+    const worker *unused =
+        round->prepared < MAX_WORKERS ? round->context->workers[round->prepared] : NULL;
     if (unused && !unused->plan.device)
         free_workers(round->context, round->prepared);
     start_workers(round);
@@ -232,7 +233,8 @@ static void add_automatically(call_round *round)
             ? 0
             : context->batched_bytes;
     const u64 for_gpu = least_for_gpu(context, work);
-    if (size < for_gpu - min_u64(for_gpu, earlier)) {
+    const bool is_slow = is_slow_to_begin_on_host(context, work);
+    if (size < for_gpu - min_u64(for_gpu, earlier) && !is_slow) {
         add_host(round, round->budget);
         return;
     }
@@ -241,8 +243,9 @@ static void add_automatically(call_round *round)
     const bool takes_cpu = size >= for_cpu && (is_known || !tries_gpu);
     if (!tries_gpu && !takes_cpu)
         add_host(round, round->budget);
-    else if (is_known &&
-             (!work->segment.decodes || (is_any_gpu_started() && !is_serial_on_gpu(work))))
+    else if ((is_slow && tries_gpu) ||
+             (is_known &&
+              (!work->segment.decodes || (is_any_gpu_started() && !is_serial_on_gpu(work)))))
         add_best_device(round, takes_cpu);
     else
         add_host_then_device(round, tries_gpu ? for_gpu : 2 * for_cpu, takes_cpu);

@@ -31,7 +31,7 @@ void end_inverting(stage_run *run);
 /* How many of `count` blocks a CPU works on at once. */
 INLINE u32 blocks_at_once(const queue_traits *traits, u32 count)
 {
-    return min_u32(traits->workers, count);
+    return min_u32(traits->threads, count);
 }
 
 #endif

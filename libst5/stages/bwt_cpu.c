@@ -1,5 +1,5 @@
-/* The full transform on a CPU. Each worker takes whole blocks, and has scratch memory of its own.
- * Workers that would be idle share the inverse of a block. */
+/* The full transform on a CPU. Each thread takes whole blocks, and has scratch memory of its own.
+ * Threads that would be idle share the inverse of a block. */
 #include "stages/bwt.h"
 
 #include "bwt/layout_cpu.h"
@@ -10,10 +10,10 @@ void plan_bwt_on_cpu(stage_plan *plan)
 {
     const u32 size = plan->extent->longest_block;
     const u64 words = plan->decodes ? bwt_inverse_words(size) : bwt_sort_words(size);
-    const u32 workers = blocks_at_once(plan->traits, block_limit(plan->extent));
-    need(plan, SCRATCH, words * sizeof(u32) * workers, 0, LAST_MOMENT);
+    const u32 threads = blocks_at_once(plan->traits, block_limit(plan->extent));
+    need(plan, SCRATCH, words * sizeof(u32) * threads, 0, LAST_MOMENT);
     if (plan->decodes) {
-        const u32 sharers = blocks_at_once(plan->traits, workers * bwt_most_parts(size));
+        const u32 sharers = blocks_at_once(plan->traits, threads * bwt_most_parts(size));
         need(plan, PAIR_LINKS, (u64)sharers * BIGRAMS * sizeof(u32), 0, LAST_MOMENT);
     }
 }
@@ -41,7 +41,7 @@ static void launch_phases(stage_run *run, u32 parts, u32 phases)
 
 void invert_bwt_on_cpu(stage_run *run)
 {
-    const u32 parts = min_u32(run->queue->traits.workers / max_u32(run->block_count, 1),
+    const u32 parts = min_u32(run->queue->traits.threads / max_u32(run->block_count, 1),
                               bwt_most_parts(run->largest_block));
     if (parts < 2) {
         launch_phases(run, 1, ALL_PHASES);

@@ -8,9 +8,9 @@ void plan_st5_inverse(stage_plan *plan)
 {
     const batch_extent *extent = plan->extent;
     if (plan->traits->shape == ST5_SHAPE_CPU) {
-        const u32 workers = blocks_at_once(plan->traits, block_limit(extent));
+        const u32 threads = blocks_at_once(plan->traits, block_limit(extent));
         need(plan, CPU_SCRATCH,
-             sizeof(u64) * inverse_scratch_words(extent->longest_block) * workers, SORTING,
+             sizeof(u64) * inverse_scratch_words(extent->longest_block) * threads, SORTING,
              WALKING);
         return;
     }

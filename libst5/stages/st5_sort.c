@@ -20,7 +20,7 @@ static u32 tuple_bytes(const queue_traits *traits, u32 pass)
     return (gathers(traits) ? 8 : 5) - pass;
 }
 
-/* For one CPU worker: two bucket tables, and 6 bytes a row. */
+/* For one CPU thread: two bucket tables, and 6 bytes a row. */
 static u32 scratch_words(const batch_extent *extent)
 {
     return 2 * BIGRAMS + divide_up(extent->longest_block, 32) * 48;
@@ -31,8 +31,8 @@ void plan_st5_sort(stage_plan *plan)
     const queue_traits *traits = plan->traits;
     const u64 bytes = batch_bytes(plan->extent);
     if (traits->shape == ST5_SHAPE_CPU) {
-        const u32 workers = blocks_at_once(traits, block_limit(plan->extent));
-        need(plan, CPU_SCRATCH, sizeof(u32) * scratch_words(plan->extent) * workers, 0, PASSES - 1);
+        const u32 threads = blocks_at_once(traits, block_limit(plan->extent));
+        need(plan, CPU_SCRATCH, sizeof(u32) * scratch_words(plan->extent) * threads, 0, PASSES - 1);
     } else {
         plan_radix(plan, PASSES - 1);
         for (u32 pass = 0; pass + 1 < PASSES; pass++) {

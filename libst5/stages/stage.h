@@ -111,7 +111,7 @@ typedef struct stage_run {
 /* Rough figures for one direction. They choose routes, and never change the bytes. */
 typedef struct stage_costs {
     double host_nanoseconds; /* for a byte of text on one thread */
-    u64 gpu_batch_bytes;     /* that a worker needs to keep a GPU busy */
+    u64 gpu_batch_bytes;     /* that a thread needs to keep a GPU busy */
     double gpu_nanoseconds;  /* for each byte of a block, if a GPU takes them one by one */
     u32 max_gpu_block;       /* 0 for no limit */
 } stage_costs;

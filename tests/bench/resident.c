@@ -52,7 +52,7 @@ static queue *open_queue(st5_context *context, const batch_plan *segment)
                        : NULL;
     if (!queue)
         die("%s", failure.detail);
-    queue->traits.workers = cpu_count();
+    queue->traits.threads = cpu_count();
     queue->is_cancelled = &context->is_cancelled;
     return queue;
 }

@@ -152,47 +152,55 @@ void bench_tiny(void)
     }
 }
 
-static void read_in_pieces(st5_context *context, const blob *archive, u8 *restored, size_t size)
+/* Checks each piece against `expected`, unless that is NULL. */
+static void read_in_pieces(st5_context *context, const blob *archive, size_t size,
+                           const blob *expected)
 {
     st5_reader *reader;
-    size_t got = 1;
+    u8 piece[4 * KIB];
     expect_ok(context, st5_reader_open(context, archive->bytes, archive->size, &reader));
-    for (size_t done = 0; done < size && got > 0; done += got)
-        expect_ok(context,
-                  st5_reader_read(reader, restored + done, min_u64(4 * KIB, size - done), &got));
+    for (size_t got, done = 0; done < size; done += sizeof piece) {
+        expect_ok(context, st5_reader_read(reader, piece, sizeof piece, &got));
+        if (expected)
+            expect_same("a reader", piece, got, expected->bytes + done % expected->size,
+                        sizeof piece);
+    }
     st5_reader_close(reader);
 }
 
-static void time_reader(const char *devices, u32 level, size_t size)
+static void time_reader(const char *devices, u32 level, size_t frame_size, u32 frames)
 {
-    blob input = load_input(size);
-    blob archive = make_archive(has_gpu() ? "gpu" : "host", ST5_COMPRESS, level, &input);
+    const size_t size = frame_size * frames;
+    blob input = load_input(frame_size);
+    blob frame = make_archive(devices, ST5_COMPRESS, level, &input);
+    blob archive = repeat_bytes(frame.bytes, frame.size, frame.size * frames);
     st5_context *context = new_context(devices);
     u8 *restored = new_buffer(size);
     row whole = new_row(device_name(devices), size, "decompress-level-%u-%s", level, devices);
     row pieces = new_row(whole.device, size, "reader-4K-level-%u-%s", level, devices);
+    read_in_pieces(context, &archive, size, &input);
     for (u32 run = 0; run < 4; run++) {
-        memset(restored, 0, size);
         const double start = seconds_now();
         if (run < 2)
             expect_ok(context,
                       st5_decompress(context, archive.bytes, archive.size, restored, size, NULL));
         else
-            read_in_pieces(context, &archive, restored, size);
+            read_in_pieces(context, &archive, size, NULL);
         keep_best(run < 2 ? &whole : &pieces, start);
-        expect_same(pieces.name, restored, size, input.bytes, size);
     }
+    expect_same(whole.name, restored + size - frame_size, frame_size, input.bytes, frame_size);
     print_row(&whole, NULL);
     print_row(&pieces, &whole);
     free(restored);
     free_blob(&input);
+    free_blob(&frame);
     free_blob(&archive);
     st5_destroy(context);
 }
 
 void bench_reader(void)
 {
+    time_reader("host", ST5_DEFAULT_LEVEL, min_u64(base_size(), 128 * MIB), has_gpu() ? 4 : 1);
     if (has_gpu())
-        time_reader("gpu", 7, 2 * base_size());
-    time_reader("host", ST5_DEFAULT_LEVEL, min_u64(base_size(), 512 * MIB));
+        time_reader("gpu", 7, base_size() / 4, 16);
 }

@@ -34,7 +34,7 @@ queue_traits host_traits(const host_program *program)
                           .group_items = 1,
                           .team_items = 1,
                           .lanes = program->lanes,
-                          .workers = 1};
+                          .threads = 1};
 }
 
 static void *host_allocate(queue *queue, size_t size)
@@ -95,7 +95,7 @@ static void host_launch_kernel(queue *queue, kernel_id kernel, u32 groups,
     thread_group helpers = THREAD_GROUP;
     (void)count;
     u32 threads = 1;
-    while (threads < min_u32(groups, queue->traits.workers) &&
+    while (threads < min_u32(groups, queue->traits.threads) &&
            run_on_pool(&host->threads->pool, &helpers, run_groups, &launch))
         threads++;
     run_groups(&launch);

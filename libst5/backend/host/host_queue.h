@@ -18,7 +18,7 @@ typedef struct host_threads {
 const host_program *choose_host_program(bool allows_simd);
 queue_traits host_traits(const host_program *program);
 
-/* A launch uses up to `traits.workers` threads, each while it holds one of the `cpus`. */
+/* A launch uses up to `traits.threads` threads, each while it holds one of the `cpus`. */
 queue *create_host_queue(const host_program *program, host_threads *threads, failure *failure);
 
 #endif

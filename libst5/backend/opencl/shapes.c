@@ -61,7 +61,7 @@ static bool choose_traits(const device_facts *facts, const kernel_request *reque
                              .group_items = 1,
                              .team_items = 1,
                              .lanes = 8,
-                             .workers = 1,
+                             .threads = 1,
                              .compute_units = facts->compute_units,
                              .image_bytes = min_u64(4 * facts->image_pixels, GIB),
                              .wants_pinned = facts->is_gpu,
