@@ -4,9 +4,10 @@ import contextlib
 import errno
 import os
 import posixpath
+import threading
 import uuid
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import IO, Any, TypeAlias, cast
 
@@ -19,8 +20,10 @@ from ._errors import ArgumentError
 Path: TypeAlias = str | os.PathLike[str]
 Part: TypeAlias = Callable[[], bytes]
 
-# One for each worker thread to make, and one that waits for its turn to be written.
-_PARTS_PER_THREAD = 2
+# One being made, one whose size is on its way to the client, and one waiting to be written.
+_PARTS_PER_THREAD = 3
+# A future calls back once, but ends twice if its worker dies in between.
+_RECHECK_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
@@ -67,17 +70,15 @@ def assemble(
         target.require_file()
     name = f".st5-{uuid.uuid4().hex}.partial"
     partial = replace(target, path=posixpath.join(posixpath.dirname(target.path), name))
-    held: deque[Any] = deque()
     try:
         join = _join_on_workers if target.is_mounted else _join_here
-        size = join(client, _in_order(client, parts, held), partial)
+        size = join(client, deque(parts), partial)
         if source.version() != version:
             raise OSError(f"{source.path!r} changed while it was read")
         target.system.mv(partial.path, target.path)
     except BaseException:
         with contextlib.suppress(FileNotFoundError):
             target.system.rm_file(partial.path)
-        client.cancel(list(held))  # type: ignore[no-untyped-call]
         raise
     return size
 
@@ -91,27 +92,25 @@ def _make(part: Part) -> bytes:
     return part()
 
 
-def _in_order(client: Any, parts: Sequence[Part], held: deque[Any]) -> Iterator[Any]:
-    """Yields a future for each part, with a bounded number started ahead.
-
-    The scheduler makes again any part that a dead worker held, and it comes out the same.
-    """
-    for part in parts:
-        held.append(client.submit(_make, part, key=f"st5-part-{uuid.uuid4().hex}"))
-        while len(held) >= _most_in_flight(client):
-            yield held.popleft()
-    while held:
-        yield held.popleft()
+def _start(client: Any, part: Part) -> Any:
+    """The scheduler makes again any part that a dead worker held, and it comes out the same."""
+    return client.submit(_make, part, key=f"st5-part-{uuid.uuid4().hex}")
 
 
-def _join_here(client: Any, futures: Iterator[Any], partial: Location) -> int:
+def _join_here(client: Any, parts: deque[Part], partial: Location) -> int:
     """An object store takes a file only in order, so the parts pass through the client."""
     size = 0
-    with partial.system.open(partial.path, "wb") as file:
-        for future in futures:
-            part = future.result()
-            file.write(part)
-            size += len(part)
+    started: deque[Any] = deque()
+    try:
+        with partial.system.open(partial.path, "wb") as file:
+            while parts or started:
+                for _ in range(min(len(parts), _most_in_flight(client) - len(started))):
+                    started.append(_start(client, parts.popleft()))
+                part = started.popleft().result()
+                file.write(part)
+                size += len(part)
+    finally:
+        client.cancel(list(started))
     return size
 
 
@@ -122,19 +121,44 @@ def _write_at(part: bytes, path: str, offset: int) -> None:
         file.write(part)
 
 
-def _join_on_workers(client: Any, futures: Iterator[Any], partial: Location) -> int:
-    """Each part is written by the worker that holds it, once the sizes before it are known."""
-    size = 0
-    writes: deque[Any] = deque()
+def _join_on_workers(client: Any, parts: deque[Part], partial: Location) -> int:
     with open(partial.path, "xb") as file:
-        for future in futures:
-            length = client.submit(len, future, priority=1).result()
-            writes.append(client.submit(_write_at, future, partial.path, size, priority=1))
-            size += length
-            while writes and (writes[0].done() or len(writes) > _most_in_flight(client) // 2):
-                writes.popleft().result()
-        client.gather(list(writes))
+        size = _write_in_place(client, parts, partial.path)
         os.fsync(file.fileno())
     if partial.size() != size:
         raise OSError(errno.EIO, "the workers do not share the target's file system", partial.path)
+    return size
+
+
+def _write_in_place(client: Any, parts: deque[Part], path: str) -> int:
+    """Each part is written by the worker that holds it, once the sizes before it are known.
+
+    A small task may queue behind a whole part, so waiting for any one would idle the other workers.
+    """
+    size = 0
+    started: deque[tuple[Any, Any]] = deque()  # the futures of a part and of its length
+    writes: list[Any] = []
+    has_news = threading.Event()
+
+    def follow_up(*task: object) -> Any:
+        future = client.submit(*task, priority=1)
+        future.add_done_callback(lambda _: has_news.set())
+        return future
+
+    try:
+        while parts or started or writes:
+            for _ in range(min(len(parts), _most_in_flight(client) - len(started) - len(writes))):
+                part = _start(client, parts.popleft())
+                started.append((part, follow_up(len, part)))
+            has_news.wait(_RECHECK_SECONDS)
+            has_news.clear()
+            while started and started[0][1].done():
+                length = started[0][1].result()
+                writes.append(follow_up(_write_at, started.popleft()[0], path, size))
+                size += length
+            for write in [write for write in writes if write.done()]:
+                write.result()
+                writes.remove(write)
+    finally:
+        client.cancel([part for part, _ in started] + writes)
     return size
