@@ -67,6 +67,7 @@ else
             count on_driver "$scratch/archive" "$each" -1 --gather=$gather "$input"
         done
         check_mode "$each" -1
+        check_mode "$each" --order=full --block-size=200001
         check_mode "$each" -z --format=1 --block-size=3001
         for filter in auto x86 arm64 planes:3; do
             check_mode "$each" -z --coder=static --filter=$filter
