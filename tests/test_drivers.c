@@ -55,6 +55,26 @@ START_TEST(users_share_a_device_and_its_programs_until_the_last_leaves)
 }
 END_TEST
 
+static cl_int cut_the_list(cl_uint room, cl_platform_id *platforms, cl_uint *count)
+{
+    char *names = getenv("OCL_ICD_FILENAMES");
+    (void)room, (void)platforms;
+    while (strsep(&names, ":")) {
+    }
+    *count = 0;
+    return CL_SUCCESS;
+}
+
+START_TEST(child_processes_get_the_whole_list_of_drivers)
+{
+    const device_facts *facts;
+    ck_assert(load_opencl(&(failure){0}) && setenv("OCL_ICD_FILENAMES", "a.so:b.so:c.so", 1) == 0);
+    opencl_table.clGetPlatformIDs = cut_the_list;
+    ck_assert_uint_eq(discover_devices(&facts, &(failure){0}), 0);
+    ck_assert_str_eq(getenv("OCL_ICD_FILENAMES"), "a.so:b.so:c.so");
+}
+END_TEST
+
 START_TEST(asking_for_a_gpu_loads_no_driver)
 {
     const bool may = may_have_gpu();
@@ -220,6 +240,7 @@ Suite *drivers_suite(void)
     Suite *suite = suite_create("drivers");
     TCase *tests = add_case(suite, "drivers");
     tcase_add_test(tests, users_share_a_device_and_its_programs_until_the_last_leaves);
+    tcase_add_test(tests, child_processes_get_the_whole_list_of_drivers);
     tcase_add_test(tests, asking_for_a_gpu_loads_no_driver);
     tcase_add_test(tests, a_forked_child_calls_no_driver);
     tcase_add_test(tests, a_handler_set_while_a_driver_starts_stays);

@@ -51,8 +51,7 @@ static u32 launch_groups(const queue *queue)
     const queue_traits *traits = &queue->traits;
     if (traits->shape == ST5_SHAPE_CPU)
         return 1U << 30;
-    const u32 units = traits->compute_units ? traits->compute_units : 64;
-    return units * (traits->shape == ST5_SHAPE_NVIDIA ? 64 : 16);
+    return max_u32(traits->compute_units, 1) * (traits->shape == ST5_SHAPE_NVIDIA ? 64 : 16);
 }
 
 /* ---- Encoding ---- */

@@ -286,10 +286,10 @@ void bench_start(void)
 
 void bench_scale(void)
 {
-    warm_up("all", ST5_DEFAULT_LEVEL);
+    warm_up("all", 7);
     blob input = load_input(base_size());
-    const round_trip small = run_tool(st5_with("st5-1x", "", ""), &input, NULL);
+    const round_trip small = run_tool(st5_with("st5-7-1x", "7", ""), &input, NULL);
     free_blob(&input);
     input = load_input(10 * base_size());
-    (void)run_tool(st5_with("st5-10x", "", ""), &input, &small);
+    (void)run_tool(st5_with("st5-7-10x", "7", ""), &input, &small);
 }

@@ -131,7 +131,8 @@ void bench_tiny(void)
                    new_row(device_name("host"), KIB, "compress-1K")};
     __typeof__(st5_create) *const creates[] = {peer_function("EARLIER", "st5_create"), st5_create};
     for (u32 i = !creates[0]; i < 2; i++) {
-        frame_call *call = i ? st5_compress : peer_function("EARLIER", "st5_compress");
+        frame_call *call =
+            i ? st5_compress : (frame_call *)peer_function("EARLIER", "st5_compress");
         st5_context *context = creates[i]();
         u8 packed[2 * KIB];
         u8 restored[KIB];

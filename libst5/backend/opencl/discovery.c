@@ -108,14 +108,26 @@ bool describe_device(cl_device_id id, device_facts *facts, failure *failure)
     return true;
 }
 
+/* Some loaders cut this list apart inside the environment, which would hide all drivers but the
+ * first from the programs that this process starts. */
+static void list_platforms(cl_platform_id platforms[MAX_PLATFORMS])
+{
+    char *names = getenv("OCL_ICD_FILENAMES");
+    const size_t length = names ? strlen(names) : 0;
+    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
+        platform_count = 0;
+    for (size_t i = 0; i < length; i++)
+        if (names[i] == '\0')
+            names[i] = ':';
+}
+
 /* A platform or device that cannot answer is left out, as if it were not installed. */
 static void discover_once(void)
 {
     saved_signals saved;
     cl_platform_id platforms[MAX_PLATFORMS];
     save_signals(&saved);
-    if (clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count) != CL_SUCCESS)
-        platform_count = 0;
+    list_platforms(platforms);
     restore_signals(&saved);
     for (u32 i = 0; i < min_u32(platform_count, MAX_PLATFORMS); i++) {
         cl_device_id ids[MAX_DEVICES];
