@@ -164,7 +164,7 @@ static bool works_in_child(st5_context *inherited, bytes content, bytes archive)
     st5_context *contexts[] = {inherited, open_route((route){.devices = "auto"}, BLOCK)};
     bytes out = new_bytes(archive.size);
     bool works = true;
-    for (u32 i = 0; i < COUNT_OF(contexts); i++) {
+    for (u32 i = 0; i < 2; i++) {
         contexts[i]->tuning.small_job_bytes = 1;
         works = works && st5_set_devices(contexts[i], "all") == ST5_OK &&
                 st5_transform(contexts[i], content.data, content.size, out.data, archive.size,

@@ -216,16 +216,27 @@ static cl_int allow_small_groups(cl_kernel kernel, cl_device_id id, cl_kernel_wo
     return result;
 }
 
+/* Drivers differ in the local memory that they report, so this one makes it up. */
+static cl_int want_local_memory(cl_kernel kernel, cl_device_id id, cl_kernel_work_group_info key,
+                                size_t capacity, void *to, size_t *size)
+{
+    size_t items[3];
+    if (key != CL_KERNEL_LOCAL_MEM_SIZE)
+        return (real_opencl.clGetKernelWorkGroupInfo)(kernel, id, key, capacity, to, size);
+    const cl_int result = (real_opencl.clGetKernelWorkGroupInfo)(
+        kernel, id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof items, items, NULL);
+    *(cl_ulong *)to = 128 * items[0];
+    return result;
+}
+
 START_TEST(kernels_that_do_not_fit_get_smaller_work_groups)
 {
     intercept_opencl();
     device_facts facts = pocl_facts();
     facts.is_gpu = true;
     facts.is_tested = false;
-    if (_i)
-        facts.local_memory = 12 * KIB;
-    else
-        opencl_table.clGetKernelWorkGroupInfo = allow_small_groups;
+    facts.local_memory = _i ? 12 * KIB : facts.local_memory;
+    opencl_table.clGetKernelWorkGroupInfo = _i ? want_local_memory : allow_small_groups;
     device *opened = open_facts(facts);
     const program *built = get_program(opened);
     ck_assert_ptr_nonnull(built);

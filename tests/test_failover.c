@@ -60,7 +60,10 @@ START_TEST(the_host_finishes_what_a_failed_device_had)
     EXPECT_OK(context, (_i & 2 ? st5_decompress_fd : st5_transform_fd)(
                            context, file_with(_i & 2 ? archive : content), out));
     expect_equal(drain_file(out), _i & 2 ? content : archive);
-    ck_assert(warnings == 1 && launches > last_good_launch);
+    /* Each device is tried once, and fails. */
+    ck_assert_uint_eq(warnings,
+                      __builtin_popcountll(devices_of_kind(true) | devices_of_kind(false)));
+    ck_assert_uint_gt(launches, last_good_launch);
     free(content.data);
     free(archive.data);
     st5_destroy(context);

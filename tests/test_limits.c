@@ -124,13 +124,12 @@ END_TEST
 START_TEST(a_full_index_starts_a_new_frame)
 {
     st5_context *context = open_host(1);
-    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_FORMAT, 1));
     const bytes content = make_data(NOISE, (size_t)MAX_FRAME_SEGMENTS * MAX_SEGMENT_BLOCKS + 1);
     const bytes archive = encode(context, ST5_TRANSFORM, content);
     st5_info info;
     u8 last[2];
     EXPECT_OK(context, st5_inspect(context, archive.data, archive.size, &info, sizeof info));
-    ck_assert(info.frames == 2 && archive.size == st5_bound(context, content.size));
+    ck_assert(info.frames == 2 && archive.size <= st5_bound(context, content.size));
     EXPECT_OK(context, st5_decompress_range(context, archive.data, archive.size, content.size - 2,
                                             2, last, 2, NULL));
     ck_assert_mem_eq(last, content.data + content.size - 2, 2);

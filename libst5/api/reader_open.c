@@ -22,14 +22,15 @@ static u64 least_for_job(const st5_reader *reader)
     return 0;
 }
 
-/* Segments in flight are in the cache too, so it needs room for two for each thread. */
+/* Segments in flight are in the cache too, so it needs room for one for each thread, and the
+ * reader's. */
 static bool share_memory(st5_reader *reader, failure *failure)
 {
     st5_context *context = reader->context;
     const u64 limit = context->memory_limit;
     const u64 segment = reader->index.largest_segment;
     const u64 usual = max_u64(LEAST_USUAL_CACHE,
-                              2 * thread_count(context) *
+                              (u64)(thread_count(context) + 2) *
                                   (segment ? segment : segment_size_for(ST5_MAX_BLOCK_SIZE / 64)));
     const u64 share = usual_budget(context) / 4;
     u64 capacity = context->cache_bytes ? context->cache_bytes : min_u64(usual, share);

@@ -5,6 +5,7 @@
 #define GPU_WORKERS 16U
 #define GPU_WORKERS_WITH_LARGE_BATCHES 8U
 #define RESIDENT_BATCH_BYTES (128 * MIB)
+#define ORDERED_BATCH_BYTES (32 * MIB)
 #define CPU_BATCH_BYTES (2 * MIB) /* matters only when segments are small */
 #define CPU_WORKER_THREADS 4U     /* more would wait on the worker's reading and hashing */
 #define THREAD_AND_INDEX_BYTES MIB
@@ -140,12 +141,22 @@ static void size_for_cpu(worker_plan *plan, const workload *work, u32 threads)
         (u32)min_u64(each, units_in(batch_bytes(&plan->batch.extent), 2 * SLICE_BYTES));
 }
 
+static u64 gpu_batch_bytes(const workload *work)
+{
+    const stage_costs costs = usual_costs(work);
+    /* With nothing to copy, the host's waits are all that more workers could hide. */
+    if (work->stays_on_device)
+        return max_u64(costs.gpu_batch_bytes, RESIDENT_BATCH_BYTES);
+    /* While a worker fetches the later segments of its batch, an ordered sink stands idle. */
+    if (work->is_ordered && work->segment.decodes && costs.gpu_nanoseconds == 0)
+        return min_u64(costs.gpu_batch_bytes, ORDERED_BATCH_BYTES);
+    return costs.gpu_batch_bytes;
+}
+
 static void size_for_gpu(worker_plan *plan, const workload *work, const st5_context *context)
 {
     const pipeline_tuning *tuning = &context->tuning;
-    /* With nothing to copy, the host's waits are all that more workers could hide. */
-    const u64 bytes = max_u64(usual_costs(work).gpu_batch_bytes,
-                              work->stays_on_device ? RESIDENT_BATCH_BYTES : 0);
+    const u64 bytes = gpu_batch_bytes(work);
     const u32 workers =
         min_u32(bytes >= RESIDENT_BATCH_BYTES ? GPU_WORKERS_WITH_LARGE_BATCHES : GPU_WORKERS,
                 thread_count(context) + 1);

@@ -19,7 +19,7 @@ static u32 join_matches(match_span *matches, u32 count)
 /* Finds, for most matches, the latest earlier one with the same source. */
 typedef struct source_table {
     u32 shift;
-    u32 *latest; /* a match's number + 1 */
+    u32 *restrict latest; /* a match's number + 1 */
 } source_table;
 
 static void clear_sources(source_table *table, u32 count)

@@ -127,7 +127,10 @@ row time_cub(const blob *input)
 
 static row time_compression(const resident *bench, const char *name)
 {
-    blob archive = make_archive("host", ST5_COMPRESS, ST5_DEFAULT_LEVEL, &bench->input);
+    st5_context *host = new_context("host");
+    host->settings = bench->context->settings;
+    blob archive = encode_blob(host, ST5_COMPRESS, &bench->input);
+    st5_destroy(host);
     const row row = time_batch(bench, ST5_COMPRESS, &archive, name);
     free_blob(&archive);
     return row;
@@ -177,8 +180,11 @@ void bench_kernels(void)
     free_blob(&archive);
     bench.context->shape = ST5_SHAPE_AUTO;
     bench.context->gather = ST5_GATHER_AUTO;
+    const row filtered = time_compression(&bench, "compress-device-filters");
+    expect_ok(bench.context, st5_set_option(bench.context, ST5_OPTION_FILTER, ST5_FILTER_NONE));
     const row text = time_compression(&bench, "compress-device");
     print_row(&text, NULL);
+    print_row(&filtered, &text);
     bench_odd_inputs(&bench, &text);
 }
 
