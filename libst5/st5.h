@@ -1,4 +1,4 @@
-/* libst5: the order-5 Schindler transform (ST5), and a compressor built on it.
+/* libst5: the order-5 Schindler transform (ST5), the full BWT, and a compressor built on them.
  *
  * Threads    A context serves one call at a time, from any thread. Separate contexts are
  *            independent, but share started devices. Callbacks may run on the library's threads,
