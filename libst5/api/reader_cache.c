@@ -1,8 +1,10 @@
 #include "api/reader_cache.h"
 
+#include "base/system.h"
+
 #include <time.h>
 
-#define MOMENT_NANOSECONDS 50000000
+#define MOMENT_MILLISECONDS 50U
 
 void open_cache(reader_cache *cache, u64 capacity, bool drops_behind,
                 const atomic_bool *has_job_failed)
@@ -59,11 +61,7 @@ const cache_slot *hold_segment(reader_cache *cache, u64 position)
 
 const cache_slot *await_segment(reader_cache *cache, u64 position, bool *has_job_ended)
 {
-    struct timespec end;
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    end.tv_nsec += MOMENT_NANOSECONDS;
-    end.tv_sec += end.tv_nsec / 1000000000;
-    end.tv_nsec %= 1000000000;
+    const struct timespec end = deadline_after(MOMENT_MILLISECONDS);
     pthread_mutex_lock(&cache->lock);
     cache->needed_from = position;
     /* This also makes a waiting worker see that its job has failed. */

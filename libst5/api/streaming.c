@@ -50,11 +50,8 @@ static size_t take_input(push_stream *stream, u8 *bytes, size_t size)
 
 static void wait_for_input(push_stream *stream, int patience)
 {
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_nsec += 1000000L * (patience == NO_HURRY ? POLL_MILLISECONDS : patience);
-    deadline.tv_sec += deadline.tv_nsec / 1000000000;
-    deadline.tv_nsec %= 1000000000;
+    const struct timespec deadline =
+        deadline_after((u32)(patience == NO_HURRY ? POLL_MILLISECONDS : patience));
     if (patience == NO_HURRY) {
         stream->is_starving = true;
         pthread_cond_broadcast(&stream->changed);

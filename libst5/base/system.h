@@ -28,5 +28,7 @@ bool check_xxhash(failure *failure);
 bool start_thread(pthread_t *thread, void *(*body)(void *), void *argument);
 
 double seconds_now(void);
+/* On CLOCK_MONOTONIC, for a timed wait. */
+struct timespec deadline_after(u32 milliseconds);
 
 #endif
