@@ -129,6 +129,9 @@ START_TEST(a_full_index_starts_a_new_frame)
     st5_info info;
     u8 last[2];
     EXPECT_OK(context, st5_inspect(context, archive.data, archive.size, &info, sizeof info));
+    /* Format 1: an index for each byte's block, and what surrounds the segments and two frames. */
+    ck_assert_uint_eq(archive.size, 5 * content.size + (u64)(56 + 4) * (MAX_FRAME_SEGMENTS + 1) +
+                                        (u64)2 * (24 + 4 + 40));
     ck_assert(info.frames == 2 && archive.size <= st5_bound(context, content.size));
     EXPECT_OK(context, st5_decompress_range(context, archive.data, archive.size, content.size - 2,
                                             2, last, 2, NULL));
