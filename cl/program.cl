@@ -15,6 +15,9 @@
 #include "common/lanes.h"
 #include "common/team.h"
 
+/* Any queue may need this. */
+#include "common/copy.cl"
+
 #if defined WITH_ST5 || defined WITH_BWT
 #include "common/direction.cl"
 #ifndef SHAPE_CPU

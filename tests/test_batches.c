@@ -165,6 +165,17 @@ static cl_int count_read(cl_command_queue queue, cl_mem from, cl_bool blocks, si
     return read_buffer(queue, from, blocks, offset, size, to, waits, events, event);
 }
 
+static atomic_size_t copies_asked;
+static __typeof__(opencl_table.clEnqueueCopyBuffer) copy_buffer;
+
+static cl_int count_copy(cl_command_queue queue, cl_mem from, cl_mem to, size_t offset,
+                         size_t to_offset, size_t size, cl_uint waits, const cl_event *events,
+                         cl_event *event)
+{
+    copies_asked++;
+    return copy_buffer(queue, from, to, offset, to_offset, size, waits, events, event);
+}
+
 static const device *attach(st5_context *context, st5_context *owner)
 {
     const device *device = start_device(
@@ -197,6 +208,116 @@ START_TEST(device_items_need_no_access_from_the_host)
                       clReleaseMemObject(items[i].out.buffer) == 0);
         }
     }
+    st5_destroy(context);
+    st5_destroy(owner);
+}
+END_TEST
+
+/* More than one launch of copies holds, and more heads than one trip of the port. */
+#define CROWD 1300U
+
+/* Items of many lengths, side by side, with a byte between them that must stay as it is. */
+typedef struct crowd {
+    bytes all;
+    st5_cl_span spans[CROWD];
+} crowd;
+
+static void make_crowds(crowd crowds[2], size_t count)
+{
+    st5_context *host = open_host(4 * KIB);
+    const bytes pool[] = {make_data(PROSE, 4 * KIB), make_data(NOISE, 4 * KIB)};
+    for (u32 packed = 0; packed < 2; packed++)
+        crowds[packed].all = (bytes){new_bytes(count * 2 * KIB).data, 0};
+    for (size_t i = 0; i < count; i++) {
+        const bytes content = {pool[i % 3 > 0].data + i, i % 50 == 7 ? 0 : 1700 - i % 701};
+        const bytes forms[] = {content, encode(host, ST5_COMPRESS, content)};
+        for (u32 packed = 0; packed < 2; packed++) {
+            bytes *all = &crowds[packed].all;
+            crowds[packed].spans[i] = (st5_cl_span){NULL, all->size, forms[packed].size};
+            memcpy(all->data + all->size, forms[packed].data, forms[packed].size);
+            all->size += forms[packed].size;
+            all->data[all->size++] = 0;
+        }
+        free(forms[1].data);
+    }
+    free(pool[0].data);
+    free(pool[1].data);
+    st5_destroy(host);
+}
+
+/* Checks the whole output if the call succeeds. `calls` is how many go well, or -1. */
+static st5_status run_crowd(st5_context *context, const crowd crowds[2], size_t count, bool decodes,
+                            const cl_mem_flags flags[2], long *calls)
+{
+    const device *device = context->attached;
+    const crowd *from = &crowds[decodes];
+    const crowd *to = &crowds[!decodes];
+    const bytes found = {calloc(to->all.size, 1), to->all.size};
+    st5_cl_item *items = calloc(count, sizeof *items);
+    cl_mem in = clCreateBuffer(device->context, flags[0] | CL_MEM_COPY_HOST_PTR, from->all.size,
+                               from->all.data, NULL);
+    cl_mem out = clCreateBuffer(device->context, flags[1] | CL_MEM_COPY_HOST_PTR, found.size,
+                                found.data, NULL);
+    for (size_t i = 0; i < count; i++) {
+        items[i] = (st5_cl_item){.in = from->spans[i], .out = to->spans[i]};
+        items[i].in.buffer = in;
+        items[i].out.buffer = out;
+    }
+    calls_left = *calls;
+    const st5_status status = st5_cl_batch(context, ST5_COMPRESS + decodes, items, count);
+    *calls = atomic_exchange(&calls_left, -1);
+    ck_assert_int_eq(
+        clEnqueueReadBuffer(device->queue, out, CL_TRUE, 0, found.size, found.data, 0, NULL, NULL),
+        0);
+    ck_assert(status != ST5_OK || are_equal(found, to->all));
+    ck_assert(clReleaseMemObject(in) == 0 && clReleaseMemObject(out) == 0);
+    free(found.data);
+    free(items);
+    return status;
+}
+
+START_TEST(items_that_share_a_buffer_share_their_copies)
+{
+    /* The second pair forbids kernels what the call needs, so the driver must copy. */
+    static const cl_mem_flags flags[][2] = {{CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY},
+                                            {CL_MEM_WRITE_ONLY, CL_MEM_READ_ONLY}};
+    static crowd crowds[2];
+    st5_context *owner = open_opencl(BLOCK);
+    st5_context *context = open_host(4 * KIB);
+    const bool shares = attach(context, owner)->facts.is_tested && _i == 0;
+    make_crowds(crowds, CROWD);
+    copy_buffer = opencl_table.clEnqueueCopyBuffer;
+    opencl_table.clEnqueueCopyBuffer = count_copy;
+    for (u32 decodes = 0; decodes < 2; decodes++) {
+        copies_asked = 0;
+        EXPECT_OK(context, run_crowd(context, crowds, CROWD, decodes, flags[_i], &(long){-1}));
+        ck_assert(shares ? copies_asked < CROWD / 10 : copies_asked > CROWD);
+    }
+    free(crowds[0].all.data);
+    free(crowds[1].all.data);
+    st5_destroy(context);
+    st5_destroy(owner);
+}
+END_TEST
+
+START_TEST(each_failure_of_shared_copies_is_clean)
+{
+    static crowd crowds[2];
+    intercept_opencl();
+    st5_context *owner = open_opencl(BLOCK);
+    st5_context *context = open_host(4 * KIB);
+    (void)attach(context, owner);
+    make_crowds(crowds, 6);
+    u32 failures = 0;
+    for (long call = 0, left = -1; left < 0; call++) {
+        left = call;
+        const st5_status status = run_crowd(context, crowds, 6, _i, (cl_mem_flags[2]){0}, &left);
+        ck_assert(status == ST5_OK || status == ST5_ERROR_MEMORY || status == ST5_ERROR_DEVICE);
+        failures += status != ST5_OK;
+    }
+    ck_assert_uint_gt(failures, 10);
+    free(crowds[0].all.data);
+    free(crowds[1].all.data);
     st5_destroy(context);
     st5_destroy(owner);
 }
@@ -268,6 +389,8 @@ Suite *batches_suite(void)
     tcase_add_test(tests, an_item_past_the_memory_limit_fails_alone);
     tcase_add_loop_test(tests, each_failure_in_a_batch_is_clean, 0, 2);
     tcase_add_loop_test(tests, device_items_need_no_access_from_the_host, 0, 2);
+    tcase_add_loop_test(tests, items_that_share_a_buffer_share_their_copies, 0, 2);
+    tcase_add_loop_test(tests, each_failure_of_shared_copies_is_clean, 0, 2);
     tcase_add_test(tests, content_on_the_device_stays_there);
     tcase_add_loop_test(tests, each_failure_on_device_buffers_is_clean, 0, 2);
     return suite;

@@ -47,6 +47,12 @@ typedef int32_t i32;
 #define HASH_BLOCK_BYTES 1024U
 #define SHORT_HASH_BYTES 240U /* XXH3 has other rules up to this length, which the host applies */
 
+typedef struct copy_span {
+    u64 to;
+    u64 from;
+    u64 size;
+} copy_span;
+
 typedef struct block_span {
     u32 start;
     u32 size;

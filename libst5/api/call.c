@@ -1,5 +1,11 @@
 #include "api/call.h"
 
+#include <stdlib.h>
+
+/* What a small frame has before its body, as a rule, and after it. */
+#define HEAD_BYTES KIB
+#define TAIL_BYTES 64U
+
 bool connect_memory(const st5_context *context, job *job, const void *in, size_t size, void *out,
                     size_t capacity)
 {
@@ -44,11 +50,40 @@ bool check_operation(st5_context *context, st5_operation operation)
                    "there is no such operation");
 }
 
+/* Many archives on a device would take several round trips each. Returns memory that the jobs then
+ * point into, or NULL if they must fetch their own records after all. */
+static void *fetch_ends(device_port *port, job *jobs, size_t count)
+{
+    failure ignored = {0};
+    st5_cl_span *spans = allocate(count, 2 * sizeof *spans + HEAD_BYTES + TAIL_BYTES, &ignored);
+    if (!spans)
+        return NULL;
+    for (size_t i = 0; i < count; i++) {
+        const source *source = &jobs[i].source;
+        const size_t tail = min_u64(source->size, TAIL_BYTES);
+        spans[2 * i] =
+            (st5_cl_span){source->buffer, source->origin, min_u64(source->size, HEAD_BYTES)};
+        spans[2 * i + 1] =
+            (st5_cl_span){source->buffer, source->origin + source->size - tail, tail};
+    }
+    u8 *bytes = (u8 *)(spans + 2 * count);
+    const bool has_them = gather_port(port, spans, 2 * count, bytes, &ignored);
+    for (size_t i = 0; has_them && i < 2 * count; bytes += spans[i++].size) {
+        source *source = &jobs[i / 2].source;
+        source->ends[i % 2] = (piece){spans[i].offset - source->origin, spans[i].size, bytes};
+    }
+    return spans;
+}
+
 void run_call(st5_context *context, st5_operation operation, job *jobs, size_t count)
 {
     failure failure = {0};
     context->is_busy = true;
+    void *ends = count > 1 && operation == ST5_DECOMPRESS && jobs->source.kind == FROM_DEVICE
+                     ? fetch_ends(context->port, jobs, count)
+                     : NULL;
     run_jobs(context, operation, jobs, count);
+    free(ends);
     context->is_busy = false;
     if (context->port && !settle_port(context->port, &failure))
         for (size_t i = 0; i < count; i++)

@@ -98,3 +98,13 @@ bool queue_finish(queue *queue)
     queue->has_reads = false;
     return is_healthy(queue);
 }
+
+bool queue_settle(queue *queue, failure *failure)
+{
+    if (queue_finish(queue))
+        return true;
+    if (!has_failed(failure))
+        *failure = queue->failure;
+    clear_failure(&queue->failure);
+    return false;
+}

@@ -75,6 +75,7 @@ void queue_release(queue *queue, void *handle, size_t size);
 
 void queue_write(queue *queue, buffer to, size_t offset, const void *bytes, size_t size);
 void queue_read(queue *queue, buffer from, size_t offset, void *bytes, size_t size);
+/* Copies with no other work between them may run in any order. */
 void queue_copy(queue *queue, buffer to, size_t to_offset, buffer from, size_t offset, size_t size);
 void queue_fill(queue *queue, buffer to, u32 word, size_t size);
 
@@ -103,5 +104,7 @@ void queue_flush(queue *queue);
 void queue_sleep(queue *queue, buffer stop);
 /* Waits, also after a failure. Returns whether all went well. */
 bool queue_finish(queue *queue);
+/* The same, but it hands over its failure, and so can be used again. */
+bool queue_settle(queue *queue, failure *failure);
 
 #endif

@@ -1,5 +1,7 @@
 #include "io/device_port.h"
 
+#include "backend/opencl/opencl_queue.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,8 +11,8 @@
 
 struct device_port {
     pthread_mutex_t lock; /* guards the rest */
-    cl_command_queue queue;
-    cl_mem passage;
+    queue *queue;
+    buffer passage;
 
     st5_cl_span window;
     u8 window_bytes[WINDOW_BYTES];
@@ -22,18 +24,19 @@ struct device_port {
     u8 gathered[PORT_BYTES];
 };
 
-device_port *open_port(const device *device, failure *failure)
+device_port *open_port(device *device, failure *failure)
 {
-    device_port *port = allocate(1, sizeof *port, failure);
+    static const atomic_bool never;
+    const program *program = device_program(device, &(kernel_request){.parts = ""}, failure);
+    device_port *port = program ? allocate(1, sizeof *port, failure) : NULL;
     if (!port)
         return NULL;
     pthread_mutex_init(&port->lock, NULL);
-    cl_int result;
-    port->queue = clCreateCommandQueue(device->context, device->facts.id, 0, &result);
-    if (check_opencl(result, "clCreateCommandQueue", failure)) {
-        port->passage =
-            clCreateBuffer(device->context, CL_MEM_READ_WRITE, PORT_BYTES, NULL, &result);
-        if (check_opencl(result, "clCreateBuffer", failure))
+    port->queue = create_opencl_queue(device, program, failure);
+    if (port->queue) {
+        port->queue->is_cancelled = &never;
+        port->passage.handle = queue_allocate(port->queue, PORT_BYTES);
+        if (queue_settle(port->queue, failure))
             return port;
     }
     close_port(port);
@@ -42,24 +45,41 @@ device_port *open_port(const device *device, failure *failure)
 
 void close_port(device_port *port)
 {
-    if (port && port->passage && !is_opencl_forbidden())
-        (void)clReleaseMemObject(port->passage);
-    if (port && port->queue && !is_opencl_forbidden())
-        (void)clReleaseCommandQueue(port->queue);
+    if (port) {
+        queue_release(port->queue, port->passage.handle, PORT_BYTES);
+        queue_destroy(port->queue);
+    }
     free(port);
 }
 
-static bool fetch(const device_port *port, st5_cl_span span, u8 *bytes, failure *failure)
+/* Call with the lock. */
+static bool fetch(const device_port *port, const st5_cl_span *spans, size_t count, u8 *bytes,
+                  failure *failure)
 {
-    for (size_t done = 0; done < span.size; done += PORT_BYTES) {
-        const size_t size = min_u64(PORT_BYTES, span.size - done);
-        if (!OPENCL(failure, clEnqueueCopyBuffer, port->queue, span.buffer, port->passage,
-                    span.offset + done, 0, size, 0, NULL, NULL) ||
-            !OPENCL(failure, clEnqueueReadBuffer, port->queue, port->passage, CL_TRUE, 0, size,
-                    bytes + done, 0, NULL, NULL))
-            return false;
+    size_t used = 0;
+    for (const st5_cl_span *span = spans; span < spans + count; span++) {
+        for (size_t done = 0, part; done < span->size; done += part) {
+            part = min_u64(span->size - done, PORT_BYTES - used);
+            queue_copy(port->queue, port->passage, used, (buffer){.handle = span->buffer},
+                       span->offset + done, part);
+            used = (used + part) % PORT_BYTES;
+            if (used > 0)
+                continue;
+            queue_read(port->queue, port->passage, 0, bytes, PORT_BYTES);
+            bytes += PORT_BYTES;
+        }
     }
-    return true;
+    queue_read(port->queue, port->passage, 0, bytes, used);
+    return queue_settle(port->queue, failure);
+}
+
+bool gather_port(device_port *port, const st5_cl_span *spans, size_t count, u8 *bytes,
+                 failure *failure)
+{
+    pthread_mutex_lock(&port->lock);
+    const bool ok = fetch(port, spans, count, bytes, failure);
+    pthread_mutex_unlock(&port->lock);
+    return ok;
 }
 
 static bool read_short(device_port *port, st5_cl_span wanted, u64 end, u8 *bytes, failure *failure)
@@ -69,7 +89,7 @@ static bool read_short(device_port *port, st5_cl_span wanted, u64 end, u8 *bytes
         wanted.offset + wanted.size > window->offset + window->size) {
         *window =
             (st5_cl_span){wanted.buffer, wanted.offset, min_u64(WINDOW_BYTES, end - wanted.offset)};
-        if (!fetch(port, *window, port->window_bytes, failure)) {
+        if (!fetch(port, window, 1, port->window_bytes, failure)) {
             window->buffer = NULL;
             return false;
         }
@@ -84,22 +104,20 @@ bool read_port(device_port *port, cl_mem from, u64 offset, u64 end, u8 *bytes, s
     const st5_cl_span wanted = {from, offset, size};
     pthread_mutex_lock(&port->lock);
     const bool ok = size <= WINDOW_BYTES ? read_short(port, wanted, end, bytes, failure)
-                                         : fetch(port, wanted, bytes, failure);
+                                         : fetch(port, &wanted, 1, bytes, failure);
     pthread_mutex_unlock(&port->lock);
     return ok;
 }
 
 static void send_writes(device_port *port)
 {
-    failure *failure = &port->write_failure;
-    bool ok = OPENCL(failure, clEnqueueWriteBuffer, port->queue, port->passage, CL_TRUE, 0,
-                     port->gathered_size, port->gathered, 0, NULL, NULL);
     size_t offset = 0;
-    for (const st5_cl_span *span = port->writes; ok && span < port->writes + port->write_count;
+    queue_write(port->queue, port->passage, 0, port->gathered, port->gathered_size);
+    for (const st5_cl_span *span = port->writes; span < port->writes + port->write_count;
          offset += span++->size)
-        ok = OPENCL(failure, clEnqueueCopyBuffer, port->queue, port->passage, span->buffer, offset,
-                    span->offset, span->size, 0, NULL, NULL);
-    (void)OPENCL(failure, clFinish, port->queue);
+        queue_copy(port->queue, (buffer){.handle = span->buffer}, span->offset, port->passage,
+                   offset, span->size);
+    (void)queue_settle(port->queue, &port->write_failure);
     port->write_count = 0;
     port->gathered_size = 0;
 }

@@ -7,13 +7,16 @@
 
 typedef struct device_port device_port;
 
-device_port *open_port(const device *device, failure *failure);
+device_port *open_port(device *device, failure *failure);
 /* Accepts NULL. */
 void close_port(device_port *port);
 
 /* A short read also fetches some of what follows, up to `end`, for the next. */
 bool read_port(device_port *port, cl_mem from, u64 offset, u64 end, u8 *bytes, size_t size,
                failure *failure);
+/* Reads the spans, one after the other, in few round trips. */
+bool gather_port(device_port *port, const st5_cl_span *spans, size_t count, u8 *bytes,
+                 failure *failure);
 /* Writes are gathered. If they then fail, so does settle_port(). */
 void write_port(device_port *port, cl_mem to, u64 offset, const u8 *bytes, size_t size);
 /* Completes the writes, and forgets what was read. */

@@ -94,19 +94,31 @@ static size_t known_bytes(const source *source, u64 position, size_t size)
     return min_u64(size, bytes_after(source, position));
 }
 
+const u8 *fetched_bytes(const source *source, u64 position, size_t size)
+{
+    for (const piece *end = source->ends; end < source->ends + COUNT_OF(source->ends); end++)
+        if (end->bytes && position >= end->position && position + size <= end->position + end->size)
+            return end->bytes + (position - end->position);
+    return NULL;
+}
+
 static bool read_at(const source *source, u64 position, u8 *bytes, size_t size, size_t *got,
                     failure *failure)
 {
     if (source->kind < FROM_FILE)
         size = known_bytes(source, position, size);
     *got = size;
-    if (size > 0 && source->kind == FROM_DEVICE)
-        return read_port(source->port, source->buffer, source->origin + position,
-                         source->origin + source->size, bytes, size, failure);
-    if (size > 0 && source->kind == FROM_MEMORY) {
-        memcpy(bytes, source->bytes + position, size);
+    if (size == 0)
+        return true;
+    const u8 *held = source->kind == FROM_MEMORY ? source->bytes + position
+                                                 : fetched_bytes(source, position, size);
+    if (held) {
+        memcpy(bytes, held, size);
         return true;
     }
+    if (source->kind == FROM_DEVICE)
+        return read_port(source->port, source->buffer, source->origin + position,
+                         source->origin + source->size, bytes, size, failure);
     ssize_t part = 1;
     for (*got = 0; *got < size && part != 0 && part != PULL_FAILED;
          *got += part > 0 ? (size_t)part : 0)

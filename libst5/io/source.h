@@ -15,6 +15,13 @@ enum { PULL_FAILED = -1, PULL_IDLE = -2, PULL_PAUSE = -3 };
  * `patience` milliseconds, or POLL_MILLISECONDS. PULL_PAUSE asks an encoder to end its segment. */
 typedef ssize_t pull_fn(void *user, u8 *bytes, size_t size, int patience, failure *failure);
 
+/* A stretch of input. If it has no `bytes`, reading was left to whichever thread needs them. */
+typedef struct piece {
+    u64 position;
+    size_t size;
+    const u8 *bytes;
+} piece;
+
 typedef struct source {
     enum { FROM_MEMORY, FROM_DEVICE, FROM_READ_AT, FROM_FILE, FROM_PIPE, FROM_CALLER } kind;
     u64 size; /* of the first four kinds, which can seek; a file may yet grow */
@@ -24,6 +31,7 @@ typedef struct source {
     bool is_pinned;
     cl_mem buffer;
     device_port *port;
+    piece ends[2]; /* of the device's buffer, if they were fetched beforehand */
     int descriptor;
     u64 hole_bytes; /* about how many a file has */
     st5_read_at_fn *read_at;
@@ -39,13 +47,6 @@ typedef struct source {
     size_t ahead_size;
     bool has_ended;
 } source;
-
-/* A stretch of input. If it has no `bytes`, reading was left to whichever thread needs them. */
-typedef struct piece {
-    u64 position;
-    size_t size;
-    const u8 *bytes;
-} piece;
 
 INLINE piece part_of(piece whole, size_t offset, size_t size)
 {
@@ -81,6 +82,8 @@ void reuse_region(source *source, region *held);
 /* Whether the next `size` bytes of a file are all hole. */
 bool is_in_hole(const source *source, size_t size);
 
+/* These bytes, if one of the `ends` holds them all. */
+const u8 *fetched_bytes(const source *source, u64 position, size_t size);
 /* Thread-safe. Falling short is a failure. */
 bool read_piece(const source *source, piece wanted, u8 *bytes, failure *failure);
 

@@ -18,12 +18,15 @@ static bool forgive(pipeline *pipeline, task *task, failure *failure)
 /* The first bytes of the payload, or NULL. */
 static const u8 *read_front(worker *worker, const task *task, size_t size, failure *failure)
 {
-    if (task->input.bytes)
-        return task->input.bytes;
+    const source *source = &task->job->source;
+    const u8 *held =
+        task->input.bytes ? task->input.bytes : fetched_bytes(source, task->input.position, size);
+    if (held)
+        return held;
+    if (stays_on_device(worker))
+        queue_flush(worker->batch.queue); /* the port may wait for copies from the same buffer */
     u8 *room = region_reserve(&worker->room, size, failure);
-    return room && read_piece(&task->job->source, part_of(task->input, 0, size), room, failure)
-               ? room
-               : NULL;
+    return room && read_piece(source, part_of(task->input, 0, size), room, failure) ? room : NULL;
 }
 
 static bool is_known_zeros(worker *worker, const task *task)

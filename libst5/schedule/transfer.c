@@ -88,8 +88,6 @@ bool upload(transfer *transfer, const source *source, piece input, buffer to, u3
     if (stays_on_device(transfer->worker)) {
         queue_copy(queue, to, offset, (buffer){.handle = source->buffer},
                    source->origin + input.position, input.size);
-        if (transfer->worker->batch.plan.decodes)
-            queue_flush(queue); /* the port reads this buffer next, and may wait for the copy */
         return true;
     }
     if (is_host(queue)) {

@@ -98,10 +98,8 @@ static bool run_batch(worker *worker, task *tasks, u32 count, failure *failure)
     (*queue)->is_cancelled = &context->is_cancelled;
     (*queue)->kernel_seconds = context->tuning.kernel_seconds;
     (worker->pipeline->decodes ? decode_tasks : encode_tasks)(worker, tasks, count);
-    if (queue_finish(*queue))
+    if (queue_settle(*queue, failure))
         return true;
-    *failure = (*queue)->failure;
-    clear_failure(&(*queue)->failure);
     if (failure->status != ST5_ERROR_CANCELLED)
         release_queue(worker);
     return false;

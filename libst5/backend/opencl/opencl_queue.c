@@ -1,5 +1,6 @@
 #include "backend/opencl/opencl_queue.h"
 
+#include "backend/opencl/copies.h"
 #include "backend/opencl/pocl.h"
 
 #include <stdlib.h>
@@ -13,11 +14,19 @@ typedef struct opencl_queue {
     cl_kernel kernels[KERNEL_COUNT];
     size_t group_items[KERNEL_COUNT];
     pinned staging;
+    held_copies copies;
 } opencl_queue;
 
+/* The handle, for work that must follow all that was asked for. */
+static cl_command_queue in_order(queue *queue)
+{
+    opencl_queue *opencl = (opencl_queue *)queue;
+    send_copies(&opencl->copies);
+    return opencl->handle;
+}
+
 #define ENQUEUE(queue, call, ...)                                                                  \
-    (void)OPENCL(&(queue)->failure, call, ((opencl_queue *)(queue))->handle, __VA_ARGS__, 0, NULL, \
-                 NULL)
+    (void)OPENCL(&(queue)->failure, call, in_order(queue), __VA_ARGS__, 0, NULL, NULL)
 
 static void *opencl_allocate(queue *queue, size_t size)
 {
@@ -59,7 +68,7 @@ static void opencl_read(queue *queue, void *from, size_t offset, void *bytes, si
 static void opencl_copy(queue *queue, void *to, size_t to_offset, void *from, size_t offset,
                         size_t size)
 {
-    ENQUEUE(queue, clEnqueueCopyBuffer, from, to, offset, to_offset, size);
+    hold_copy(&((opencl_queue *)queue)->copies, (buffer_copy){to, from, {to_offset, offset, size}});
 }
 
 static void opencl_fill(queue *queue, void *to, u32 word, size_t size)
@@ -97,6 +106,7 @@ static void opencl_launch(queue *queue, kernel_id id, u32 groups, const argument
                           u32 count)
 {
     opencl_queue *opencl = (opencl_queue *)queue;
+    send_copies(&opencl->copies);
     if (!opencl->kernels[id] && !create_kernel(opencl, id))
         return;
     cl_mem image = NULL;
@@ -126,12 +136,12 @@ static void opencl_launch(queue *queue, kernel_id id, u32 groups, const argument
 
 static void opencl_flush(queue *queue)
 {
-    (void)OPENCL(&queue->failure, clFlush, ((opencl_queue *)queue)->handle);
+    (void)OPENCL(&queue->failure, clFlush, in_order(queue));
 }
 
 static void opencl_finish(queue *queue)
 {
-    (void)OPENCL(&queue->failure, clFinish, ((opencl_queue *)queue)->handle);
+    (void)OPENCL(&queue->failure, clFinish, in_order(queue));
 }
 
 /* An error is left for the finish that follows. NVIDIA's driver reports the events of all queues in
@@ -140,8 +150,7 @@ static void opencl_finish(queue *queue)
 static void opencl_sleep(queue *queue, void *stop)
 {
     cl_event marker;
-    if (clEnqueueMarkerWithWaitList(((opencl_queue *)queue)->handle, 0, NULL, &marker) !=
-        CL_SUCCESS)
+    if (clEnqueueMarkerWithWaitList(in_order(queue), 0, NULL, &marker) != CL_SUCCESS)
         return;
     opencl_flush(queue);
     cl_int state;
@@ -166,6 +175,7 @@ static void opencl_destroy(queue *queue)
         return;
     }
     unpin_memory(&opencl->staging);
+    release_copies(&opencl->copies);
     for (u32 id = 0; id < KERNEL_COUNT; id++)
         if (opencl->kernels[id])
             (void)clReleaseKernel(opencl->kernels[id]);
@@ -200,5 +210,9 @@ queue *create_opencl_queue(const device *device, const program *program, failure
     opencl->base.traits = program->traits;
     opencl->device = device;
     opencl->program = program->handle;
+    opencl->copies.queue = &opencl->base;
+    opencl->copies.handle = opencl->handle;
+    /* The known-answer test does not reach that kernel. */
+    opencl->copies.may_launch = device->facts.is_tested;
     return &opencl->base;
 }

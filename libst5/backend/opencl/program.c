@@ -74,9 +74,6 @@ static bool check_kernels(const device *device, program *built, failure *failure
     cl_kernel kernels[KERNEL_COUNT];
     cl_uint count;
     const cl_int result = clCreateKernelsInProgram(built->handle, KERNEL_COUNT, kernels, &count);
-    /* Stored segments need no kernel, and this is how Mesa says that there is none. */
-    if (result == CL_INVALID_PROGRAM_EXECUTABLE)
-        return true;
     if (!check_opencl(result, "clCreateKernelsInProgram", failure))
         return false;
     bool has_answered = true;
