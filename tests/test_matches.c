@@ -23,7 +23,7 @@ static u64 end_of_side(bit_reader in)
 /* Puts another match list in front of the side information of a segment that has none. */
 static bytes with_matches(bytes plain, match_span *matches, bytes content)
 {
-    static u32 scratch[SOURCE_TABLE_WORDS];
+    static known_source scratch[1U << SOURCE_TABLE_LOG];
     static u8 side[8000];
     failure failure = {0};
     segment_header header;

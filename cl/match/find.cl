@@ -100,7 +100,56 @@ sample_cells(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 s
     }
 }
 
-/* Replaces each sample by distance << 3 | offset, or by 0 if its slot offers no likely source. */
+/* A cell's distance << 3 | offset, or 0 if the source is not likely. */
+INLINE u32 candidate_from(const GLOBAL u8 *text, u32 source, u32 position)
+{
+    const u32 is_likely = load_u64(text, source) == load_u64(text, position);
+    return ((position - source) << 3 | position % CELL_BYTES) * is_likely;
+}
+
+#ifdef SHAPE_CPU
+
+INLINE void resolve_round(const GLOBAL u8 *text, const GLOBAL u32 *table, u32 first, u32 end,
+                          GLOBAL u32 *samples)
+{
+    u32 positions[ROUND_CELLS], sources[ROUND_CELLS];
+    u32 sampled = 0, offered = 0;
+    EACH_IN_ROUND (i, end - first) {
+        const u32 sample = samples[first + i];
+        samples[first + i] = 0;
+        positions[sampled] = (first + i) * CELL_BYTES + (sample & 7);
+        sources[sampled] = sample >> 3;
+        sampled += sample != NO_SAMPLE;
+    }
+    EACH_IN_ROUND (i, sampled)
+        sources[i] = table[sources[i]];
+    EACH_IN_ROUND (i, sampled) {
+        const u32 position = positions[i], source = sources[i];
+        fetch_early(text + source);
+        positions[offered] = position;
+        sources[offered] = source;
+        offered += source < position;
+    }
+    EACH_IN_ROUND (i, offered)
+        samples[positions[i] / CELL_BYTES] = candidate_from(text, sources[i], positions[i]);
+}
+
+#else
+
+/* With the CPU's lists, a GPU takes seven times as long. */
+INLINE void resolve_round(const GLOBAL u8 *text, const GLOBAL u32 *table, u32 cell, u32 end,
+                          GLOBAL u32 *samples)
+{
+    (void)end;
+    const u32 sample = samples[cell];
+    const u32 position = cell * CELL_BYTES + (sample & 7);
+    const u32 source = sample == NO_SAMPLE ? position : table[sample >> 3];
+    samples[cell] = source < position ? candidate_from(text, source, position) : 0;
+}
+
+#endif
+
+/* Replaces each sample by a candidate. */
 KERNEL(GROUP_ITEMS)
 resolve_cells(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 stride,
               u32 segment_groups, GLOBAL u32 *cells, const GLOBAL u32 *tables)
@@ -112,31 +161,8 @@ resolve_cells(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 
     GLOBAL u32 *samples = cells + base / CELL_BYTES;
     const u32 start = (group_id() % segment_groups * GROUP_ITEMS + item_id()) * ITEM_CELLS;
     const u32 end = min_u32(start + ITEM_CELLS, divide_up(segments[segment].size, CELL_BYTES));
-    for (u32 first = start; first < end; first += ROUND_CELLS) {
-        u32 positions[ROUND_CELLS], sources[ROUND_CELLS];
-        u32 sampled = 0, offered = 0;
-        EACH_IN_ROUND (i, end - first) {
-            const u32 sample = samples[first + i];
-            samples[first + i] = 0;
-            positions[sampled] = (first + i) * CELL_BYTES + (sample & 7);
-            sources[sampled] = sample >> 3;
-            sampled += sample != NO_SAMPLE;
-        }
-        EACH_IN_ROUND (i, sampled)
-            sources[i] = table[sources[i]];
-        EACH_IN_ROUND (i, sampled) {
-            const u32 position = positions[i], source = sources[i];
-            fetch_early(text + source);
-            positions[offered] = position;
-            sources[offered] = source;
-            offered += source < position;
-        }
-        EACH_IN_ROUND (i, offered) {
-            const u32 is_likely = load_u64(text, sources[i]) == load_u64(text, positions[i]);
-            samples[positions[i] / CELL_BYTES] =
-                ((positions[i] - sources[i]) << 3 | positions[i] % CELL_BYTES) * is_likely;
-        }
-    }
+    for (u32 first = start; first < end; first += ROUND_CELLS)
+        resolve_round(text, table, first, end, samples);
 }
 
 /* The first candidate's cell in [cell, end), or NOT_FOUND. */

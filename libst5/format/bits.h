@@ -23,9 +23,10 @@ typedef struct bit_reader {
     u64 position;
 } bit_reader;
 
+/* Of a value below 2^63. */
 INLINE u32 bit_width(u64 value)
 {
-    return value ? 64 - (u32)__builtin_clzll(value) : 0;
+    return 63 ^ (u32)__builtin_clzll(2 * value + 1);
 }
 
 /* `count` is at most 32. */
@@ -58,12 +59,17 @@ INLINE u32 get_bits(bit_reader *reader, u32 count)
 
 /* With w = value + 2^order: as many zeros as w has bits above order + 1, a one, and the bits of
  * w below its top one. */
-INLINE void put_number(bit_writer *writer, u32 value, u32 order)
+INLINE void put_number_if(bit_writer *writer, bool is_present, u32 value, u32 order)
 {
     const u64 shifted = value + ((u64)1 << order);
-    const u32 low_bits = max_u32(bit_width(shifted >> 1), order);
-    put_bits(writer, (u64)1 << (low_bits - order), low_bits - order + 1);
-    put_bits(writer, shifted - ((u64)1 << low_bits), low_bits);
+    const u32 low_bits = 63 ^ (u32)__builtin_clzll(shifted);
+    put_bits(writer, (u64)is_present << (low_bits - order), (low_bits - order + 1) * is_present);
+    put_bits(writer, (shifted - ((u64)1 << low_bits)) * is_present, low_bits * is_present);
+}
+
+INLINE void put_number(bit_writer *writer, u32 value, u32 order)
+{
+    put_number_if(writer, true, value, order);
 }
 
 #define WIDTHS 32U

@@ -12,11 +12,16 @@ void write_match_side(const stage_run *run, u32 s, bit_writer *out);
 
 /* match_list.c */
 
-#define SOURCE_TABLE_WORDS (1U << 15)
+#define SOURCE_TABLE_LOG 15U
 
-/* First joins, in place, the matches that continue one another. */
-void write_matches(bit_writer *out, match_span *matches, u32 count,
-                   u32 scratch[SOURCE_TABLE_WORDS]);
+typedef struct known_source {
+    u32 source;
+    u32 length;
+    u32 number; /* of the match */
+} known_source;
+
+/* Uses up the matches. The table, of 2^SOURCE_TABLE_LOG entries, is scratch. */
+void write_matches(bit_writer *out, match_span *matches, u32 count, known_source *table);
 /* Fills `list` as cl/match/expand.cl wants it, and returns its length, or 0 if it is invalid. */
 u32 read_matches(bit_reader *in, u32 segment_length, placed_match *list);
 

@@ -14,7 +14,7 @@ void plan_match_finder(stage_plan *plan)
     need_shared(plan, PLACES, (extent->count * segment_slices(extent) + 1) * sizeof(slice_tally));
     need_shared(plan, MATCHES, match_bytes);
     need_shared(plan, DULL_LIMITS, extent->count * sizeof(u32));
-    need_on_host(plan, SOURCE_TABLE, SOURCE_TABLE_WORDS * sizeof(u32));
+    need_on_host(plan, SOURCE_TABLE, sizeof(known_source) << SOURCE_TABLE_LOG);
     need(plan, CELLS, cell_bytes, FINDING, FINDING);
     need(plan, HASH_TABLES, cell_bytes, FINDING, FINDING);
     need(plan, IS_DULL, batch_bytes(extent) / MIN_MATCH, FINDING, FINDING);

@@ -16,74 +16,60 @@ static u32 join_matches(match_span *matches, u32 count)
     return kept;
 }
 
-/* Finds, for most matches, the latest earlier one with the same source. */
-typedef struct source_table {
-    u32 shift;
-    u32 *restrict latest; /* a match's number + 1 */
-} source_table;
+/* A match as it is written. It takes that match's place in the list. */
+typedef struct __attribute__((may_alias)) coded_match {
+    u32 gap;
+    u32 origin; /* its age if it shares a source, or else its distance */
+    u32 length : 30;
+    u32 shares_source : 1;
+    u32 has_length : 1;
+} coded_match;
 
-static void clear_sources(source_table *table, u32 count)
+_Static_assert(sizeof(coded_match) == sizeof(match_span), "they share the list");
+
+/* The table finds, for most matches, the latest earlier one with the same source. Neither pass has
+ * a branch to guess, because a GPU waits for this. */
+static void code_matches(match_span *matches, u32 count, known_source *restrict table,
+                         width_counts *restrict counts)
 {
-    const u32 bits = min_u32(bit_width(count) + 1, bit_width(SOURCE_TABLE_WORDS - 1));
-    table->shift = 32 - bits;
-    memset(table->latest, 0, sizeof *table->latest << bits);
+    const u32 bits = min_u32(bit_width(count) + 1, SOURCE_TABLE_LOG);
+    memset(table, UINT8_MAX, sizeof *table << bits);
+    for (u32 i = 0, end = 0; i < count; i++) {
+        const match_span match = matches[i];
+        const u32 source = match.start - match.distance;
+        known_source *slot = &table[source * 0x9E3779B1U >> (32 - bits)];
+        const u32 shares = slot->source == source;
+        const u32 has_length = 1 ^ (shares & (slot->length == match.length));
+        const u32 gap = match.start - end, length = match.length - MIN_MATCH;
+        const u32 origin = (((i - slot->number) & -shares) | (match.distance & (shares - 1))) - 1;
+        counts[MATCH_GAP].each[bit_width(gap)]++;
+        counts[MATCH_DISTANCE - shares].each[bit_width(origin)]++;
+        counts[MATCH_LENGTH].each[bit_width(length)] += has_length;
+        *slot = (known_source){source, match.length, i};
+        ((coded_match *)matches)[i] = (coded_match){gap, origin, length, shares, has_length};
+        end = match.start + match.length;
+    }
 }
 
-/* Of the four fields, only those with a bit in `present` are written. */
-typedef struct match_fields {
-    u32 values[MATCH_FIELDS];
-    u32 present;
-} match_fields;
-
-INLINE match_fields fields_of(source_table *table, const match_span *matches, u32 i)
-{
-    const match_span match = matches[i];
-    const u32 source = match.start - match.distance;
-    u32 *slot = &table->latest[source * 0x9E3779B1U >> table->shift];
-    const match_span *earlier = &matches[*slot ? *slot - 1 : i];
-    const bool shares_source = *slot && earlier->start - earlier->distance == source;
-    const bool shares_length = shares_source && earlier->length == match.length;
-    const match_fields fields = {
-        {[MATCH_GAP] = match.start - (i ? matches[i - 1].start + matches[i - 1].length : 0),
-         [MATCH_AGE] = i - *slot,
-         [MATCH_DISTANCE] = match.distance - 1,
-         [MATCH_LENGTH] = match.length - MIN_MATCH},
-        1U << MATCH_GAP | 1U << (shares_source ? MATCH_AGE : MATCH_DISTANCE) |
-            (u32)!shares_length << MATCH_LENGTH};
-    *slot = i + 1;
-    return fields;
-}
-
-void write_matches(bit_writer *out, match_span *matches, u32 count, u32 scratch[SOURCE_TABLE_WORDS])
+void write_matches(bit_writer *out, match_span *matches, u32 count, known_source *table)
 {
     bit_writer writer = *out; /* a copy that the stores cannot alias stays in registers */
     width_counts counts[MATCH_FIELDS] = {0};
     u32 orders[MATCH_FIELDS];
-    source_table table = {.latest = scratch};
     count = join_matches(matches, count);
     put_number(&writer, count, 0);
-    clear_sources(&table, count);
-    for (u32 i = 0; i < count; i++) {
-        const match_fields fields = fields_of(&table, matches, i);
-#pragma GCC unroll 4
-        for (u32 k = 0; k < MATCH_FIELDS; k++)
-            counts[k].each[bit_width(fields.values[k])] += fields.present >> k & 1;
-    }
+    code_matches(matches, count, table, counts);
     for (u32 k = 0; k < MATCH_FIELDS; k++) {
         orders[k] = best_order(&counts[k]);
         put_bits(&writer, orders[k], ORDER_BITS);
     }
-    clear_sources(&table, count);
     for (u32 i = 0; i < count; i++) {
-        const match_fields fields = fields_of(&table, matches, i);
-        const u32 shares_source = fields.present >> MATCH_AGE & 1;
-        const u32 has_length = fields.present >> MATCH_LENGTH & 1;
-        const u32 origin = shares_source ? MATCH_AGE : MATCH_DISTANCE;
-        put_number(&writer, fields.values[MATCH_GAP], orders[MATCH_GAP]);
-        put_bits(&writer, shares_source | (shares_source & has_length) << 1, 1 + shares_source);
-        put_number(&writer, fields.values[origin], orders[origin]);
-        if (has_length)
-            put_number(&writer, fields.values[MATCH_LENGTH], orders[MATCH_LENGTH]);
+        const coded_match match = ((const coded_match *)matches)[i];
+        const u32 shares = match.shares_source;
+        put_number(&writer, match.gap, orders[MATCH_GAP]);
+        put_bits(&writer, shares | (shares & match.has_length) << 1, 1 + shares);
+        put_number(&writer, match.origin, orders[MATCH_DISTANCE - shares]);
+        put_number_if(&writer, match.has_length, match.length, orders[MATCH_LENGTH]);
     }
     *out = writer;
 }
