@@ -98,7 +98,10 @@ static bool connect_output(output_file *output, const input_file *input, const o
         return false;
     if (is_file)
         return open_temporary(output, exists);
-    output->descriptor = open(name, O_WRONLY | O_TRUNC | O_CLOEXEC | O_NOCTTY);
+    /* The library can map only what it may also read. */
+    const int mode =
+        exists && S_ISREG(facts.st_mode) && access(name, R_OK) == 0 ? O_RDWR : O_WRONLY;
+    output->descriptor = open(name, mode | O_TRUNC | O_CLOEXEC | O_NOCTTY);
     return output->descriptor >= 0 || say_errno(name, "open");
 }
 

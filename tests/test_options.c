@@ -1,7 +1,11 @@
 /* The options that choose recipes and formats, and those that bound or shape the output. */
 #include "archives.h"
+#include "io/sink.h"
 
+#include <errno.h>
 #include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -120,6 +124,57 @@ START_TEST(holes_give_the_bytes_of_zeros_and_come_back)
 }
 END_TEST
 
+/* After a few bytes of the caller's, so that no write starts on a page. */
+static int file_in_memory(void)
+{
+    const int file = memfd_create("output", 0);
+    sink sink;
+    ck_assert(write(file, "abc", 3) == 3 && open_file_sink(&sink, file, &(failure){0}) &&
+              suits_mapping(&sink));
+    return file;
+}
+
+static void expect_after_start(int file, bytes expected)
+{
+    const bytes found = drain_file(file);
+    ck_assert(found.size >= 3 && memcmp(found.data, "abc", 3) == 0 &&
+              are_equal((bytes){found.data + 3, found.size - 3}, expected));
+    free(found.data);
+}
+
+START_TEST(many_threads_write_a_file_in_memory)
+{
+    st5_context *context = open_host(64 * KIB);
+    const bytes content = make_data(PROSE, 7 * MIB + 5);
+    memset(content.data + 3 * MIB + MIB / 4, 0, MIB / 4);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SEGMENT_SIZE, 2 * MIB));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 8));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_WRITE_AHEAD, 1));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SPARSE, _i));
+    const bytes archive = encode(context, ST5_TRANSFORM, content);
+    int out = file_in_memory();
+    EXPECT_OK(context, st5_transform_fd(context, file_with(content), out));
+    expect_after_start(out, archive);
+    out = file_in_memory();
+    EXPECT_OK(context, st5_decompress_fd(context, file_with(archive), out));
+    expect_after_start(out, content);
+
+    /* A file that cannot grow is an error and no signal, and what it keeps is good. */
+    const int in = file_with(archive);
+    struct rlimit limit;
+    out = file_in_memory();
+    ck_assert(getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+              setrlimit(RLIMIT_FSIZE, &(struct rlimit){5 * MIB, limit.rlim_max}) == 0);
+    const st5_status status = st5_decompress_fd(context, in, out);
+    ck_assert(errno == EFBIG && setrlimit(RLIMIT_FSIZE, &limit) == 0);
+    ck_assert_int_eq(status, ST5_ERROR_WRITE);
+    expect_after_start(out, (bytes){content.data, 4 * MIB});
+    free(content.data);
+    free(archive.data);
+    st5_destroy(context);
+}
+END_TEST
+
 START_TEST(each_status_has_a_text_of_its_own)
 {
     static const char *const words[] = {
@@ -143,6 +198,7 @@ Suite *options_suite(void)
     tcase_add_loop_test(tests, options_that_contradict_each_other_are_refused, 0, 4);
     tcase_add_test(tests, the_output_can_be_capped);
     tcase_add_loop_test(tests, holes_give_the_bytes_of_zeros_and_come_back, 0, 3);
+    tcase_add_loop_test(tests, many_threads_write_a_file_in_memory, 0, 2);
     tcase_add_test(tests, each_status_has_a_text_of_its_own);
     return suite;
 }

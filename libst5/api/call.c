@@ -6,6 +6,8 @@
 #define HEAD_BYTES KIB
 #define TAIL_BYTES 64U
 
+#define THREADS_FOR_MAPPING 4U /* each is slower at it than at writing */
+
 bool connect_memory(const st5_context *context, job *job, const void *in, size_t size, void *out,
                     size_t capacity)
 {
@@ -41,6 +43,8 @@ bool use_files(st5_context *context, job *job, int in, int out)
         return false;
     job->sink.writes_ahead = context->writes_ahead;
     job->sink.is_sparse = context->is_sparse;
+    job->sink.is_mapped = context->writes_ahead && thread_count(context) >= THREADS_FOR_MAPPING &&
+                          suits_mapping(&job->sink);
     return true;
 }
 

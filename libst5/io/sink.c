@@ -3,13 +3,18 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/magic.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #define WRITE_BYTES (4 * MIB) /* to a system call, between which a cancel is noticed */
+#define LEAST_MAPPED MIB
 #define PAGE_BYTES 4096U
 #define HOLE_BYTES (8 * PAGE_BYTES) /* shorter ones would only fragment the file */
 
@@ -28,6 +33,13 @@ bool open_file_sink(sink *sink, int descriptor, failure *failure)
     sink->kind = is_at_end ? TO_FILE : TO_PIPE;
     sink->origin = (u64)facts.st_size;
     return true;
+}
+
+bool suits_mapping(const sink *sink)
+{
+    struct statfs system;
+    return sink->kind == TO_FILE && (fcntl(sink->descriptor, F_GETFL) & O_ACCMODE) == O_RDWR &&
+           fstatfs(sink->descriptor, &system) == 0 && system.f_type == TMPFS_MAGIC;
 }
 
 bool has_room(const sink *sink, u64 end, failure *failure)
@@ -66,12 +78,37 @@ static void drop_signals(const sigset_t *before, bool may_be_raised)
     errno = error;
 }
 
+/* The last byte grows the file. The kernel then copies into the mapping, so that a full or cut file
+ * gives a short count, and no SIGBUS. */
+static ssize_t write_mapped(int descriptor, const u8 *bytes, size_t size, off_t position)
+{
+    const size_t lead = (size_t)position % (size_t)getpagesize();
+    if (pwrite(descriptor, bytes + size - 1, 1, position + (off_t)size - 1) != 1)
+        return -1;
+    u8 *pages = mmap(NULL, lead + size, PROT_WRITE, MAP_SHARED, descriptor, position - (off_t)lead);
+    if (pages == MAP_FAILED)
+        return -1;
+    const ssize_t part = process_vm_writev(getpid(), &(struct iovec){(void *)bytes, size}, 1,
+                                           &(struct iovec){pages + lead, size}, 1, 0);
+    (void)munmap(pages, lead + size);
+    return part;
+}
+
+/* Where mapping fails, the plain write works or says why. */
+static ssize_t write_file(const sink *sink, u64 offset, const u8 *bytes, size_t size)
+{
+    const off_t position = (off_t)(sink->origin + offset);
+    const ssize_t part = sink->is_mapped && size >= LEAST_MAPPED
+                             ? write_mapped(sink->descriptor, bytes, size, position)
+                             : -1;
+    return part > 0 ? part : pwrite(sink->descriptor, bytes, size, position);
+}
+
 static ssize_t write_quietly(const sink *sink, u64 offset, const u8 *bytes, size_t size)
 {
     const sigset_t before = hold_signals();
-    const ssize_t part = sink->kind == TO_FILE
-                             ? pwrite(sink->descriptor, bytes, size, (off_t)(sink->origin + offset))
-                             : write(sink->descriptor, bytes, size);
+    const ssize_t part = sink->kind == TO_FILE ? write_file(sink, offset, bytes, size)
+                                               : write(sink->descriptor, bytes, size);
     drop_signals(&before, part != (ssize_t)size);
     return part;
 }

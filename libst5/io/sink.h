@@ -19,8 +19,9 @@ typedef struct sink {
     cl_mem buffer;
     device_port *port;
     int descriptor;
-    bool writes_ahead; /* these two for a file */
+    bool writes_ahead; /* these three for a file */
     bool is_sparse;
+    bool is_mapped;
     lend_fn *lend; /* only a decoder has a lender */
     filled_fn *filled;
     st5_output_fn *output;
@@ -36,6 +37,8 @@ INLINE bool needs_order(const sink *sink)
 }
 
 bool open_file_sink(sink *sink, int descriptor, failure *failure);
+/* Writes to one file take turns. If it is in memory, threads that map its pages are faster. */
+bool suits_mapping(const sink *sink);
 /* Sizes a file to the `size` bytes that are good, and leaves its position there. */
 bool close_sink(const sink *sink, u64 size, bool is_whole, failure *failure);
 
