@@ -119,7 +119,7 @@ void bench_workers(void);
 void bench_bwt(void);
 void bench_hard(void);
 void bench_batches(void);
-void bench_tiny(void);
+void bench_earlier(void);
 void bench_full(void);
 void bench_full_host(void);
 void bench_pipes(void);

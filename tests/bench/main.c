@@ -18,7 +18,7 @@ static const struct {
               {"sizes", bench_sizes, false},      {"scale", bench_scale, false},
               {"tuning", bench_tuning, false},    {"workers", bench_workers, false},
               {"bwt", bench_bwt, true},           {"hard", bench_hard, false},
-              {"batches", bench_batches, true},   {"tiny", bench_tiny, true},
+              {"batches", bench_batches, true},   {"earlier", bench_earlier, false},
               {"full", bench_full, true},         {"full-host", bench_full_host, true},
               {"pipes", bench_pipes, true},       {"reader", bench_reader, true},
               {"tree", bench_tree, false},        {"sparse", bench_sparse, false}};

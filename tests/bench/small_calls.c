@@ -1,4 +1,4 @@
-/* Many small buffers, in a batch and one at a time. */
+/* Many small buffers in a batch, and many small reads. */
 #include "bench.h"
 
 #include <stdlib.h>
@@ -120,36 +120,6 @@ void bench_batches(void)
             time_in_cl_mem(&test);
         free(test.packed);
         free(test.items);
-    }
-}
-
-/* EARLIER is the path of another release's libst5.so. */
-void bench_tiny(void)
-{
-    const blob input = load_input(KIB);
-    row rows[2] = {new_row(device_name("host"), KIB, "compress-1K-earlier"),
-                   new_row(device_name("host"), KIB, "compress-1K")};
-    __typeof__(st5_create) *const creates[] = {peer_function("EARLIER", "st5_create"), st5_create};
-    for (u32 i = !creates[0]; i < 2; i++) {
-        frame_call *call =
-            i ? st5_compress : (frame_call *)peer_function("EARLIER", "st5_compress");
-        st5_context *context = creates[i]();
-        u8 packed[2 * KIB];
-        u8 restored[KIB];
-        size_t size = 0;
-        for (u32 run = 0; run < 5; run++) {
-            const double start = seconds_now();
-            for (u32 k = 0; k < 200; k++)
-                (void)call(context, input.bytes, KIB, packed, sizeof packed, &size);
-            keep_best(&rows[i], start);
-        }
-        rows[i].bytes *= 200;
-        rows[i].archive_bytes = 200 * size;
-        st5_context *reader = new_context("host");
-        expect_ok(reader, st5_decompress(reader, packed, size, restored, KIB, &size));
-        expect_same(rows[i].name, restored, size, input.bytes, KIB);
-        st5_destroy(reader);
-        print_row(&rows[i], i ? &rows[0] : NULL);
     }
 }
 
