@@ -96,8 +96,12 @@ INLINE u32 team_scan(LOCAL u32 *shared, u32 value, u32 *total)
 
 #endif
 
+/* The two stretches must not overlap. */
 INLINE void team_copy(GLOBAL u8 *target, u32 to, const GLOBAL u8 *source, u32 from, u32 size)
 {
+#ifndef __OPENCL_VERSION__
+    memcpy(target + to, source + from, size);
+#else
     const u32 head = min_u32(size, (0U - to) & 7);
     const u32 tail = size - ((size - head) & 7);
     for (u32 i = item_id(); i < head; i += TEAM_ITEMS)
@@ -106,6 +110,7 @@ INLINE void team_copy(GLOBAL u8 *target, u32 to, const GLOBAL u8 *source, u32 fr
         store_u64(target, to + i, load_u64(source, from + i));
     for (u32 i = tail + item_id(); i < size; i += TEAM_ITEMS)
         target[to + i] = source[from + i];
+#endif
 }
 
 /* The slice of a work-group, in a grid of `slices` groups to each segment. */

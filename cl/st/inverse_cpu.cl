@@ -186,18 +186,18 @@ INLINE void walk_block(const GLOBAL u32 *restrict rows, GLOBAL context_header *r
                        const GLOBAL u8 *restrict first_bytes, u32 index, u32 size,
                        GLOBAL u8 *restrict out)
 {
-    u32 context = rows[index];
-    for (u32 position = size; position-- > 0;) {
-        if (position % WALK_BYTES == 0 && position > 0 && is_cancelled())
-            return;
-        out[position] = first_bytes[context / 256];
-        GLOBAL context_header *header = headers + context;
-        const u32 moves = header->cursor > 0;
-        const u32 cursor = header->cursor - moves;
-        context = header->link;
-        fetch_early(rows + cursor - 8);
-        header->cursor = cursor;
-        header->link = context ^ ((context ^ rows[cursor]) & (0 - moves));
+    u64 context = rows[index]; /* widening it in the loop would lengthen each step */
+    for (u32 position = size; position > 0 && !is_cancelled();) {
+        for (const u32 pause = position - min_u32(position, WALK_BYTES); position > pause;) {
+            out[--position] = first_bytes[context / 256];
+            GLOBAL context_header *header = headers + context;
+            const u32 moves = header->cursor > 0;
+            const u32 cursor = header->cursor - moves;
+            context = header->link;
+            fetch_early(rows + cursor - 8);
+            header->cursor = cursor;
+            header->link = (u32)context ^ (((u32)context ^ rows[cursor]) & (0 - moves));
+        }
     }
 }
 
