@@ -8,6 +8,7 @@
 #define ORDERED_BATCH_BYTES (32 * MIB)
 #define CPU_BATCH_BYTES (2 * MIB) /* matters only when segments are small */
 #define CPU_WORKER_THREADS 4U     /* more would wait on the worker's reading and hashing */
+#define THREADS_PER_SPARE 8U
 #define THREAD_AND_INDEX_BYTES MIB
 #define GUESS_FOR_PIPES (4 * GIB)
 
@@ -130,12 +131,13 @@ static void set_batch(worker_plan *plan, const workload *work, u64 workers, u64 
         (u32)min_u64(units_in(segments_in(work), plan->workers), max_u64(1, most));
 }
 
-/* One worker more than the CPUs need keeps them busy while a worker reads or writes. */
+/* Spare workers keep the CPUs busy while another reads, writes or waits for its last block. */
 static void size_for_cpu(worker_plan *plan, const workload *work, u32 threads)
 {
     const u32 width =
         min_u32(min_u32(threads, work->segment.extent.segment_blocks), CPU_WORKER_THREADS);
-    set_batch(plan, work, divide_up(threads, width) + (threads > 1), CPU_BATCH_BYTES);
+    const u32 spare = max_u32(threads > 1, threads / THREADS_PER_SPARE);
+    set_batch(plan, work, divide_up(threads, width) + spare, CPU_BATCH_BYTES);
     const u32 each = max_u32(width, divide_up(threads, plan->workers));
     plan->traits.threads =
         (u32)min_u64(each, units_in(batch_bytes(&plan->batch.extent), 2 * SLICE_BYTES));

@@ -1,7 +1,7 @@
 #include "schedule/transfer.h"
 
 #define MAX_GAP (64 * KIB)       /* that travels along, to save a copy */
-#define LEAST_DIRECT (256 * KIB) /* of pinned memory that is worth a copy of its own */
+#define LEAST_DIRECT (256 * KIB) /* that is worth a copy of its own */
 
 transfer begin_transfer(worker *worker, const task *end)
 {
@@ -14,6 +14,12 @@ transfer begin_transfer(worker *worker, const task *end)
 static queue *queue_of(const transfer *transfer)
 {
     return transfer->worker->batch.queue;
+}
+
+/* Whether memory needs no staging. */
+static bool is_direct(const transfer *transfer, bool is_pinned, size_t size)
+{
+    return (is_pinned || !transfer->worker->plan.traits.wants_pinned) && size >= LEAST_DIRECT;
 }
 
 static bool has_staging(transfer *transfer)
@@ -94,7 +100,7 @@ bool upload(transfer *transfer, const source *source, piece input, buffer to, u3
         bytes = (u8 *)to.handle + offset;
         if (!read_piece(source, input, (u8 *)to.handle + offset, failure))
             return false;
-    } else if (source->is_pinned && input.size >= LEAST_DIRECT) {
+    } else if (bytes && is_direct(transfer, source->is_pinned, input.size)) {
         end_upload(transfer);
         queue_write(queue, to, offset, bytes, input.size);
         queue_flush(queue);
@@ -124,9 +130,11 @@ void copy_result(const worker *worker, const task *task, u64 offset)
                result.buffer, result.start, result.end - result.start);
 }
 
-static bool goes_direct(const task *task, buffer_span result)
+static bool goes_direct(const transfer *transfer, const task *task, buffer_span result)
 {
-    return task->job->sink.is_pinned && result.end - result.start >= LEAST_DIRECT;
+    const sink *sink = &task->job->sink;
+    return sink->kind == TO_MEMORY &&
+           is_direct(transfer, sink->is_pinned, result.end - result.start);
 }
 
 /* Asks for the part that starts at `start` in a task's result, and those that fit after it. */
@@ -154,7 +162,7 @@ static void request_following(transfer *transfer, const task *task)
         const buffer_span result = result_of(transfer->worker, task);
         if (result.end <= end)
             continue;
-        if (!goes_direct(task, result))
+        if (!goes_direct(transfer, task, result))
             request_part(transfer, task, max_u64(result.start, end));
         return;
     }
@@ -197,7 +205,7 @@ const u8 *download(transfer *transfer, const task *task, u8 *target, u64 *hash, 
     worker *worker = transfer->worker;
     const buffer_span result = result_of(worker, task);
     const size_t size = result.end - result.start;
-    if (target && goes_direct(task, result)) {
+    if (target && goes_direct(transfer, task, result)) {
         queue_read(queue_of(transfer), result.buffer, result.start, target, size);
         if (!queue_finish(queue_of(transfer)))
             return NULL;
