@@ -140,15 +140,6 @@ static void read_ahead(st5_reader *reader)
         (void)start_job(reader, start, content_size(reader), &(failure){0});
 }
 
-/* Another core wrote the segment, and the hardware does not fetch ahead across pages. */
-static void fetch_following(const cache_slot *slot, u64 position, size_t size)
-{
-    const u8 *next = (const u8 *)slot->content.bytes + (position - slot->offset);
-    for (size_t done = 0; done < min_u64(min_u64(size, 4 * KIB), slot_end(slot) - position);
-         done += 64)
-        __builtin_prefetch(next + done, 0, 2);
-}
-
 st5_status st5_reader_read(st5_reader *reader, void *out, size_t size, size_t *got)
 {
     if (got)
@@ -175,7 +166,6 @@ st5_status st5_reader_read(st5_reader *reader, void *out, size_t size, size_t *g
         const size_t part = min_u64(size - *got, slot_end(slot) - reader->position);
         memcpy((u8 *)out + *got, (u8 *)slot->content.bytes + (reader->position - slot->offset),
                part);
-        fetch_following(slot, reader->position + part, part);
         *got += part;
         reader->position += part;
     }
