@@ -3,19 +3,35 @@
  * serves all three. Rotation 0 is followed through the passes to find the primary index. */
 #include "common/platform.h"
 
-/* Fills both arrays with where each pair's bucket starts, and `firsts` likewise for bytes. A
- * small block visits only the rows of the bytes that it holds. */
-INLINE void find_buckets(const GLOBAL u8 *text, u32 size, GLOBAL u32 *late, GLOBAL u32 *early,
-                         u32 *firsts)
+/* Lists the bytes that a small block holds, in order, or all bytes. Returns how many. */
+INLINE u32 find_alphabet(const GLOBAL u8 *text, u32 size, u8 *letters)
 {
-    const bool is_small = size < 4096;
+    const bool is_small = size < 2 * BIGRAMS;
     for (u32 byte = 0; byte < 256; byte++)
-        firsts[byte] = !is_small;
+        letters[byte] = !is_small;
     for (u32 i = 0; is_small && i < size; i++)
-        firsts[text[i]] = 1;
-    for (u32 byte = 0; byte < 256; byte++)
-        for (u32 next = 0; firsts[byte] && next < 256; next++)
-            late[byte << 8 | next] = early[byte << 8 | next] = 0;
+        letters[text[i]] = 1;
+    u32 count = 0;
+    for (u32 byte = 0; byte < 256; byte++) {
+        const u32 is_held = letters[byte];
+        letters[count] = (u8)byte;
+        count += is_held;
+    }
+    return count;
+}
+
+/* Fills both arrays with where each pair's bucket starts, and `firsts` likewise for bytes. Only
+ * the block's alphabet is visited, or the buckets would take longer than a small block's sort. */
+INLINE void find_buckets(const GLOBAL u8 *text, u32 size, GLOBAL u32 *restrict late,
+                         GLOBAL u32 *restrict early, u32 *restrict firsts)
+{
+    u8 letters[256];
+    const u32 letter_count = find_alphabet(text, size, letters);
+    for (u32 a = 0; a < letter_count; a++) {
+        const u32 row = (u32)letters[a] << 8;
+        for (u32 b = 0; b < letter_count; b++)
+            late[row | letters[b]] = early[row | letters[b]] = 0;
+    }
 
     /* Alternate counters, so that a run does not wait on its own increments. */
     u32 i = 0;
@@ -27,10 +43,10 @@ INLINE void find_buckets(const GLOBAL u8 *text, u32 size, GLOBAL u32 *late, GLOB
         late[(u32)text[i] << 8 | text[(i + 1) % size]]++;
 
     u32 start = 0;
-    for (u32 byte = 0; byte < 256; byte++) {
-        const u32 end = firsts[byte] ? 256 : 0;
-        firsts[byte] = start;
-        for (u32 pair = byte << 8; pair < (byte << 8) + end; pair++) {
+    for (u32 a = 0; a < letter_count; a++) {
+        firsts[letters[a]] = start;
+        for (u32 b = 0; b < letter_count; b++) {
+            const u32 pair = (u32)letters[a] << 8 | letters[b];
             const u32 count = late[pair] + early[pair];
             late[pair] = early[pair] = start;
             start += count;
