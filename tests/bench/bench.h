@@ -124,6 +124,7 @@ void bench_full(void);
 void bench_full_host(void);
 void bench_pipes(void);
 void bench_reader(void);
+void bench_cancel(void);
 void bench_tree(void);
 void bench_sparse(void);
 void bench_cpu(void);

@@ -1,5 +1,6 @@
 /* This release against an earlier one, whose build folder is EARLIER. The two take turns, so that
- * a shared machine's moods fall on both. Each has its default options and its own archives. */
+ * a shared machine's moods fall on both. Each has its default options and its own archives.
+ * A call's row has its median time, and a command's its best of three. */
 #include "bench.h"
 
 #include <dlfcn.h>
@@ -8,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#define MAX_TURNS 1000U
 
 typedef struct release {
     __typeof__(st5_create) *create;
@@ -36,7 +39,8 @@ typedef struct side {
     u8 *content;
     u8 *archive;
     size_t archive_size;
-    row row;
+    u32 turns;
+    double seconds[MAX_TURNS];
 } side;
 
 static void *find(void *library, const char *name)
@@ -88,7 +92,13 @@ static void take_turn(side *side, const call_case *test, size_t size, size_t roo
                          NULL)
             : side->call(side->context, side->content, size, side->archive, room, NULL))
         die("%s failed", test->name);
-    keep_best(&side->row, start);
+    side->seconds[side->turns++] = seconds_now() - start;
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const double difference = *(const double *)left - *(const double *)right;
+    return (difference > 0) - (difference < 0);
 }
 
 static void compare_calls(const release releases[2], const call_case *test)
@@ -97,9 +107,9 @@ static void compare_calls(const release releases[2], const call_case *test)
     st5_context *checker = new_context("auto");
     const size_t room = st5_bound(checker, input.size);
     side sides[2];
+    row rows[2];
     for (u32 i = 0; i < 2; i++) {
         sides[i] = open_side(&releases[i], test, &input, room);
-        sides[i].row = new_row(machine_name(), input.size, i ? "%s" : "%s-earlier", test->name);
         if (test->operation == ST5_DECOMPRESS)
             memset(sides[i].content, 0, input.size);
     }
@@ -111,7 +121,10 @@ static void compare_calls(const release releases[2], const call_case *test)
                       st5_decompress(checker, sides[i].archive, sides[i].archive_size,
                                      memset(sides[i].content, 0, input.size), input.size, NULL));
         expect_same(test->name, sides[i].content, input.size, input.bytes, input.size);
-        print_row(&sides[i].row, i ? &sides[0].row : NULL);
+        qsort(sides[i].seconds, test->turns, sizeof(double), by_time);
+        rows[i] = new_row(machine_name(), input.size, i ? "%s" : "%s-earlier", test->name);
+        rows[i].seconds = sides[i].seconds[test->turns / 2];
+        print_row(&rows[i], i ? &rows[0] : NULL);
         releases[i].destroy(sides[i].context);
         if (!test->is_pinned) {
             free(sides[i].content);
@@ -164,16 +177,17 @@ static void compare_commands(const release releases[2], const char *devices, siz
 
 void bench_earlier(void)
 {
-    static const call_case on_cpu[] = {{"compress-1K", "auto", ST5_COMPRESS, 6, 0, 1000, false},
-                                       {"transform-host", "host", ST5_TRANSFORM, 6, 4, 7, false},
-                                       {"compress-host", "host", ST5_COMPRESS, 6, 4, 7, false},
-                                       {"decompress-host", "host", ST5_DECOMPRESS, 6, 4, 5, false},
-                                       {"transform-pocl", "cpu", ST5_TRANSFORM, 6, 2, 5, false}};
+    static const call_case on_cpu[] = {
+        {"compress-1K", "auto", ST5_COMPRESS, 6, 0, MAX_TURNS, false},
+        {"transform-host", "host", ST5_TRANSFORM, 6, 4, 11, false},
+        {"compress-host", "host", ST5_COMPRESS, 6, 4, 5, false},
+        {"decompress-host", "host", ST5_DECOMPRESS, 6, 4, 7, false},
+        {"transform-pocl", "cpu", ST5_TRANSFORM, 6, 2, 11, false}};
     static const call_case on_gpu[] = {
         {"transform-pinned", "gpu", ST5_TRANSFORM, 6, 8, 11, true},
         {"transform-memory", "gpu", ST5_TRANSFORM, 6, 8, 11, false},
         {"compress-memory", "gpu", ST5_COMPRESS, 6, 8, 11, false},
-        {"decompress-memory-level-4", "auto", ST5_DECOMPRESS, 4, 32, 4, false}};
+        {"decompress-memory-level-4", "auto", ST5_DECOMPRESS, 4, 32, 5, false}};
     const char *folder = peer_path("EARLIER");
     if (!folder)
         return;

@@ -21,7 +21,8 @@ static const struct {
               {"batches", bench_batches, true},   {"earlier", bench_earlier, false},
               {"full", bench_full, true},         {"full-host", bench_full_host, true},
               {"pipes", bench_pipes, true},       {"reader", bench_reader, true},
-              {"tree", bench_tree, false},        {"sparse", bench_sparse, false}};
+              {"tree", bench_tree, false},        {"sparse", bench_sparse, false},
+              {"cancel", bench_cancel, false}};
 
 /* In a process of its own, so that no group finds a device already started or short of memory. */
 static bool run_group(size_t group)
