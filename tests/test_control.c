@@ -114,6 +114,51 @@ static void *cancel_until_it_returns(void *context)
     return NULL;
 }
 
+static struct {
+    st5_context *context;
+    opencl_calls real;
+    u32 walks;
+} watched;
+
+static cl_int count_walk(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                         const size_t *offset, const size_t *items, const size_t *group,
+                         cl_uint waits, const cl_event *events, cl_event *event)
+{
+    char name[64] = "";
+    (void)clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    watched.walks += strcmp(name, "walk_blocks") == 0;
+    return (watched.real.clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, items, group,
+                                                 waits, events, event);
+}
+
+static cl_int cancel_while_asleep(cl_event event, cl_event_info key, size_t size, void *answer,
+                                  size_t *answer_size)
+{
+    st5_cancel(watched.context);
+    return (watched.real.clGetEventInfo)(event, key, size, answer, answer_size);
+}
+
+/* A driver cannot take back what it has been given. */
+START_TEST(a_cancel_finds_little_of_a_walk_queued)
+{
+    const bytes column = make_data(PROSE, 4 * (size_t)WALK_BYTES);
+    const bytes out = new_bytes(column.size);
+    st5_context *context = watched.context = open_opencl(KIB);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SHAPE, ST5_SHAPE_PORTABLE));
+    EXPECT_OK(context, st5_inverse_block(context, column.data, 9, out.data, 9, 0));
+    watched.real = opencl_table;
+    opencl_table.clEnqueueNDRangeKernel = count_walk;
+    opencl_table.clGetEventInfo = cancel_while_asleep;
+    EXPECT_STATUS(context,
+                  st5_inverse_block(context, column.data, column.size, out.data, out.size, 0),
+                  ST5_ERROR_CANCELLED);
+    ck_assert_uint_eq(watched.walks, 2);
+    free(column.data);
+    free(out.data);
+    st5_destroy(context);
+}
+END_TEST
+
 /* The pipes never end, so only the cancel lets these calls return. */
 START_TEST(another_thread_cancels_a_call_that_waits)
 {
@@ -297,6 +342,7 @@ Suite *control_suite(void)
     tcase_add_loop_test(tests, all_that_was_flushed_can_be_decoded, 0, 3);
     tcase_add_loop_test(tests, a_finished_segment_does_not_wait_for_more_input, 0, 2);
     tcase_add_loop_test(tests, a_decoder_says_where_frames_end_and_can_stop_there, 0, 2);
+    tcase_add_test(tests, a_cancel_finds_little_of_a_walk_queued);
     tcase_add_loop_test(tests, another_thread_cancels_a_call_that_waits, 0, 4);
     tcase_add_loop_test(tests, a_full_disk_fails_while_the_producer_is_idle, 0, 2);
     tcase_add_test(tests, a_file_is_a_prefix_at_every_moment);

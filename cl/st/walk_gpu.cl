@@ -5,11 +5,8 @@
  * and then keeps each block's link between launches. */
 KERNEL(1)
 walk_blocks(const GLOBAL u32 *restrict all_links, GLOBAL context_header *restrict all_headers,
-            const GLOBAL block_span *blocks, GLOBAL u32 *states, u32 done,
-            const GLOBAL u32 *is_stopped, GLOBAL u8 *restrict out)
+            const GLOBAL block_span *blocks, GLOBAL u32 *states, u32 done, GLOBAL u8 *restrict out)
 {
-    if (*is_stopped)
-        return;
     const block_span block = blocks[group_id()];
     const GLOBAL u32 *links = all_links + block.start;
     GLOBAL context_header *headers = all_headers + block.start;

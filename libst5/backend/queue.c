@@ -85,10 +85,10 @@ void queue_flush(queue *queue)
         queue->backend->flush(queue);
 }
 
-void queue_sleep(queue *queue, buffer stop)
+void queue_pace(queue *queue)
 {
-    if (!is_host(queue))
-        queue->backend->sleep(queue, stop.handle);
+    if (!is_host(queue) && is_healthy(queue))
+        queue->backend->pace(queue);
 }
 
 bool queue_finish(queue *queue)

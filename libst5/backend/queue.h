@@ -49,7 +49,7 @@ typedef struct queue_backend {
     /* The rest are NULL on the host, where nothing is asynchronous or foreign. */
     u8 *(*staging)(queue *queue, size_t size);
     void (*flush)(queue *queue);
-    void (*sleep)(queue *queue, void *stop);
+    void (*pace)(queue *queue);
     void (*finish)(queue *queue);
 } queue_backend;
 
@@ -99,9 +99,9 @@ void queue_launch(queue *queue, kernel_id kernel, u32 groups, const argument *ar
 
 /* Starts the work without waiting for it. */
 void queue_flush(queue *queue);
-/* Sleeps through long work, before a queue_finish(), in which NVIDIA's driver spins a core. If the
- * call is cancelled meanwhile, it sets the first word of `stop`, at which those kernels give up. */
-void queue_sleep(queue *queue, buffer stop);
+/* Call after each of a row of long launches. It sleeps until the work before its last call is done.
+ * So a cancel has two at most to wait for, and NVIDIA's driver spins no core in queue_finish(). */
+void queue_pace(queue *queue);
 /* Waits, also after a failure. Returns whether all went well. */
 bool queue_finish(queue *queue);
 /* The same, but it hands over its failure, and so can be used again. */

@@ -23,6 +23,11 @@ void plan_st5_inverse(stage_plan *plan)
     need(plan, HEADERS, sizeof(context_header) * batch_bytes(extent), WALKING, WALKING);
 }
 
+static bool is_walk_long(const stage_run *run)
+{
+    return run->queue->traits.shape != ST5_SHAPE_CPU && run->largest_block >= SLICE_BYTES;
+}
+
 /* INPUT holds the column, then each context's first byte, and then the result. */
 static void invert_on_gpu(stage_run *run)
 {
@@ -34,7 +39,6 @@ static void invert_on_gpu(stage_run *run)
     radix_pass(run, launch_sort_rows, (planes){at[INPUT], at[INPUT]},
                (planes){.low = at[SORTED_ROWS]}, (digit_place){at[INPUT], 1, 0, 0});
     queue_fill(queue, at[CONTEXT_COUNTS], 0, groups * sizeof(u32));
-    queue_fill(queue, at[TICKETS], 0, sizeof(u32));
     launch_mark_contexts(queue, groups, at[SORTED_ROWS], at[INPUT], at[BLOCKS], tiles, at[STRIPS],
                          at[CONTEXT_COUNTS]);
     launch_number_contexts(queue, groups, at[CONTEXT_COUNTS], at[BLOCKS], tiles, at[STRIPS]);
@@ -42,9 +46,12 @@ static void invert_on_gpu(stage_run *run)
                        at[INPUT]);
     launch_write_headers(queue, groups, at[LINKS], at[STRIPS], at[INPUT], at[BLOCKS], tiles,
                          at[HEADERS]);
-    for (u32 done = 0; done < run->largest_block; done += WALK_BYTES)
+    for (u32 done = 0; done < run->largest_block; done += WALK_BYTES) {
         launch_walk_blocks(queue, run->block_count, at[LINKS], at[HEADERS], at[BLOCKS], at[INDICES],
-                           done, at[TICKETS], at[INPUT]);
+                           done, at[INPUT]);
+        if (is_walk_long(run))
+            queue_pace(queue);
+    }
 }
 
 void invert_st5(stage_run *run)
@@ -61,6 +68,6 @@ void invert_st5(stage_run *run)
         invert_on_gpu(run);
     }
     end_inverting(run);
-    if (queue->traits.shape != ST5_SHAPE_CPU && run->largest_block >= SLICE_BYTES)
-        queue_sleep(queue, at[TICKETS]);
+    if (is_walk_long(run))
+        queue_pace(queue);
 }

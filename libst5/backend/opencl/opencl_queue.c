@@ -15,6 +15,7 @@ typedef struct opencl_queue {
     size_t group_items[KERNEL_COUNT];
     pinned staging;
     held_copies copies;
+    cl_event marker; /* of the last queue_pace() */
 } opencl_queue;
 
 /* The handle, for work that must follow all that was asked for. */
@@ -145,26 +146,23 @@ static void opencl_finish(queue *queue)
 }
 
 /* An error is left for the finish that follows. NVIDIA's driver reports the events of all queues in
- * the order of their making, so sleeping before a queue's last work would stall it behind others.
- */
-static void opencl_sleep(queue *queue, void *stop)
+ * the order of their making, so a queue with nothing after its marker would stall behind others. */
+static void opencl_pace(queue *queue)
 {
-    cl_event marker;
-    if (clEnqueueMarkerWithWaitList(in_order(queue), 0, NULL, &marker) != CL_SUCCESS)
-        return;
+    opencl_queue *opencl = (opencl_queue *)queue;
+    cl_event earlier = opencl->marker;
+    if (clEnqueueMarkerWithWaitList(in_order(queue), 0, NULL, &opencl->marker) != CL_SUCCESS)
+        opencl->marker = NULL;
     opencl_flush(queue);
+    if (!earlier)
+        return;
     cl_int state;
     while (!has_failed(&queue->failure) &&
-           clGetEventInfo(marker, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) ==
+           clGetEventInfo(earlier, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) ==
                CL_SUCCESS &&
            state > CL_COMPLETE && !*queue->is_cancelled)
         (void)nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-    /* From another queue, so that it overtakes. If it arrives late, the work only runs on. */
-    const u32 word = 1;
-    if (*queue->is_cancelled && stop)
-        (void)clEnqueueWriteBuffer(((opencl_queue *)queue)->device->queue, stop, CL_TRUE, 0,
-                                   sizeof word, &word, 0, NULL, NULL);
-    (void)clReleaseEvent(marker);
+    (void)clReleaseEvent(earlier);
 }
 
 static void opencl_destroy(queue *queue)
@@ -176,6 +174,8 @@ static void opencl_destroy(queue *queue)
     }
     unpin_memory(&opencl->staging);
     release_copies(&opencl->copies);
+    if (opencl->marker)
+        (void)clReleaseEvent(opencl->marker);
     for (u32 id = 0; id < KERNEL_COUNT; id++)
         if (opencl->kernels[id])
             (void)clReleaseKernel(opencl->kernels[id]);
@@ -195,7 +195,7 @@ queue *create_opencl_queue(const device *device, const program *program, failure
                                           .destroy = opencl_destroy,
                                           .copy = opencl_copy,
                                           .flush = opencl_flush,
-                                          .sleep = opencl_sleep,
+                                          .pace = opencl_pace,
                                           .finish = opencl_finish};
     opencl_queue *opencl = allocate(1, sizeof *opencl, failure);
     if (!opencl)
