@@ -22,15 +22,23 @@ static u64 least_for_job(const st5_reader *reader)
     return 0;
 }
 
-/* Segments in flight are in the cache too, so it needs room for one for each thread, and the
- * reader's. */
+/* Segments in flight are in the cache too: one for each thread, or two if they feed a GPU. The
+ * reader holds two more. */
+static u32 usual_segments(const st5_context *context)
+{
+    const bool may_use_gpu =
+        context->choice != CHOOSE_HOST && context->choice != CHOOSE_CPU && may_have_gpu();
+    const u32 threads = thread_count(context);
+    return max_u32(threads, may_use_gpu * 2 * min_u32(threads, GPU_WORKERS)) + 2;
+}
+
 static bool share_memory(st5_reader *reader, failure *failure)
 {
     st5_context *context = reader->context;
     const u64 limit = context->memory_limit;
     const u64 segment = reader->index.largest_segment;
     const u64 usual = max_u64(LEAST_USUAL_CACHE,
-                              (u64)(thread_count(context) + 2) *
+                              (u64)usual_segments(context) *
                                   (segment ? segment : segment_size_for(ST5_MAX_BLOCK_SIZE / 64)));
     const u64 share = usual_budget(context) / 4;
     u64 capacity = context->cache_bytes ? context->cache_bytes : min_u64(usual, share);

@@ -73,7 +73,8 @@ bool survey_work(pipeline *pipeline)
         .hole_bytes = pipeline->decodes ? 0 : min_u64(size, job->source.hole_bytes),
         .holds_input = !can_seek(&job->source),
         .stays_on_device = job->source.kind == FROM_DEVICE,
-        .is_ordered = job->is_ordered || job->sink.kind == TO_LENDER};
+        .is_ordered = job->is_ordered,
+        .is_lent = job->sink.kind == TO_LENDER};
     pipeline->claimed_content = 0;
     pipeline->has_run_dry = pipeline->is_watched = false;
     pipeline->ends_round = pipeline->retires_host = false;

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#define GPU_WORKERS 16U
 #define GPU_WORKERS_WITH_LARGE_BATCHES 8U
 #define RESIDENT_BATCH_BYTES (128 * MIB)
 #define ORDERED_BATCH_BYTES (32 * MIB)

@@ -4,6 +4,8 @@
 
 #include "schedule/context.h"
 
+#define GPU_WORKERS 16U
+
 /* What is left of a call. */
 typedef struct workload {
     batch_plan segment; /* a batch of one that holds any of the segments that are expected */
@@ -13,7 +15,8 @@ typedef struct workload {
     u64 hole_bytes;   /* of those, which cost next to nothing */
     bool holds_input; /* the source cannot seek, so a worker keeps its batch's input */
     bool stays_on_device;
-    bool is_ordered;
+    bool is_ordered; /* it is written in order */
+    bool is_lent;    /* it is restored into a reader's cache, and read from there in order */
 } workload;
 
 /* For workers that are alike. */

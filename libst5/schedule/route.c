@@ -209,7 +209,8 @@ static void add_host_then_device(call_round *round, u64 least, bool takes_cpu)
     const u64 half_done = (u64)round->started * rest.segment.extent.stride / 2;
     const u64 share =
         host_share(&rest, claimed - min_u64(claimed, half_done), seconds_now() - started);
-    const bool host_goes_on = is_serial_on_gpu(&rest) && !rest.is_ordered && is_known;
+    const bool host_goes_on =
+        is_serial_on_gpu(&rest) && !rest.is_ordered && !rest.is_lent && is_known;
     if (claimed == UINT64_MAX || (is_known && rest.size <= claimed + share))
         return;
     rest.size -= is_known ? claimed + (host_goes_on ? share : 0) : 0;
