@@ -4,6 +4,10 @@
 
 #include <unistd.h>
 
+#define FETCHED_PAGES ((size_t)8)
+#define PAGE_BYTES 4096U
+#define LINE_BYTES 64U
+
 static u64 content_size(const st5_reader *reader)
 {
     return can_seek(&reader->source) ? reader->index.content_size : ST5_UNKNOWN_SIZE;
@@ -140,6 +144,24 @@ static void read_ahead(st5_reader *reader)
         (void)start_job(reader, start, content_size(reader), &(failure){0});
 }
 
+/* Short reads are bound by how fast one core draws from memory, and it draws half again as fast
+ * from several pages at once. So a read fetches as much as it took, a part from each of the next
+ * pages. Fetching them one after another is slower than fetching nothing. */
+static void fetch_following(const cache_slot *slot, size_t start, size_t size)
+{
+    const size_t reach = FETCHED_PAGES * PAGE_BYTES;
+    const size_t step = FETCHED_PAGES * LINE_BYTES;
+    if (size > reach || start + size + reach + PAGE_BYTES > slot->content.size)
+        return;
+    for (size_t at = round_up(start, step); at < start + size; at += step) {
+        const u8 *page = (const u8 *)slot->content.bytes + at - at % PAGE_BYTES;
+        for (size_t k = 0; k < FETCHED_PAGES; k++)
+            __builtin_prefetch(page + reach - k * PAGE_BYTES +
+                                   (k * PAGE_BYTES + at % PAGE_BYTES) / FETCHED_PAGES,
+                               0, 2);
+    }
+}
+
 st5_status st5_reader_read(st5_reader *reader, void *out, size_t size, size_t *got)
 {
     if (got)
@@ -166,6 +188,7 @@ st5_status st5_reader_read(st5_reader *reader, void *out, size_t size, size_t *g
         const size_t part = min_u64(size - *got, slot_end(slot) - reader->position);
         memcpy((u8 *)out + *got, (u8 *)slot->content.bytes + (reader->position - slot->offset),
                part);
+        fetch_following(slot, reader->position - slot->offset, part);
         *got += part;
         reader->position += part;
     }
