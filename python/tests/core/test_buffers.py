@@ -238,7 +238,8 @@ def test_an_opencl_device_does_the_work_and_says_so(caplog):
     assert device.name in caplog.text
 
 
-def test_it_works_with_no_opencl_driver(tmp_path):
+def test_it_works_with_no_opencl_driver(tmp_path, monkeypatch):
+    monkeypatch.delenv("OCL_ICD_FILENAMES", raising=False)
     program = """
         import st5
         assert st5.decompress(st5.compress(b"abc" * 999)) == b"abc" * 999
