@@ -67,11 +67,13 @@ typedef struct cl_image_desc {
 #define CL_MAP_WRITE (1 << 1)
 #define CL_MEM_ALLOC_HOST_PTR (1 << 4)
 #define CL_MEM_CONTEXT 0x1106
+#define CL_MEM_FLAGS 0x1101
 #define CL_MEM_OBJECT_ALLOCATION_FAILURE (-4)
 #define CL_MEM_OBJECT_IMAGE1D_BUFFER 0x10F6
 #define CL_MEM_READ_ONLY (1 << 2)
 #define CL_MEM_READ_WRITE (1 << 0)
 #define CL_MEM_SIZE 0x1102
+#define CL_MEM_WRITE_ONLY (1 << 1)
 #define CL_OUT_OF_HOST_MEMORY (-6)
 #define CL_OUT_OF_RESOURCES (-5)
 #define CL_PLATFORM_NAME 0x0902
