@@ -1,4 +1,5 @@
 # Draws size against speed, as SVG, from the rows of the benchmark's levels and peers groups.
+# -v machine=... names it in the title.
 function x_of(panel, speed) {
     return 60 + 430 * panel + 370 * (log(speed) / log(10) - slowest) / (fastest - slowest)
 }
@@ -36,7 +37,7 @@ $1 ~ /^(un)?pack:/ {
     names[count] = substr($1, index($1, ":") + 1)
     speeds[count] = 1000 * $2
     sizes[count] = $7
-    device = $3
+    device = machine ? machine : $3
     power = int(log(speeds[count]) / log(10) + 10) - 10
     if (power < slowest) slowest = power
     if (power >= fastest) fastest = power + 1
