@@ -6,8 +6,8 @@ DRIVERS ?= mesa25 pocl7 intel mesa22
 $(BUILD)/drivers/%/run: tests/fetch_driver.sh
 	sh tests/fetch_driver.sh $* $(@D)
 
-test-driver-%: $(BUILD)/drivers/%/run $(BUILD)/st5
-	ST5=$(BUILD)/st5 sh tests/drivers.sh $* $(BUILD)/drivers/$*
+test-driver-%: $(BUILD)/drivers/%/run $(BUILD)/st5 $(BUILD)/run-tests
+	ST5=$(BUILD)/st5 RUN_TESTS=$(BUILD)/run-tests sh tests/drivers.sh $* $(BUILD)/drivers/$*
 
 test-drivers: test-standin $(DRIVERS:%=test-driver-%)
 

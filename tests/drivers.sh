@@ -1,6 +1,6 @@
 #!/bin/sh
 # Compares every mode on an OpenCL driver with the host: drivers.sh NAME FOLDER.
-# FOLDER comes from fetch_driver.sh, and $ST5 is the tool.
+# FOLDER comes from fetch_driver.sh, $ST5 is the tool, and $RUN_TESTS the suite.
 set -eu
 name=$1
 run=$2/run
@@ -75,6 +75,8 @@ else
         check_mode "$each" -z --order=full --coder=adaptive
         check_mode "$each" -z --order=full --coder=adaptive --block-size=3001
     done
+    # No command line reaches the kernel that copies between a caller's buffers.
+    count env CK_RUN_SUITE=batches CK_RUN_CASE=copies "$run" "$RUN_TESTS"
 fi
 echo "$name: $passed passed, $failed failed"
 [ "$failed" = 0 ]

@@ -389,9 +389,11 @@ Suite *batches_suite(void)
     tcase_add_test(tests, an_item_past_the_memory_limit_fails_alone);
     tcase_add_loop_test(tests, each_failure_in_a_batch_is_clean, 0, 2);
     tcase_add_loop_test(tests, device_items_need_no_access_from_the_host, 0, 2);
-    tcase_add_loop_test(tests, items_that_share_a_buffer_share_their_copies, 0, 2);
     tcase_add_loop_test(tests, each_failure_of_shared_copies_is_clean, 0, 2);
     tcase_add_test(tests, content_on_the_device_stays_there);
     tcase_add_loop_test(tests, each_failure_on_device_buffers_is_clean, 0, 2);
+    /* Apart, since `make test-drivers` runs it too. */
+    tests = add_case(suite, "copies");
+    tcase_add_loop_test(tests, items_that_share_a_buffer_share_their_copies, 0, 2);
     return suite;
 }
