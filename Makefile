@@ -12,7 +12,7 @@ CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
 
 WARNINGS := -Wall -Wextra -Wstrict-prototypes -Wmissing-prototypes -Wvla
-SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Ilibst5 -Icl -I$(BUILD)
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -Ilibst5 -Icl -I$(BUILD)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -fPIC \
 	-fvisibility=hidden -fno-lto -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
@@ -23,6 +23,8 @@ LIB_OBJECTS := $(call objects,libst5/*/*.c libst5/*/*/*.c)
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2> /dev/null || uname -m)),)
 LIB_OBJECTS += $(BUILD)/libst5/backend/host/kernels_avx2.o
 endif
+# An archive, so that the library and the command each take only what they call.
+OS_LIBRARY := $(BUILD)/os.a
 
 .PHONY: all deps demo clean
 .DELETE_ON_ERROR:
@@ -60,23 +62,29 @@ $(BUILD)/kernel_source.inc: $(wildcard cl/*.* cl/*/*)
 	@mkdir -p $(@D)
 	awk -f cl/embed.awk > $@
 
+$(OS_LIBRARY): $(call objects,os/posix/*.c os/linux/*.c)
+	@mkdir -p $(@D)
+	rm -f $@
+	$(AR) rcs $@ $^
+
 # One object whose only global names are the API's, so that none clashes with a user's.
 # Hiding the rest needs machine code, hence -fno-lto.
-$(BUILD)/libst5.a: $(LIB_OBJECTS)
+$(BUILD)/libst5.a: $(LIB_OBJECTS) $(OS_LIBRARY)
 	$(CC) -r -nostdlib $^ -o $(BUILD)/libst5.o
 	$(OBJCOPY) --localize-hidden $(BUILD)/libst5.o
 	rm -f $@
 	$(AR) rcs $@ $(BUILD)/libst5.o
 
-$(BUILD)/libst5.so: $(LIB_OBJECTS)
+$(BUILD)/libst5.so: $(LIB_OBJECTS) $(OS_LIBRARY)
 	$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(LIBS) -o $@.$(VERSION)
 	ln -sf libst5.so.$(VERSION) $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@
 
 # The program takes its grammar from the name that it is called by.
 OTHER_NAMES := st5z unst5 st5cat
+CLI_SOURCES := cli/*.c cli/*/*.c
 
-$(BUILD)/st5: $(call objects,cli/*.c) $(BUILD)/libst5.a
+$(BUILD)/st5: $(call objects,$(CLI_SOURCES)) $(BUILD)/libst5.a $(OS_LIBRARY)
 	$(LINK) $^ $(LIBS) -o $@
 	for name in $(OTHER_NAMES); do ln -sf st5 $(BUILD)/$$name || exit; done
 
@@ -96,5 +104,4 @@ clean:
 	rm -rf $(BUILD)
 
 include install.mk tests/tests.mk
--include $(wildcard $(BUILD)/cli/*.d $(BUILD)/libst5/*/*.d $(BUILD)/libst5/*/*/*.d \
-	$(BUILD)/tests/*.d $(BUILD)/tests/*/*.d)
+-include $(wildcard $(foreach depth,* */* */*/*,$(BUILD)/$(depth)/*.d))

@@ -1,21 +1,24 @@
-# Tests, checks and the benchmark. The Makefile includes this.
-.PHONY: test test-kernels test-sanitizers test-install lint fuzz bench
+# Tests and checks. The Makefile includes this.
+.PHONY: test test-kernels test-sanitizers test-install lint fuzz
 
-TEST_SOURCES := tests/*.c tests/oracles/*.c
-SUITES ?= $(or $(CK_RUN_SUITE),$(patsubst tests/test_%.c,%,$(wildcard tests/test_*.c)))
+SUITE_SOURCES := $(wildcard tests/*/test_*.c)
+TEST_SOURCES := $(SUITE_SOURCES) tests/support/*.c tests/oracles/*.c
+ALL_SUITES := $(patsubst test_%.c,%,$(notdir $(SUITE_SOURCES)))
+SUITES ?= $(or $(CK_RUN_SUITE),$(ALL_SUITES))
 CHECK_LIBS ?= $(shell pkg-config --libs check)
 COMMA := ,
-WRAPPED = $(shell sed -n 's/^WRAP.\([A-Za-z0-9_]*\),.*/\1/p' tests/faults.c)
+WRAPPED = $(shell sed -n 's/^WRAP.\([A-Za-z0-9_]*\),.*/\1/p' tests/support/faults.c)
 
-$(call objects,tests/*.c): $(BUILD)/suites.inc
-$(BUILD)/suites.inc: $(wildcard tests/test_*.c)
+$(call objects,$(TEST_SOURCES)): | $(BUILD)/suites.inc
+$(BUILD)/suites.inc: $(SUITE_SOURCES)
 	@mkdir -p $(@D)
-	@printf 'SUITE(%s)\n' $(^:tests/test_%.c=%) > $@.new
+	@printf 'SUITE(%s)\n' $(ALL_SUITES) > $@.new
 	@cmp -s $@.new $@ || cp $@.new $@
 
-$(call objects,tests/*.c tests/bench/*.c tests/fuzz/*.c): | $(KERNEL_HEADERS)
+$(call objects,tests/*/*.c): SOURCE_FLAGS += -Itests
+$(call objects,tests/*/*.c): | $(KERNEL_HEADERS)
 
-$(BUILD)/run-tests: $(call objects,$(TEST_SOURCES)) $(LIB_OBJECTS)
+$(BUILD)/run-tests: $(call objects,$(TEST_SOURCES)) $(LIB_OBJECTS) $(OS_LIBRARY)
 	$(LINK) $(addprefix -Wl$(COMMA)--wrap=,$(WRAPPED)) $^ $(CHECK_LIBS) $(LIBS) -o $@
 
 # Against release 1.0's own headers, and linked as that release said.
@@ -28,14 +31,14 @@ test: $(BUILD)/run-tests $(BUILD)/st5 $(BUILD)/release1-client
 	$(BUILD)/release1-client
 
 test-kernels: $(BUILD)/st5
-	ST5=$(BUILD)/st5 sh tests/oclgrind.sh
+	ST5=$(BUILD)/st5 sh tests/checks/oclgrind.sh
 
 THREADED_SUITES := streams control batches reader failover
 
 # LeakSanitizer can crash on the thread-local storage of a loaded driver, unless told to skip it.
 test-sanitizers:
 	CK_EXCLUDE_TAGS=large ASAN_OPTIONS=intercept_tls_get_addr=0 \
-		LSAN_OPTIONS=suppressions=$(CURDIR)/tests/leaks.txt:print_suppressions=0 \
+		LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.txt:print_suppressions=0 \
 		$(MAKE) test BUILD=$(BUILD)/asan \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 	$(MAKE) $(BUILD)/tsan/run-tests BUILD=$(BUILD)/tsan CC=clang CFLAGS='-O1 -g -fsanitize=thread'
@@ -44,27 +47,26 @@ test-sanitizers:
 		$(BUILD)/tsan/run-tests || exit; done
 
 test-install: dist
-	sh tests/install.sh $(BUILD)/st5-$(VERSION).tar.gz
+	sh tests/checks/install.sh $(BUILD)/st5-$(VERSION).tar.gz
 
-C_SOURCES = $(wildcard cli/*.c libst5/*/*.c libst5/*/*/*.c $(TEST_SOURCES) tests/bench/*.c tests/fuzz/*.c \
-	tests/cli/*.c tests/release1/*.c 	docs/examples/*.c)
-OTHER_SOURCES = $(wildcard cl/*.cl cl/*/* cli/*.h libst5/*.h libst5/*/*.h libst5/*/*/*.h tests/*.h tests/*/*.h \
-	tests/bench/*.cu)
+LINTED = $(filter-out libst5/package/% tests/release%.h,$(shell find $(wildcard bench cl cli docs libst5 os tests) -type f))
+C_SOURCES = $(filter %.c,$(LINTED))
+OTHER_SOURCES = $(filter %.h %.cl %.cu,$(LINTED))
 
 lint: $(BUILD)/kernel_source.inc $(BUILD)/suites.inc $(KERNEL_HEADERS)
 	clang-format --dry-run --Werror $(C_SOURCES) $(OTHER_SOURCES)
 	for compiler in gcc clang; do \
-		$(MAKE) all $(BUILD)/$$compiler/run-tests $(BUILD)/$$compiler/bench \
+		$(MAKE) all $(BUILD)/$$compiler/run-tests $(BUILD)/$$compiler/run-bench \
 			BUILD=$(BUILD)/$$compiler CC=$$compiler CFLAGS='-O2 -Werror' || exit; done
-	printf '%s\n' $(C_SOURCES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS)
-	sh tests/lint_kernels.sh
-	shellcheck -x .ci/* tests/*.sh tests/cli/*.sh cli/completion.bash
+	printf '%s\n' $(C_SOURCES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS) -Itests
+	sh tests/checks/lint_kernels.sh
+	shellcheck -x .ci/* $(filter %.sh %.bash,$(LINTED))
 
 FUZZ_TARGETS ?= $(filter-out harness,$(basename $(notdir $(wildcard tests/fuzz/*.c))))
 FUZZ_FLAGS ?= -seed=1 -runs=5000
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
 
-$(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/fuzz/harness.o $(LIB_OBJECTS)
+$(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/fuzz/harness.o $(LIB_OBJECTS) $(OS_LIBRARY)
 	$(LINK) -fsanitize=fuzzer $^ -ldl -pthread -o $@
 
 fuzz:
@@ -75,20 +77,6 @@ fuzz:
 		SEED_FOLDER=$$corpus $(BUILD)/fuzz/fuzz-$$target $(FUZZ_FLAGS) -verbosity=0 -print_funcs=0 -timeout=20 \
 			-print_final_stats=1 -artifact_prefix=$(BUILD)/fuzz/ $$corpus || exit; done
 
-NVCC ?= $(shell command -v nvcc)
-NVCC_FLAGS ?= -arch=native
-CUB ?= $(if $(NVCC),$(BUILD)/cub.so)
-
-$(BUILD)/cub.so: tests/bench/cub.cu
-	@mkdir -p $(@D)
-	$(NVCC) -O3 -std=c++17 $(NVCC_FLAGS) -shared -Xcompiler -fPIC $< -o $@
-
-$(BUILD)/bench: $(call objects,tests/bench/*.c) $(LIB_OBJECTS)
-	$(LINK) $^ $(LIBS) -o $@
-
-bench: $(BUILD)/bench $(BUILD)/st5 $(CUB)
-	@ST5=$(BUILD)/st5 CUB=$(CUB) $(BUILD)/bench $(GROUPS)
-
--include tests/drivers.mk python/python.mk
+-include tests/checks/drivers.mk bench/bench.mk python/python.mk
 
 .SECONDARY:

@@ -2,7 +2,7 @@
 CLI_WRAPPED = $(shell sed -n 's/^WRAP.\([a-z0-9_]*\),.*/\1/p' tests/cli/faults.c)
 
 $(BUILD)/run-tests: | $(BUILD)/faulty/st5
-$(BUILD)/faulty/st5: $(call objects,cli/*.c tests/cli/faults.c) $(BUILD)/libst5.a
+$(BUILD)/faulty/st5: $(call objects,$(CLI_SOURCES) tests/cli/faults.c) $(BUILD)/libst5.a $(OS_LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(addprefix -Wl$(COMMA)--wrap=,$(CLI_WRAPPED)) $^ $(LIBS) -o $@
 	for name in $(OTHER_NAMES); do ln -sf st5 $(@D)/$$name || exit; done

@@ -1,0 +1,155 @@
+/* The host and a device on one job: side by side, and when the device fails. */
+#include "schedule/pipeline.h"
+#include "support/archives.h"
+#include "support/faults.h"
+
+#include <unistd.h>
+
+#define BLOCK ((size_t)200)
+#define SEGMENT (BLOCK * MAX_SEGMENT_BLOCKS)
+
+static atomic_uint launches;
+static u32 last_good_launch = UINT32_MAX;
+static atomic_bool has_device_workers;
+static u32 warnings;
+static __typeof__(opencl_table.clEnqueueNDRangeKernel) real_launch;
+
+static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                     const size_t *offsets, const size_t *items, const size_t *group, cl_uint waits,
+                     const cl_event *events, cl_event *event)
+{
+    if (launches++ > last_good_launch)
+        return CL_INVALID_COMMAND_QUEUE;
+    return real_launch(queue, kernel, dimensions, offsets, items, group, waits, events, event);
+}
+
+static void watch_log(void *user, st5_log_level level, const char *line)
+{
+    (void)user;
+    warnings += level == ST5_LOG_WARNING;
+    if (strstr(line, "; workers") && !strstr(line, " on host"))
+        has_device_workers = true;
+}
+
+/* Under "auto", with a GPU even where the machine has none, that even small jobs use. */
+static st5_context *open_with_gpu(void)
+{
+    const device_facts *facts;
+    ck_assert_uint_gt(discover_devices(&facts, &(failure){0}), 0);
+    if (!devices_of_kind(true))
+        ((device_facts *)facts)->is_gpu = true;
+    real_launch = opencl_table.clEnqueueNDRangeKernel;
+    opencl_table.clEnqueueNDRangeKernel = launch;
+    st5_context *context = open_route((route){.devices = "auto"}, BLOCK);
+    context->tuning = (pipeline_tuning){.small_job_bytes = 1, .gpu_batch_bytes = 3 * SEGMENT};
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 3));
+    st5_set_log(context, watch_log, NULL);
+    return context;
+}
+
+START_TEST(the_host_finishes_what_a_failed_device_had)
+{
+    st5_context *host = open_host(BLOCK);
+    const bytes content = make_data(PROSE, 30 * SEGMENT);
+    const bytes archive = encode(host, ST5_TRANSFORM, content);
+    st5_context *context = open_with_gpu();
+    const int out = file_with((bytes){0});
+    last_good_launch = 20;
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_WRITE_AHEAD, _i & 1));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SHAPE, ST5_SHAPE_PORTABLE));
+    EXPECT_OK(context, (_i & 2 ? st5_decompress_fd : st5_transform_fd)(
+                           context, file_with(_i & 2 ? archive : content), out));
+    expect_equal(drain_file(out), _i & 2 ? content : archive);
+    /* Each device is tried once, and fails. */
+    ck_assert_uint_eq(warnings,
+                      __builtin_popcountll(devices_of_kind(true) | devices_of_kind(false)));
+    ck_assert_uint_gt(launches, last_good_launch);
+    free(content.data);
+    free(archive.data);
+    st5_destroy(context);
+    st5_destroy(host);
+}
+END_TEST
+
+static int hold_back_the_host(void *user, uint64_t read, uint64_t written)
+{
+    (void)user, (void)read, (void)written;
+    return launches == 0 && usleep(20000) != 0;
+}
+
+START_TEST(the_host_and_a_gpu_decode_together)
+{
+    st5_context *host = open_host(BLOCK);
+    const bytes content = make_data(PROSE, 300 * SEGMENT);
+    const bytes archive = encode(host, ST5_TRANSFORM, content);
+    st5_context *context = open_with_gpu();
+    const int out = file_with((bytes){0});
+    /* Builds the kernels first, so that the device joins in time. */
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SHAPE, ST5_SHAPE_PORTABLE));
+    EXPECT_OK(context,
+              st5_decompress_range(context, archive.data, archive.size, 0, 1, &(u8){0}, 1, NULL));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SHAPE, ST5_SHAPE_AUTO));
+    launches = 0;
+    has_device_workers = false;
+    st5_set_progress(context, hold_back_the_host, NULL);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_WRITE_AHEAD, _i));
+    EXPECT_OK(context, st5_decompress_fd(context, file_with(archive), out));
+    expect_equal(drain_file(out), content);
+    ck_assert(has_device_workers && launches > 0 && warnings == 0 &&
+              !context->workers[0]->plan.device);
+    free(content.data);
+    free(archive.data);
+    st5_destroy(context);
+    st5_destroy(host);
+}
+END_TEST
+
+START_TEST(an_integrated_gpu_shares_the_host_budget)
+{
+    st5_context *context = open_with_gpu();
+    device *gpu =
+        start_device(context, (u32)__builtin_ctzll(devices_of_kind(true)), &context->failure);
+    const workload work = {
+        .segment = {true, stages_of(ST5_ONLY_RECIPE), extent_of(16 * MIB, 4 * MIB)},
+        .usual = ST5_ONLY_RECIPE,
+        .size = 10 * GIB};
+    worker_plan plan;
+    context->tuning = (pipeline_tuning){0};
+    gpu->facts.shares_host_memory = true;
+    ck_assert(plan_device(context, gpu, &work, GIB, &plan, &context->failure));
+    ck_assert(plan.host_bytes <= GIB &&
+              plan.workers * batch_memory(&plan.traits, &plan.batch).device <= GIB);
+    st5_destroy(context);
+}
+END_TEST
+
+START_TEST(level_9_fits_a_card_of_4_gib)
+{
+    st5_context *context = open_with_gpu();
+    device *gpu =
+        start_device(context, (u32)__builtin_ctzll(devices_of_kind(true)), &context->failure);
+    const recipe recipe = {{REGION_FILTERS, LONG_MATCHES, FULL_SORT, ADAPTIVE_CODER}};
+    const workload work = {.segment = {_i, likely_stages(recipe), extent_of(64 * MIB, 32 * MIB)},
+                           .usual = recipe,
+                           .size = 10 * GIB};
+    worker_plan plan;
+    gpu->facts.shares_host_memory = false;
+    gpu->facts.memory = 4 * GIB;
+    gpu->facts.max_buffer = GIB;
+    ck_assert_msg(plan_device(context, gpu, &work, 8 * GIB, &plan, &context->failure), "%s",
+                  context->failure.detail);
+    ck_assert_uint_le(plan.memory.device, 40 * batch_bytes(&plan.batch.extent));
+    st5_destroy(context);
+}
+END_TEST
+
+Suite *failover_suite(void)
+{
+    Suite *suite = suite_create("failover");
+    TCase *tests = add_case(suite, "failover");
+    tcase_add_loop_test(tests, the_host_finishes_what_a_failed_device_had, 0, 4);
+    tcase_add_loop_test(tests, the_host_and_a_gpu_decode_together, 0, 2);
+    tcase_add_test(tests, an_integrated_gpu_shares_the_host_budget);
+    tcase_add_loop_test(tests, level_9_fits_a_card_of_4_gib, 0, 2);
+    return suite;
+}

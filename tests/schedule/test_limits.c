@@ -1,0 +1,172 @@
+/* Memory limits, containers, and sizes at the far end. */
+#include "schedule/pipeline.h"
+#include "support/support.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+START_TEST(the_stated_need_is_the_least_that_works)
+{
+    st5_context *context = open_host(4 * KIB);
+    const bytes content = make_data(PROSE, _i ? 3 * MIB : 4);
+    const bytes archive = encode(context, ST5_COMPRESS, content);
+    const u64 to_compress = st5_memory_needed(context, ST5_COMPRESS, content.size);
+    st5_info info;
+    bytes decoded;
+    EXPECT_OK(context, st5_inspect(context, archive.data, archive.size, &info, sizeof info));
+    const u64 to_restore = st5_memory_needed(context, ST5_DECOMPRESS, content.size);
+    ck_assert(_i ? info.memory_needed == to_restore : info.memory_needed <= to_restore);
+    ck_assert_uint_lt(to_compress, 2 * MIB + 18 * min_u64(content.size, MIB));
+
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, to_compress));
+    expect_equal(encode(context, ST5_COMPRESS, content), archive);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, to_compress - 1));
+    EXPECT_STATUS(context, st5_compress(context, content.data, content.size, NULL, 0, NULL),
+                  ST5_ERROR_LIMIT);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, info.memory_needed));
+    expect_decodes_to(context, archive, content);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, info.memory_needed - 1));
+    EXPECT_STATUS(context, try_decode(context, archive, content.size, &decoded), ST5_ERROR_LIMIT);
+    free(decoded.data);
+    free(archive.data);
+    free(content.data);
+    st5_destroy(context);
+}
+END_TEST
+
+static u64 buffer_bytes(const st5_context *context)
+{
+    u64 total = 0;
+    for (u32 i = 0; context->workers[i]; i++)
+        total += held_bytes(&context->workers[i]->batch);
+    return total;
+}
+
+START_TEST(buffers_follow_the_input_and_the_limit)
+{
+    st5_context *context = open_route(routes[_i], 2 * KIB);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 16));
+    for (size_t size = 4; size <= 4 * MIB; size *= MIB) {
+        const bytes content = make_data(ZEROS, size);
+        EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, size == 4 ? 0 : 24 * MIB));
+        free(encode(context, ST5_COMPRESS, content).data);
+        ck_assert(buffer_bytes(context) > 0 &&
+                  buffer_bytes(context) < (size == 4 ? MIB : 24 * MIB));
+        free(content.data);
+    }
+    st5_destroy(context);
+}
+END_TEST
+
+/* tests/base/containers/ holds what /proc and /sys show under each version of control groups. */
+START_TEST(a_container_lowers_the_defaults)
+{
+    const system_limits limits =
+        find_system_limits(_i ? "tests/base/containers/v2" : "tests/base/containers/v1");
+    ck_assert_uint_eq(limits.cpus, 1);
+    ck_assert_uint_eq(limits.memory, 300 * MIB);
+    ck_assert_uint_gt(find_system_limits("/nonexistent").memory, 300 * MIB);
+}
+END_TEST
+
+START_TEST(a_block_past_the_limit_is_refused_unread)
+{
+    const size_t size = ST5_MAX_BLOCK_SIZE + 1;
+    u8 *area = mmap(NULL, 2 * size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    st5_context *context = st5_create();
+    EXPECT_STATUS(context, st5_transform_block(context, area, size, area + size, size, NULL),
+                  ST5_ERROR_LIMIT);
+    EXPECT_STATUS(context, st5_inverse_block(context, area, size, area + size, size, 0),
+                  ST5_ERROR_LIMIT);
+    st5_destroy(context);
+}
+END_TEST
+
+/* 4 GiB that all show the same few pages, and then a page of its own. */
+static u8 *map_repeating(bytes unit)
+{
+    const int file = memfd_create("unit", MFD_CLOEXEC);
+    u8 *area = mmap(NULL, 4 * GIB + 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ck_assert_int_eq(write(file, unit.data, unit.size), unit.size);
+    for (u64 start = 0; start < 4 * GIB; start += unit.size)
+        ck_assert(mmap(area + start, unit.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                       file, 0) != MAP_FAILED);
+    ck_assert_int_eq(mprotect(area + 4 * GIB, 1, PROT_READ | PROT_WRITE), 0);
+    return area;
+}
+
+START_TEST(more_than_4_gib_in_one_call)
+{
+    const bytes unit = make_data(NOISE, 4 * MIB);
+    u8 *out = map_repeating(unit);
+    for (size_t at = 4096; at < unit.size; at++)
+        unit.data[at] = unit.data[at - 4096];
+    u8 *in = map_repeating(unit);
+    in[4 * GIB] = 'z';
+    st5_context *context = open_opencl(MIB);
+    bytes archive = new_bytes(64 * MIB);
+    size_t written;
+    EXPECT_OK(context,
+              st5_compress(context, in, 4 * GIB + 1, archive.data, archive.size, &archive.size));
+    EXPECT_OK(context,
+              st5_decompress(context, archive.data, archive.size, out, 4 * GIB + 1, &written));
+    ck_assert(written == 4 * GIB + 1 && out[4 * GIB] == 'z' && memcmp(out, in, unit.size) == 0);
+    u8 last[2];
+    EXPECT_OK(context, st5_decompress_range(context, archive.data, archive.size, 4 * GIB - 1, 2,
+                                            last, 2, NULL));
+    ck_assert_mem_eq(last, in + 4 * GIB - 1, 2);
+    free(archive.data);
+    free(unit.data);
+    st5_destroy(context);
+}
+END_TEST
+
+START_TEST(a_full_index_starts_a_new_frame)
+{
+    st5_context *context = open_host(1);
+    const bytes content = make_data(NOISE, (size_t)MAX_FRAME_SEGMENTS * MAX_SEGMENT_BLOCKS + 1);
+    const bytes archive = encode(context, ST5_TRANSFORM, content);
+    st5_info info;
+    u8 last[2];
+    EXPECT_OK(context, st5_inspect(context, archive.data, archive.size, &info, sizeof info));
+    /* Format 1: an index for each byte's block, and what surrounds the segments and two frames. */
+    ck_assert_uint_eq(archive.size, 5 * content.size + (u64)(56 + 4) * (MAX_FRAME_SEGMENTS + 1) +
+                                        (u64)2 * (24 + 4 + 40));
+    ck_assert(info.frames == 2 && archive.size <= st5_bound(context, content.size));
+    EXPECT_OK(context, st5_decompress_range(context, archive.data, archive.size, content.size - 2,
+                                            2, last, 2, NULL));
+    ck_assert_mem_eq(last, content.data + content.size - 2, 2);
+    free(archive.data);
+    free(content.data);
+    st5_destroy(context);
+}
+END_TEST
+
+START_TEST(a_small_call_frees_what_a_large_one_took)
+{
+    st5_context *context = open_host(MIB);
+    const bytes content = make_data(PROSE, 2 * MIB);
+    free(encode(context, ST5_COMPRESS, content).data);
+    ck_assert_uint_gt(buffer_bytes(context), 16 * MIB);
+    free(encode(context, ST5_COMPRESS, (bytes){content.data, 1000}).data);
+    ck_assert_uint_lt(buffer_bytes(context), 2 * MIB);
+    free(content.data);
+    st5_destroy(context);
+}
+END_TEST
+
+Suite *limits_suite(void)
+{
+    Suite *suite = suite_create("limits");
+    TCase *tests = add_case(suite, "limits");
+    tcase_add_loop_test(tests, the_stated_need_is_the_least_that_works, 0, 2);
+    tcase_add_loop_test(tests, buffers_follow_the_input_and_the_limit, 0, carry_route_count);
+    tcase_add_loop_test(tests, a_container_lowers_the_defaults, 0, 2);
+    tcase_add_test(tests, a_block_past_the_limit_is_refused_unread);
+    TCase *large = add_case(suite, "large");
+    tcase_set_tags(large, "large");
+    tcase_add_test(large, more_than_4_gib_in_one_call);
+    tcase_add_test(large, a_full_index_starts_a_new_frame);
+    tcase_add_test(tests, a_small_call_frees_what_a_large_one_took);
+    return suite;
+}

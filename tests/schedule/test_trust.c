@@ -1,0 +1,158 @@
+/* An untested driver, played by PoCL, that is right or that leaves out one kernel's work. */
+#include "support/faults.h"
+
+#include <stdio.h>
+
+static char skipped_kernel[64];
+static atomic_uint launches;
+static atomic_uint builds;
+static atomic_uint warnings;
+
+static cl_int give_unknown_version(cl_device_id id, cl_device_info key, size_t capacity, void *to,
+                                   size_t *size)
+{
+    if (key != CL_DRIVER_VERSION)
+        return (real_opencl.clGetDeviceInfo)(id, key, capacity, to, size);
+    (void)snprintf(to, capacity, "3.14");
+    return CL_SUCCESS;
+}
+
+static cl_int count_build(cl_program handle, cl_uint count, const cl_device_id *ids,
+                          const char *options, void (*notify)(cl_program, void *), void *user)
+{
+    builds++;
+    return (real_opencl.clBuildProgram)(handle, count, ids, options, notify, user);
+}
+
+static cl_int launch_or_skip(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                             const size_t *offset, const size_t *items, const size_t *group_items,
+                             cl_uint wait_count, const cl_event *waits, cl_event *event)
+{
+    char name[64] = "";
+    (void)clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    launches++;
+    return strcmp(name, skipped_kernel) == 0
+               ? CL_SUCCESS
+               : (real_opencl.clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, items,
+                                                      group_items, wait_count, waits, event);
+}
+
+static void count_warning(void *user, st5_log_level level, const char *line)
+{
+    (void)user;
+    warnings += level == ST5_LOG_WARNING && strstr(line, "gives wrong results");
+}
+
+static st5_context *open_untested(const char *devices, st5_gather gather, const char *skipped)
+{
+    intercept_opencl();
+    opencl_table.clGetDeviceInfo = give_unknown_version;
+    opencl_table.clBuildProgram = count_build;
+    opencl_table.clEnqueueNDRangeKernel = launch_or_skip;
+    (void)snprintf(skipped_kernel, sizeof skipped_kernel, "%s", skipped);
+    st5_context *context = open_route((route){devices, ST5_SHAPE_AUTO, gather, false}, MIB);
+    st5_set_log(context, count_warning, NULL);
+    return context;
+}
+
+START_TEST(a_right_driver_is_tried_once_on_the_program_that_it_runs)
+{
+    const st5_operation operation = _i ? ST5_COMPRESS : ST5_TRANSFORM;
+    st5_context *context = open_untested("cpu", ST5_GATHER_AUTO, "");
+    st5_context *host = open_host(MIB);
+    const bytes content = make_data(PROSE, 300000);
+    const bytes archive = encode(host, operation, content);
+    u32 counts[2];
+    for (u32 round = 0; round < 2; round++) {
+        expect_equal(encode(context, operation, content), archive);
+        expect_decodes_to(context, archive, content);
+        counts[round] = atomic_exchange(&launches, 0);
+    }
+    ck_assert(st5_used_untested_driver(context) && !st5_used_untested_driver(host));
+    ck_assert_uint_gt(counts[0], counts[1]);
+    ck_assert_uint_eq(builds, 2);
+    st5_destroy(context);
+    st5_destroy(host);
+    ck_assert_int_eq(live_objects, 0);
+    free(content.data);
+    free(archive.data);
+}
+END_TEST
+
+START_TEST(a_named_device_that_miscomputes_is_an_error)
+{
+    static const struct {
+        const char *kernel;
+        st5_operation operation;
+    } faults[] = {{"sort_blocks", ST5_TRANSFORM},
+                  {"pack_chunks", ST5_COMPRESS},
+                  {"invert_blocks", ST5_DECOMPRESS}};
+    st5_context *context = open_untested("cpu", ST5_GATHER_AUTO, faults[_i].kernel);
+    st5_context *host = open_host(MIB);
+    const bytes content = make_data(PROSE, 300000);
+    const bytes archive = encode(host, ST5_COMPRESS, content);
+    const bytes in = faults[_i].operation == ST5_DECOMPRESS ? archive : content;
+    const bytes out = new_bytes(2 * content.size);
+    __typeof__(st5_compress) *const calls[] = {NULL, st5_transform, st5_compress, st5_decompress};
+    for (u32 round = 0; round < 2; round++) {
+        launches = 0;
+        EXPECT_STATUS(
+            context,
+            calls[faults[_i].operation](context, in.data, in.size, out.data, out.size, NULL),
+            ST5_ERROR_DEVICE);
+        ck_assert_ptr_nonnull(strstr(st5_error_detail(context), "gives wrong results"));
+        ck_assert_int_eq(launches == 0, round);
+    }
+    st5_destroy(context);
+    st5_destroy(host);
+    free(content.data);
+    free(archive.data);
+    free(out.data);
+}
+END_TEST
+
+START_TEST(the_hash_of_device_buffers_is_tried_too)
+{
+    st5_context *context = open_untested("cpu", ST5_GATHER_AUTO, _i ? "sum_stripes" : "");
+    const u32 number = (u32)__builtin_ctzll(devices_of_kind(false));
+    const device *device = start_device(context, number, &context->failure);
+    const bytes content = make_data(PROSE, 20000);
+    cl_mem buffer =
+        clCreateBuffer(device->context, CL_MEM_COPY_HOST_PTR, content.size, content.data, NULL);
+    EXPECT_OK(context, st5_cl_attach(context, device->queue));
+    EXPECT_STATUS(context,
+                  st5_cl_transform(context, (st5_cl_span){buffer, 0, 5000},
+                                   (st5_cl_span){buffer, 5000, 15000}, NULL),
+                  _i ? ST5_ERROR_DEVICE : ST5_OK);
+    ck_assert_int_eq(clReleaseMemObject(buffer), CL_SUCCESS);
+    st5_destroy(context);
+    free(content.data);
+}
+END_TEST
+
+/* Asking for a gather makes "auto" start OpenCL even for a small job. */
+START_TEST(auto_warns_of_a_device_that_miscomputes_and_moves_on)
+{
+    st5_context *context = open_untested("auto", ST5_GATHER_BUFFER, "gather_buffer");
+    st5_context *host = open_host(MIB);
+    const bytes content = make_data(PROSE, 1000);
+    const bytes archive = encode(host, ST5_TRANSFORM, content);
+    expect_equal(encode(context, ST5_TRANSFORM, content), archive);
+    ck_assert(warnings > 0 && !st5_used_untested_driver(context));
+    st5_destroy(context);
+    st5_destroy(host);
+    free(content.data);
+    free(archive.data);
+}
+END_TEST
+
+Suite *trust_suite(void)
+{
+    Suite *suite = suite_create("trust");
+    TCase *tests = add_case(suite, "trust");
+    tcase_add_loop_test(tests, a_right_driver_is_tried_once_on_the_program_that_it_runs, 0, 2);
+    tcase_add_loop_test(tests, a_named_device_that_miscomputes_is_an_error, 0, 3);
+    tcase_add_loop_test(tests, the_hash_of_device_buffers_is_tried_too, 0, 2);
+    tcase_add_test(tests, auto_warns_of_a_device_that_miscomputes_and_moves_on);
+    return suite;
+}
