@@ -3,6 +3,8 @@
 #ifndef ST5_BENCH_H
 #define ST5_BENCH_H
 
+#include "backend/opencl/discovery.h"
+#include "os/thread.h"
 #include "schedule/pipeline.h"
 
 #define DEFAULT_BLOCK (4 * MIB)

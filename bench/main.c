@@ -45,7 +45,7 @@ static int open_bare_context(void)
     failure failure = {0};
     for (u32 number = discover_devices(&facts, &failure); number-- > 0;)
         if (facts[number].is_gpu)
-            return !clCreateContext(NULL, 1, &facts[number].id, NULL, NULL, NULL);
+            return !clCreateContext(NULL, 1, &(cl_device_id){facts[number].id}, NULL, NULL, NULL);
     return EXIT_FAILURE;
 }
 

@@ -1,5 +1,4 @@
 /* Data that is already on the device: one batch through the driver, with every kernel and fill. */
-#include "backend/opencl/opencl_queue.h"
 #include "bench.h"
 #include "schedule/plan.h"
 
@@ -48,7 +47,7 @@ static queue *open_queue(st5_context *context, const batch_plan *segment)
     device *device = chosen ? start_device(context, (u32)__builtin_ctzll(chosen), &failure) : NULL;
     queue *queue = device && plan_device(context, device, &(workload){.segment = *segment},
                                          UINT64_MAX, &plan, &failure)
-                       ? create_opencl_queue(device, plan.program, &failure)
+                       ? create_device_queue(device, plan.program, &failure)
                        : NULL;
     if (!queue)
         die("%s", failure.detail);

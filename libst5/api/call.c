@@ -56,22 +56,22 @@ bool check_operation(st5_context *context, st5_operation operation)
 
 /* Many archives on a device would take several round trips each. Returns memory that the jobs then
  * point into, or NULL if they must fetch their own records after all. */
-static void *fetch_ends(device_port *port, job *jobs, size_t count)
+static void *fetch_ends(device_io *io, job *jobs, size_t count)
 {
     failure ignored = {0};
-    st5_cl_span *spans = allocate(count, 2 * sizeof *spans + HEAD_BYTES + TAIL_BYTES, &ignored);
+    device_span *spans = allocate(count, 2 * sizeof *spans + HEAD_BYTES + TAIL_BYTES, &ignored);
     if (!spans)
         return NULL;
     for (size_t i = 0; i < count; i++) {
         const source *source = &jobs[i].source;
         const size_t tail = min_u64(source->size, TAIL_BYTES);
         spans[2 * i] =
-            (st5_cl_span){source->buffer, source->origin, min_u64(source->size, HEAD_BYTES)};
+            (device_span){source->buffer, source->origin, min_u64(source->size, HEAD_BYTES)};
         spans[2 * i + 1] =
-            (st5_cl_span){source->buffer, source->origin + source->size - tail, tail};
+            (device_span){source->buffer, source->origin + source->size - tail, tail};
     }
     u8 *bytes = (u8 *)(spans + 2 * count);
-    const bool has_them = gather_port(port, spans, 2 * count, bytes, &ignored);
+    const bool has_them = gather_device(io, spans, 2 * count, bytes, &ignored);
     for (size_t i = 0; has_them && i < 2 * count; bytes += spans[i++].size) {
         source *source = &jobs[i / 2].source;
         source->ends[i % 2] = (piece){spans[i].offset - source->origin, spans[i].size, bytes};
@@ -84,12 +84,12 @@ void run_call(st5_context *context, st5_operation operation, job *jobs, size_t c
     failure failure = {0};
     context->is_busy = true;
     void *ends = count > 1 && operation == ST5_DECOMPRESS && jobs->source.kind == FROM_DEVICE
-                     ? fetch_ends(context->port, jobs, count)
+                     ? fetch_ends(context->device_io, jobs, count)
                      : NULL;
     run_jobs(context, operation, jobs, count);
     free(ends);
     context->is_busy = false;
-    if (context->port && !settle_port(context->port, &failure))
+    if (context->device_io && !finish_device_io(context->device_io, &failure))
         for (size_t i = 0; i < count; i++)
             jobs[i].failure = has_failed(&jobs[i].failure) ? jobs[i].failure : failure;
 }

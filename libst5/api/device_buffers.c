@@ -1,5 +1,11 @@
 /* The calls of st5_opencl.h. */
 #include "api/call.h"
+#include "st5_opencl.h"
+
+static device_span unwrap(st5_cl_span span)
+{
+    return (device_span){(device_buffer *)span.buffer, span.offset, span.size};
+}
 
 st5_status st5_cl_attach(st5_context *context, cl_command_queue queue)
 {
@@ -19,46 +25,28 @@ static bool begin_device_call(st5_context *context)
     if (!begin_call(context) ||
         !require(context, context->attached != NULL, "no queue is attached"))
         return false;
-    if (!context->port)
-        context->port = open_port(context->attached, &context->failure);
-    return context->port && OPENCL(&context->failure, clFinish, context->attached->queue);
-}
-
-static bool check_span(const st5_context *context, st5_cl_span span, failure *failure)
-{
-    size_t size;
-    cl_context owner;
-    if (span.size == 0)
-        return true;
-    if (!span.buffer)
-        return FAIL(failure, ST5_ERROR_ARGUMENT, "a buffer is NULL");
-    if (!OPENCL(failure, clGetMemObjectInfo, span.buffer, CL_MEM_SIZE, sizeof size, &size, NULL) ||
-        !OPENCL(failure, clGetMemObjectInfo, span.buffer, CL_MEM_CONTEXT, sizeof(cl_context),
-                &owner, NULL))
-        return false;
-    if (owner != context->attached->context)
-        return FAIL(failure, ST5_ERROR_ARGUMENT, "a buffer belongs to another cl_context");
-    return (span.offset <= size && span.size <= size - span.offset) ||
-           FAIL(failure, ST5_ERROR_ARGUMENT, "a span runs past the end of its buffer");
+    if (!context->device_io)
+        context->device_io = open_device_io(context->attached, &context->failure);
+    return context->device_io && wait_for_caller(context->attached, &context->failure);
 }
 
 /* A refusal is the job's failure. */
-static void connect_spans(st5_context *context, job *job, st5_cl_span in, st5_cl_span out)
+static void connect_spans(st5_context *context, job *job, device_span in, device_span out)
 {
-    if (check_span(context, in, &job->failure) && check_span(context, out, &job->failure) &&
-        in.buffer == out.buffer && in.offset + in.size > out.offset &&
-        out.offset + out.size > in.offset)
+    if (check_span(context->attached, in, &job->failure) &&
+        check_span(context->attached, out, &job->failure) && in.buffer == out.buffer &&
+        in.offset + in.size > out.offset && out.offset + out.size > in.offset)
         record_failure(&job->failure, ST5_ERROR_ARGUMENT, "the input and the output overlap");
     job->source = (source){.kind = FROM_DEVICE,
                            .size = has_failed(&job->failure) ? 0 : in.size,
                            .origin = in.offset,
                            .buffer = in.buffer,
-                           .port = context->port};
+                           .device_io = context->device_io};
     job->sink = (sink){.kind = TO_DEVICE,
                        .capacity = out.size,
                        .origin = out.offset,
                        .buffer = out.buffer,
-                       .port = context->port};
+                       .device_io = context->device_io};
 }
 
 static st5_status on_device(st5_context *context, st5_operation operation, job job, st5_cl_span in,
@@ -66,7 +54,7 @@ static st5_status on_device(st5_context *context, st5_operation operation, job j
 {
     const bool is_ready = begin_device_call(context);
     if (is_ready)
-        connect_spans(context, &job, in, out);
+        connect_spans(context, &job, unwrap(in), unwrap(out));
     return finish_call(context, operation, &job, is_ready, written, primary_index);
 }
 
@@ -107,7 +95,7 @@ static size_t input_size(const void *items, size_t number)
 static void connect_item(st5_context *context, job *job, const void *items, size_t number)
 {
     const st5_cl_item *item = (const st5_cl_item *)items + number;
-    connect_spans(context, job, item->in, item->out);
+    connect_spans(context, job, unwrap(item->in), unwrap(item->out));
 }
 
 static void report_item(void *items, size_t number, size_t written, st5_status status)

@@ -91,6 +91,6 @@ void st5_pinned_free(st5_context *context, void *bytes)
     if (block->memory.buffer)
         unpin_memory(&block->memory);
     else
-        free(block->memory.bytes);
+        region_free(&(region){block->memory.bytes, block->memory.size});
     free(block);
 }

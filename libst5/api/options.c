@@ -1,10 +1,11 @@
 /* Creating a context, and telling it what to do. */
 #include "schedule/plan.h"
 
+#include "os/fork.h"
+
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define LEVEL_1_BLOCK_SIZE (128U << 10)
 
@@ -22,7 +23,7 @@ st5_context *st5_create(void)
     context->settings.block_size = LEVEL_1_BLOCK_SIZE << (ST5_DEFAULT_LEVEL - 1);
     context->max_output = UINT64_MAX;
     context->max_zeros = ST5_DEFAULT_MAX_ZEROS;
-    context->process = getpid();
+    context->process = process_id();
     open_pool(&context->host.pool);
     pthread_mutex_init(&context->order_lock, NULL);
     pthread_cond_init(&context->order_changed, NULL);

@@ -1,8 +1,7 @@
 /* Reads an archive like a file. A job on a pool thread fills the cache: with just the segments that
  * a read needs, or while reads are sequential, with all that follow. */
 #include "api/reader.h"
-
-#include <unistd.h>
+#include "os/fork.h"
 
 #define FETCHED_PAGES ((size_t)8)
 #define PAGE_BYTES 4096U
@@ -28,7 +27,7 @@ static void join_job(st5_reader *reader)
 
 bool has_lost_job(const st5_reader *reader)
 {
-    return reader->has_job && reader->context->process != getpid();
+    return reader->has_job && reader->context->process != process_id();
 }
 
 void stop_reader_job(st5_reader *reader)

@@ -1,6 +1,6 @@
 #include "api/reader_cache.h"
 
-#include "base/system.h"
+#include "os/clock.h"
 
 #include <time.h>
 
@@ -9,13 +9,9 @@
 void open_cache(reader_cache *cache, u64 capacity, bool drops_behind,
                 const atomic_bool *has_job_failed)
 {
-    pthread_condattr_t steady;
-    pthread_condattr_init(&steady);
-    pthread_condattr_setclock(&steady, CLOCK_MONOTONIC);
     pthread_mutex_init(&cache->lock, NULL);
     pthread_cond_init(&cache->has_room, NULL);
-    pthread_cond_init(&cache->has_news, &steady);
-    pthread_condattr_destroy(&steady);
+    init_timed_condition(&cache->has_news);
     cache->capacity = capacity;
     cache->drops_behind = drops_behind;
     cache->has_job_failed = has_job_failed;
@@ -61,13 +57,13 @@ const cache_slot *hold_segment(reader_cache *cache, u64 position)
 
 const cache_slot *await_segment(reader_cache *cache, u64 position, bool *has_job_ended)
 {
-    const struct timespec end = deadline_after(MOMENT_MILLISECONDS);
+    const double end = seconds_now() + MOMENT_MILLISECONDS / 1e3;
     pthread_mutex_lock(&cache->lock);
     cache->needed_from = position;
     /* This also makes a waiting worker see that its job has failed. */
     pthread_cond_broadcast(&cache->has_room);
     while (cache->is_filling && !find_slot(cache, position, true) &&
-           pthread_cond_timedwait(&cache->has_news, &cache->lock, &end) == 0) {
+           wait_until(&cache->has_news, &cache->lock, end)) {
     }
     const cache_slot *slot = hold(cache, position);
     *has_job_ended = !cache->is_filling;

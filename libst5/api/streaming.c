@@ -50,13 +50,12 @@ static size_t take_input(push_stream *stream, u8 *bytes, size_t size)
 
 static void wait_for_input(push_stream *stream, int patience)
 {
-    const struct timespec deadline =
-        deadline_after((u32)(patience == NO_HURRY ? POLL_MILLISECONDS : patience));
+    const int milliseconds = patience == NO_HURRY ? POLL_MILLISECONDS : patience;
     if (patience == NO_HURRY) {
         stream->is_starving = true;
         pthread_cond_broadcast(&stream->changed);
     }
-    (void)pthread_cond_clockwait(&stream->changed, &stream->lock, CLOCK_MONOTONIC, &deadline);
+    (void)wait_until(&stream->changed, &stream->lock, seconds_now() + milliseconds / 1e3);
 }
 
 static ssize_t pull(void *user, u8 *bytes, size_t size, int patience, failure *failure)
@@ -111,7 +110,7 @@ st5_status st5_stream_begin(st5_context *context, st5_operation operation, st5_o
                         .reports_frames = true};
     stream->thread = THREAD_GROUP;
     pthread_mutex_init(&stream->lock, NULL);
-    pthread_cond_init(&stream->changed, NULL);
+    init_timed_condition(&stream->changed);
     context->stream = stream;
     context->is_busy = true;
     if (run_on_pool(&context->host.pool, &stream->thread, run_stream, stream))

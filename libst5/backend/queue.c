@@ -1,6 +1,6 @@
 #include "backend/queue.h"
 
-#include "base/system.h"
+#include "os/clock.h"
 
 #define HOST_KERNEL(name, ...) #name,
 #define OPENCL_KERNEL(name) #name,

@@ -1,9 +1,11 @@
 #include "base/failure.h"
 
+#include "base/numbers.h"
+#include "os/error_text.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 void record_failure(failure *failure, st5_status status, const char *format, ...)
 {
@@ -28,7 +30,7 @@ void record_system_failure(failure *failure, st5_status status)
     char text[128];
     failure->error_number = errno ? errno : EIO;
     record_failure(failure, status, "%s: %s", st5_status_text(status),
-                   strerror_r(failure->error_number, text, sizeof text));
+                   error_text(failure->error_number, text, sizeof text));
 }
 
 const char *st5_status_text(st5_status status)

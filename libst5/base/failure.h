@@ -5,11 +5,6 @@
 #include "common/layout.h"
 #include "st5.h"
 
-#define KIB ((u64)1 << 10)
-#define MIB ((u64)1 << 20)
-#define GIB ((u64)1 << 30)
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
-
 typedef struct failure {
     st5_status status;
     int error_number; /* for ST5_ERROR_READ and ST5_ERROR_WRITE */
@@ -37,26 +32,6 @@ INLINE void clear_failure(failure *failure)
     failure->status = ST5_OK;
     failure->error_number = 0;
     failure->detail[0] = '\0';
-}
-
-INLINE u64 min_u64(u64 a, u64 b)
-{
-    return a < b ? a : b;
-}
-
-INLINE u64 max_u64(u64 a, u64 b)
-{
-    return a > b ? a : b;
-}
-
-INLINE u64 units_in(u64 value, u64 unit)
-{
-    return value / unit + (value % unit != 0);
-}
-
-INLINE u64 round_up(u64 value, u64 unit)
-{
-    return units_in(value, unit) * unit;
 }
 
 #endif

@@ -1,6 +1,6 @@
 #include "base/pool.h"
 
-#include "base/system.h"
+#include "os/thread.h"
 
 #include <stdlib.h>
 
@@ -37,7 +37,8 @@ static void *serve(void *argument)
 
 void open_pool(pool *pool)
 {
-    *pool = (struct pool){.lock = PTHREAD_MUTEX_INITIALIZER};
+    *pool =
+        (struct pool){.lock = PTHREAD_MUTEX_INITIALIZER, .cpu_returned = PTHREAD_COND_INITIALIZER};
 }
 
 void forget_threads(pool *pool)
@@ -100,4 +101,21 @@ void wait_for_group(pool *pool, thread_group *group)
     while (group->running > 0)
         pthread_cond_wait(&group->finished, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
+}
+
+void take_cpu(pool *pool, u32 cpus)
+{
+    pthread_mutex_lock(&pool->lock);
+    while (pool->taken_cpus >= cpus)
+        pthread_cond_wait(&pool->cpu_returned, &pool->lock);
+    pool->taken_cpus++;
+    pthread_mutex_unlock(&pool->lock);
+}
+
+void return_cpu(pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    pool->taken_cpus--;
+    pthread_mutex_unlock(&pool->lock);
+    pthread_cond_signal(&pool->cpu_returned);
 }

@@ -10,6 +10,8 @@ typedef struct pool {
     pthread_mutex_t lock; /* guards the pool, its threads and their groups */
     struct pool_thread *threads;
     bool is_closing;
+    u32 taken_cpus;
+    pthread_cond_t cpu_returned;
 } pool;
 
 /* Calls that are awaited together. Start from THREAD_GROUP. */
@@ -29,5 +31,9 @@ void forget_threads(pool *pool);
 /* Returns false if no thread can be had. */
 bool run_on_pool(pool *pool, thread_group *group, void (*body)(void *), void *argument);
 void wait_for_group(pool *pool, thread_group *group);
+
+/* Of all threads that call these two, at most `cpus` are between them at once. */
+void take_cpu(pool *pool, u32 cpus);
+void return_cpu(pool *pool);
 
 #endif

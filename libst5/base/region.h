@@ -3,6 +3,7 @@
 #define ST5_BASE_REGION_H
 
 #include "base/failure.h"
+#include "base/numbers.h"
 
 typedef struct region {
     void *bytes; /* aligned to a cache line */

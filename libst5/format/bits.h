@@ -3,6 +3,7 @@
 #define ST5_FORMAT_BITS_H
 
 #include "base/failure.h"
+#include "base/numbers.h"
 
 #include <string.h>
 

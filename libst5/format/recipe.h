@@ -3,6 +3,7 @@
 #define ST5_FORMAT_RECIPE_H
 
 #include "base/failure.h"
+#include "base/numbers.h"
 
 /* In the encoder's order, which is also that of the side information. */
 typedef enum recipe_step {

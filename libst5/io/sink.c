@@ -190,7 +190,7 @@ bool write_sink(const sink *sink, u64 offset, const void *bytes, size_t size, fa
         return (leaves_holes(sink) ? write_sparsely : write_descriptor)(sink, offset, bytes, size,
                                                                         failure);
     if (sink->kind == TO_DEVICE)
-        write_port(sink->port, sink->buffer, sink->origin + offset, bytes, size);
+        write_device(sink->device_io, sink->buffer, sink->origin + offset, bytes, size);
     else
         memcpy(sink->bytes + offset, bytes, size);
     return true;

@@ -2,7 +2,7 @@
 #ifndef ST5_IO_SINK_H
 #define ST5_IO_SINK_H
 
-#include "io/device_port.h"
+#include "backend/device_io.h"
 
 /* Returns memory for the next `size` bytes of output. Unless `may_wait`, NULL means "not yet";
  * otherwise it ends the job, quietly. */
@@ -16,8 +16,8 @@ typedef struct sink {
     u64 origin; /* in the file or the device's buffer */
     u8 *bytes;
     bool is_pinned;
-    cl_mem buffer;
-    device_port *port;
+    device_buffer *buffer;
+    device_io *device_io;
     int descriptor;
     bool writes_ahead; /* these three for a file */
     bool is_sparse;

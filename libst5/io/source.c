@@ -1,6 +1,6 @@
 #include "io/source.h"
 
-#include "base/system.h"
+#include "os/clock.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -117,8 +117,8 @@ static bool read_at(const source *source, u64 position, u8 *bytes, size_t size, 
         return true;
     }
     if (source->kind == FROM_DEVICE)
-        return read_port(source->port, source->buffer, source->origin + position,
-                         source->origin + source->size, bytes, size, failure);
+        return read_device(source->device_io, source->buffer, source->origin + position,
+                           source->origin + source->size, bytes, size, failure);
     ssize_t part = 1;
     for (*got = 0; *got < size && part != 0 && part != PULL_FAILED;
          *got += part > 0 ? (size_t)part : 0)

@@ -2,7 +2,7 @@
 #ifndef ST5_IO_SOURCE_H
 #define ST5_IO_SOURCE_H
 
-#include "io/device_port.h"
+#include "backend/device_io.h"
 
 #include <sys/types.h>
 
@@ -29,8 +29,8 @@ typedef struct source {
     u64 origin; /* in the file or the device's buffer */
     const u8 *bytes;
     bool is_pinned;
-    cl_mem buffer;
-    device_port *port;
+    device_buffer *buffer;
+    device_io *device_io;
     piece ends[2]; /* of the device's buffer, if they were fetched beforehand */
     int descriptor;
     u64 hole_bytes; /* about how many a file has */

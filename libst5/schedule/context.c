@@ -1,16 +1,18 @@
 #include "schedule/context.h"
 
+#include "base/xxhash_version.h"
+#include "os/fork.h"
+
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 void notice_fork(st5_context *context)
 {
-    if (context->process == getpid())
+    if (context->process == process_id())
         return;
-    context->process = getpid();
+    context->process = process_id();
     forget_threads(&context->host.pool);
     free_workers(context, 0);
     attach_device(context, NULL);
@@ -101,8 +103,8 @@ void attach_device(st5_context *context, device *device)
 {
     if (context->attached)
         free_workers(context, 0);
-    close_port(context->port);
-    context->port = NULL;
+    close_device_io(context->device_io);
+    context->device_io = NULL;
     close_device(context->attached);
     context->attached = device;
 }

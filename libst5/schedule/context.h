@@ -2,12 +2,11 @@
 #ifndef ST5_SCHEDULE_CONTEXT_H
 #define ST5_SCHEDULE_CONTEXT_H
 
+#include "backend/device_io.h"
 #include "backend/host/host_queue.h"
-#include "base/system.h"
 #include "codec/batch.h"
-#include "io/device_port.h"
-
-#include <sys/types.h>
+#include "os/clock.h"
+#include "os/limits.h"
 
 #define MAX_WORKERS 320U
 
@@ -76,11 +75,11 @@ struct st5_context {
     pthread_mutex_t order_lock; /* guards the order and the failure of each running job */
     pthread_cond_t order_changed;
 
-    pid_t process; /* that has its threads and devices */
+    u64 process; /* that has its threads and devices */
     host_threads host;
     device *devices[MAX_DEVICES]; /* those that it has used */
     device *attached;
-    device_port *port; /* to the attached device */
+    device_io *device_io; /* to the attached device */
     struct worker *workers[MAX_WORKERS];
     pinned_block *pinned_blocks;
 };

@@ -24,7 +24,8 @@ static const u8 *read_front(worker *worker, const task *task, size_t size, failu
     if (held)
         return held;
     if (stays_on_device(worker))
-        queue_flush(worker->batch.queue); /* the port may wait for copies from the same buffer */
+        queue_flush(
+            worker->batch.queue); /* the device_io may wait for copies from the same buffer */
     u8 *room = region_reserve(&worker->room, size, failure);
     return room && read_piece(source, part_of(task->input, 0, size), room, failure) ? room : NULL;
 }

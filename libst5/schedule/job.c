@@ -112,10 +112,9 @@ void run_jobs(st5_context *context, st5_operation operation, job *jobs, size_t c
             jobs[i].failure = refusal;
     }
     context->used_untested_driver = false;
-    sem_init(&context->host.cpus, 0, thread_count(context));
+    context->host.cpus = thread_count(context);
     while (survey_work(&pipeline))
         run_round(&pipeline);
-    sem_destroy(&context->host.cpus);
     free_recovery(&pipeline.recovery);
     if (context->log)
         log_recipes(&pipeline);

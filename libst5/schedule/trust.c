@@ -1,5 +1,7 @@
 #include "schedule/trust.h"
 
+#include "backend/opencl/discovery.h"
+
 #include <stdlib.h>
 #include <string.h>
 

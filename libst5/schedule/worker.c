@@ -1,5 +1,4 @@
 /* One worker: its memory, its loop, and what it does when its queue fails. */
-#include "backend/opencl/opencl_queue.h"
 #include "schedule/pipeline.h"
 
 #include <stdlib.h>
@@ -90,7 +89,7 @@ static bool run_batch(worker *worker, task *tasks, u32 count, failure *failure)
     const worker_plan *plan = &worker->plan;
     queue **queue = &worker->batch.queue;
     if (!*queue)
-        *queue = plan->device ? create_opencl_queue(plan->device, plan->program, failure)
+        *queue = plan->device ? create_device_queue(plan->device, plan->program, failure)
                               : create_host_queue(plan->host_program, &context->host, failure);
     if (!*queue)
         return false;

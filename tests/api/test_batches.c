@@ -213,7 +213,7 @@ START_TEST(device_items_need_no_access_from_the_host)
 }
 END_TEST
 
-/* More than one launch of copies holds, and more heads than one trip of the port. */
+/* More than one launch of copies holds, and more heads than one trip of the device_io. */
 #define CROWD 1300U
 
 /* Items of many lengths, side by side, with a byte between them that must stay as it is. */

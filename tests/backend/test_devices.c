@@ -2,6 +2,7 @@
 #include "schedule/pipeline.h"
 #include "support/support.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 

@@ -1,5 +1,6 @@
 /* The limits that a machine sets, and the libraries that it may lack. */
-#include "base/system.h"
+#include "base/xxhash_version.h"
+#include "os/thread.h"
 #include "support/faults.h"
 
 #include <stdio.h>

@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
     if (!batch.queue) {
         batch.queue = create_host_queue(choose_host_program(true), &context->host, &failure);
         batch.queue->is_cancelled = &context->is_cancelled;
-        sem_init(&context->host.cpus, 0, 1);
+        context->host.cpus = 1;
     }
     if (!begin_batch(&batch, &plan, NULL, 0) ||
         !read_side(&batch, add_to_batch(&batch, &header), data, (u32)units_in(reader.position, 8),

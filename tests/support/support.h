@@ -2,7 +2,9 @@
 #ifndef ST5_TESTS_SUPPORT_H
 #define ST5_TESTS_SUPPORT_H
 
+#include "backend/opencl/discovery.h"
 #include "oracles/oracles.h"
+#include "os/thread.h"
 #include "schedule/context.h"
 
 #include <check.h>

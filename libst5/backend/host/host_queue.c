@@ -77,14 +77,13 @@ static void host_fill(queue *queue, void *to, u32 word, size_t size)
 static void run_groups(void *argument)
 {
     host_launch *launch = argument;
-    sem_t *cpus = &launch->queue->threads->cpus;
+    host_threads *threads = launch->queue->threads;
     const atomic_bool *cancel = launch->queue->base.is_cancelled;
-    while (sem_wait(cpus) != 0) {
-    }
+    take_cpu(&threads->pool, threads->cpus);
     for (u32 group = launch->next_group++; group < launch->groups && !*cancel;
          group = launch->next_group++)
         launch->kernel(group, launch->arguments, cancel);
-    sem_post(cpus);
+    return_cpu(&threads->pool);
 }
 
 static void host_launch_kernel(queue *queue, kernel_id kernel, u32 groups,

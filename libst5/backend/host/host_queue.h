@@ -7,12 +7,10 @@
 
 #include "base/pool.h"
 
-#include <semaphore.h>
-
 /* What the host queues of a context share. */
 typedef struct host_threads {
     pool pool;
-    sem_t cpus;
+    u32 cpus; /* at least 1 */
 } host_threads;
 
 const host_program *choose_host_program(bool allows_simd);

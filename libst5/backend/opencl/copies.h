@@ -3,7 +3,7 @@
 #ifndef ST5_OPENCL_COPIES_H
 #define ST5_OPENCL_COPIES_H
 
-#include "backend/opencl/device.h"
+#include "backend/opencl/discovery.h"
 
 #define MAX_HELD_COPIES 1024U
 

@@ -1,6 +1,6 @@
-#include "backend/opencl/device.h"
+#include "backend/opencl/discovery.h"
 
-#include "backend/opencl/signals.h"
+#include "os/drivers.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -28,10 +28,10 @@ static void release_device(device *device)
 static bool create_context(device *device, failure *failure)
 {
     cl_int result;
-    saved_signals saved;
-    save_signals(&saved);
-    device->context = clCreateContext(NULL, 1, &device->facts.id, NULL, NULL, &result);
-    restore_signals(&saved);
+    cl_device_id id = device->facts.id;
+    save_signals();
+    device->context = clCreateContext(NULL, 1, &id, NULL, NULL, &result);
+    restore_signals();
     if (!check_opencl(result, "clCreateContext", failure))
         return false;
     device->queue = clCreateCommandQueue(device->context, device->facts.id, 0, &result);
@@ -99,7 +99,7 @@ device *open_device(const device_facts *facts, failure *failure)
     return load_opencl(failure) ? use_device(facts, NULL, failure) : NULL;
 }
 
-device *adopt_device(cl_command_queue queue, failure *failure)
+device *adopt_device(void *queue, failure *failure)
 {
     cl_device_id id;
     device_facts facts;
@@ -140,8 +140,31 @@ bool is_any_gpu_started(void)
     return started_gpus > 0 && !is_opencl_forbidden();
 }
 
-bool pin_memory(pinned *memory, const device *device, cl_command_queue queue, size_t size,
-                failure *failure)
+bool check_span(const device *device, device_span span, failure *failure)
+{
+    size_t size;
+    cl_context owner;
+    cl_mem buffer = (cl_mem)span.buffer;
+    if (span.size == 0)
+        return true;
+    if (!buffer)
+        return FAIL(failure, ST5_ERROR_ARGUMENT, "a buffer is NULL");
+    if (!OPENCL(failure, clGetMemObjectInfo, buffer, CL_MEM_SIZE, sizeof size, &size, NULL) ||
+        !OPENCL(failure, clGetMemObjectInfo, buffer, CL_MEM_CONTEXT, sizeof(cl_context), &owner,
+                NULL))
+        return false;
+    if (owner != device->context)
+        return FAIL(failure, ST5_ERROR_ARGUMENT, "a buffer belongs to another cl_context");
+    return (span.offset <= size && span.size <= size - span.offset) ||
+           FAIL(failure, ST5_ERROR_ARGUMENT, "a span runs past the end of its buffer");
+}
+
+bool wait_for_caller(const device *device, failure *failure)
+{
+    return OPENCL(failure, clFinish, device->queue);
+}
+
+bool pin_memory(pinned *memory, const device *device, void *queue, size_t size, failure *failure)
 {
     if (!load_opencl(failure))
         return false;

@@ -1,9 +1,8 @@
 #include "backend/opencl/discovery.h"
 
-#include "backend/opencl/signals.h"
+#include "os/drivers.h"
 
 #include <ctype.h>
-#include <glob.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -11,8 +10,10 @@
 
 #define MAX_PLATFORMS 16U
 #define NVIDIA_VENDOR_ID 0x10DEU
-#define NVIDIA_GENERATION_KEY 0x4000U /* its extension for the major compute capability */
-#define VOLTA_GENERATION 7U
+#define NVIDIA_MAJOR_KEY 0x4000U /* its extension for the compute capability */
+#define NVIDIA_MINOR_KEY 0x4001U
+#define VOLTA 70U
+#define HOPPER 90U
 
 static pthread_once_t discovery_once = PTHREAD_ONCE_INIT;
 static atomic_bool is_discovered;
@@ -39,15 +40,18 @@ static bool has_version(const device_facts *facts, const char *version)
     return strncmp(facts->driver, version, length) == 0 && !isdigit((u8)facts->driver[length]);
 }
 
-/* A driver has a compiler for each kind of processor, so the kind must have been tested too. The
+/* A driver has a compiler for each architecture, so that one must have been tested too. The
  * CPU drivers are those of `make test`, `make test-kernels` and `make test-drivers`. */
 static bool is_tested(const device_facts *facts)
 {
-    if (facts->is_nvidia)
-        return facts->has_match_any && has_version(facts, "580");
+    const char *distrust = getenv("ST5_UNTESTED");
+    if (distrust && strcmp(distrust, "1") == 0)
+        return false;
     if (strcmp(facts->platform, "Oclgrind") == 0)
         return true;
 #ifdef __x86_64__
+    if (facts->is_nvidia)
+        return facts->nvidia_architecture == HOPPER && has_version(facts, "580");
     if (strcmp(facts->platform, "rusticl") == 0)
         return strstr(facts->name, "llvmpipe") && has_version(facts, "25.0");
     if (facts->is_pocl)
@@ -67,11 +71,13 @@ bool check_driver(const device_facts *facts, failure *failure)
     return true;
 }
 
-static u32 nvidia_generation(cl_device_id id)
+static u32 nvidia_architecture(cl_device_id id)
 {
     cl_uint major = 0;
-    (void)clGetDeviceInfo(id, NVIDIA_GENERATION_KEY, sizeof major, &major, NULL);
-    return major;
+    cl_uint minor = 0;
+    (void)clGetDeviceInfo(id, NVIDIA_MAJOR_KEY, sizeof major, &major, NULL);
+    (void)clGetDeviceInfo(id, NVIDIA_MINOR_KEY, sizeof minor, &minor, NULL);
+    return 10 * major + minor;
 }
 
 bool describe_device(cl_device_id id, device_facts *facts, failure *failure)
@@ -99,7 +105,8 @@ bool describe_device(cl_device_id id, device_facts *facts, failure *failure)
     facts->id = id;
     facts->is_gpu = (type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR)) != 0;
     facts->is_nvidia = vendor == NVIDIA_VENDOR_ID && strstr(facts->platform, "NVIDIA CUDA");
-    facts->has_match_any = facts->is_nvidia && nvidia_generation(id) >= VOLTA_GENERATION;
+    facts->nvidia_architecture = facts->is_nvidia ? nvidia_architecture(id) : 0;
+    facts->has_match_any = facts->nvidia_architecture >= VOLTA;
     facts->shares_host_memory = is_unified || !facts->is_gpu;
     facts->is_pocl = strstr(facts->platform, "Portable Computing Language") != NULL;
     facts->max_group_items = (u32)min_u64(group_items, UINT32_MAX);
@@ -124,15 +131,14 @@ static void list_platforms(cl_platform_id platforms[MAX_PLATFORMS])
 /* A platform or device that cannot answer is left out, as if it were not installed. */
 static void discover_once(void)
 {
-    saved_signals saved;
     cl_platform_id platforms[MAX_PLATFORMS];
-    save_signals(&saved);
+    save_signals();
     list_platforms(platforms);
-    restore_signals(&saved);
+    restore_signals();
     for (u32 i = 0; i < min_u32(platform_count, MAX_PLATFORMS); i++) {
         cl_device_id ids[MAX_DEVICES];
         cl_uint count = 0;
-        save_signals(&saved);
+        save_signals();
         if (clGetDeviceIDs(platforms[i], CL_DEVICE_TYPE_ALL, MAX_DEVICES, ids, &count) !=
             CL_SUCCESS)
             count = 0;
@@ -140,7 +146,7 @@ static void discover_once(void)
             failure ignored = {0};
             found_count += describe_device(ids[k], &found[found_count], &ignored);
         }
-        restore_signals(&saved);
+        restore_signals();
     }
     is_discovered = true;
 }
@@ -162,14 +168,6 @@ u32 discover_devices(const device_facts **devices, failure *failure)
     return found_count;
 }
 
-static size_t count_files(const char *pattern)
-{
-    glob_t files = {0};
-    const size_t count = glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &files) ? 0 : files.gl_pathc;
-    globfree(&files);
-    return count;
-}
-
 bool may_have_gpu(void)
 {
     if (is_opencl_forbidden())
@@ -180,11 +178,5 @@ bool may_have_gpu(void)
             has_gpu |= found[number].is_gpu;
         return has_gpu;
     }
-    if (getenv("OCL_ICD_VENDORS") || getenv("OCL_ICD_FILENAMES"))
-        return true;
-    const size_t drivers = count_files("/etc/OpenCL/vendors/*.icd");
-    if (drivers > 0 && drivers == count_files("/etc/OpenCL/vendors/pocl*.icd"))
-        return false;
-    return count_files("{/proc/driver/nvidia,/dev/{nvidia*,nvhost*,nvgpu,dri/render*,kfd,dxg,mali*,"
-                       "kgsl*,galcore,accel}}") > 0;
+    return getenv("OCL_ICD_VENDORS") || getenv("OCL_ICD_FILENAMES") || may_have_gpu_driver();
 }

@@ -1,6 +1,9 @@
 #include "backend/opencl/loader.h"
 
-#include <dlfcn.h>
+#include "os/drivers.h"
+#include "os/fork.h"
+#include "os/library.h"
+
 #include <pthread.h>
 
 opencl_calls opencl_table;
@@ -16,7 +19,7 @@ static void note_fork(void)
 
 static void *find_call(void *library, const char *name)
 {
-    void *call = dlsym(library, name);
+    void *call = find_function(library, name);
     if (!call)
         record_failure(&load_failure, ST5_ERROR_NO_DEVICE,
                        "the OpenCL loader lacks %s: install one for OpenCL 1.2 or later", name);
@@ -26,18 +29,18 @@ static void *find_call(void *library, const char *name)
 static void load(void)
 {
     /* A library that the program linked or preloaded comes first: its queues belong to that one. */
-    void *library = RTLD_DEFAULT;
-    if (!dlsym(library, "clGetPlatformIDs")) {
-        library = dlopen("libOpenCL.so.1", RTLD_NOW);
-        if (!library) {
-            record_failure(&load_failure, ST5_ERROR_NO_DEVICE,
-                           "no OpenCL loader: install ocl-icd-libopencl1 (%s)", dlerror());
-            return;
-        }
+    void *library = linked_library("clGetPlatformIDs");
+    const char *problem = NULL;
+    if (!library)
+        library = open_library(opencl_loader_name, &problem);
+    if (!library) {
+        record_failure(&load_failure, ST5_ERROR_NO_DEVICE,
+                       "no OpenCL loader: install ocl-icd-libopencl1 (%s)", problem);
+        return;
     }
 #define FIND_CALL(name) opencl_table.name = (__typeof__(name) *)find_call(library, #name);
     OPENCL_CALLS(FIND_CALL)
-    if (pthread_atfork(NULL, NULL, note_fork) != 0)
+    if (!watch_for_fork(note_fork))
         record_failure(&load_failure, ST5_ERROR_MEMORY, "out of memory");
 }
 

@@ -1,10 +1,9 @@
-#include "backend/opencl/opencl_queue.h"
-
+/* A queue on an OpenCL device. */
 #include "backend/opencl/copies.h"
 #include "backend/opencl/pocl.h"
+#include "os/clock.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 typedef struct opencl_queue {
     queue base;
@@ -161,7 +160,7 @@ static void opencl_pace(queue *queue)
            clGetEventInfo(earlier, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, NULL) ==
                CL_SUCCESS &&
            state > CL_COMPLETE && !*queue->is_cancelled)
-        (void)nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        sleep_milliseconds(1);
     (void)clReleaseEvent(earlier);
 }
 
@@ -183,7 +182,7 @@ static void opencl_destroy(queue *queue)
     free(opencl);
 }
 
-queue *create_opencl_queue(const device *device, const program *program, failure *failure)
+queue *create_device_queue(const device *device, const program *program, failure *failure)
 {
     static const queue_backend backend = {.allocate = opencl_allocate,
                                           .release = opencl_release,

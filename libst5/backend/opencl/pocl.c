@@ -1,12 +1,6 @@
 #include "backend/opencl/pocl.h"
 
-#include <limits.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include "os/drivers.h"
 
 static pthread_mutex_t launches_lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t launch_ended = PTHREAD_COND_INITIALIZER;
@@ -16,27 +10,11 @@ static struct {
     size_t items;
 } launches[KERNEL_COUNT];
 
-static bool has_linker(void)
-{
-    const char *path = getenv("PATH");
-    for (const char *folder = path ? path : ""; *folder; folder += *folder == ':') {
-        char name[PATH_MAX];
-        const size_t length = strcspn(folder, ":");
-        (void)snprintf(name, sizeof name, "%.*s/ld", (int)length, folder);
-        if (access(name, X_OK) == 0)
-            return true;
-        folder += length;
-    }
-    return false;
-}
-
 bool pocl_can_link(failure *failure)
 {
-    struct sigaction child;
-    if (sigaction(SIGCHLD, NULL, &child) == 0 &&
-        (child.sa_handler == SIG_IGN || child.sa_flags & SA_NOCLDWAIT))
+    if (!can_wait_for_children())
         return FAIL(failure, ST5_ERROR_NO_DEVICE, "PoCL cannot run while SIGCHLD is ignored");
-    return has_linker() ||
+    return is_on_path("ld") ||
            FAIL(failure, ST5_ERROR_NO_DEVICE, "PoCL needs ld on PATH: install binutils");
 }
 

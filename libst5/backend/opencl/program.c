@@ -1,7 +1,7 @@
 /* Builds the kernels for a device, in the best shape that it can run. */
 #include "backend/opencl/pocl.h"
 #include "backend/opencl/shapes.h"
-#include "backend/opencl/signals.h"
+#include "os/drivers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +17,8 @@ static void quote_lines(char *to, size_t capacity, const char *log, const char *
     for (const char *line = log; *line; line += *line == '\n') {
         const size_t length = strcspn(line, "\n");
         const size_t used = strlen(to);
-        if (length > 0 && memmem(line, length, word, strlen(word)))
+        const char *found = strstr(line, word);
+        if (found && found < line + length)
             (void)snprintf(to + used, capacity - used, "%s%.*s", used ? "; " : "",
                            (int)min_u64(length, capacity), line);
         line += length;
@@ -87,11 +88,10 @@ static bool check_kernels(const device *device, program *built, failure *failure
 
 static bool build(const device *device, program *wanted, failure *failure)
 {
-    saved_signals saved;
-    save_signals(&saved);
-    const cl_int result =
-        clBuildProgram(wanted->handle, 1, &device->facts.id, wanted->options, NULL, NULL);
-    restore_signals(&saved);
+    cl_device_id id = device->facts.id;
+    save_signals();
+    const cl_int result = clBuildProgram(wanted->handle, 1, &id, wanted->options, NULL, NULL);
+    restore_signals();
     /* The second is what NVIDIA's assembler gives. */
     if (result == CL_BUILD_PROGRAM_FAILURE || result == CL_INVALID_BINARY) {
         record_build_log(device, wanted, result);

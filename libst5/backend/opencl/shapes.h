@@ -2,7 +2,7 @@
 #ifndef ST5_OPENCL_SHAPES_H
 #define ST5_OPENCL_SHAPES_H
 
-#include "backend/opencl/device.h"
+#include "backend/device.h"
 
 bool choose_shape(program *wanted, const device_facts *facts, const kernel_request *request,
                   failure *failure);

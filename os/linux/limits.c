@@ -1,26 +1,28 @@
-#include "base/system.h"
+#include "os/limits.h"
 
 #include <limits.h>
 #include <malloc.h>
 #include <sched.h>
-#include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <time.h>
 #include <unistd.h>
-#include <xxhash.h>
 
-#define FIRST_STABLE_XXHASH 800U
-#define ROOMY_STACK_BYTES (8 * MIB) /* drivers' compilers run on our threads, and expect this */
+#define MIB ((uint64_t)1 << 20)
 #define TIGHT_STACK_BYTES (2 * MIB)
 #define SPARE_ADDRESS_BYTES (8 * MIB) /* for small allocations, which no plan counts */
 /* Four times what malloc may reserve for threads: eight arenas of 64 MiB for each CPU. */
-#define ROOMY_BYTES_PER_CPU (2 * GIB)
+#define ROOMY_BYTES_PER_CPU (2048 * MIB)
+
+static uint64_t least(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
 
 /* The number in the file's given column, or 0 if it is missing, negative or "max". */
-static u64 read_number(const char *folder, const char *name, u32 column)
+static uint64_t read_number(const char *folder, const char *name, uint32_t column)
 {
     char text[PATH_MAX + 32];
     (void)snprintf(text, sizeof text, "%s/%s", folder, name);
@@ -30,24 +32,24 @@ static u64 read_number(const char *folder, const char *name, u32 column)
     char *next = fgets(text, sizeof text, file);
     (void)fclose(file);
     long long value = 0;
-    for (u32 i = 0; next && i <= column; i++)
+    for (uint32_t i = 0; next && i <= column; i++)
         value = strtoll(next, &next, 10);
-    return value > 0 ? (u64)value : 0;
+    return value > 0 ? (uint64_t)value : 0;
 }
 
-static void apply_quota(system_limits *limits, u64 quota, u64 period)
+static void apply_quota(system_limits *limits, uint64_t quota, uint64_t period)
 {
     if (quota && period)
-        limits->cpus = (u32)min_u64(limits->cpus, units_in(quota, period));
+        limits->cpus = (uint32_t)least(limits->cpus, (quota + period - 1) / period);
 }
 
 static void apply_group(system_limits *limits, const char *folder)
 {
     static const char *const names[] = {"memory.max", "memory.high", "memory.limit_in_bytes"};
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        const u64 memory = read_number(folder, names[i], 0);
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const uint64_t memory = read_number(folder, names[i], 0);
         if (memory)
-            limits->memory = min_u64(limits->memory, memory);
+            limits->memory = least(limits->memory, memory);
     }
     apply_quota(limits, read_number(folder, "cpu.max", 0), read_number(folder, "cpu.max", 1));
     apply_quota(limits, read_number(folder, "cpu.cfs_quota_us", 0),
@@ -79,11 +81,12 @@ static void apply_hierarchy(system_limits *limits, const char *root, char *line)
     if (!*controllers || strstr(controllers, "cpu") || strstr(controllers, "memory"))
         apply_mount(limits, root, controllers, path);
     for (const char *name; (name = strsep(&controllers, ","));)
-        for (size_t i = 0; strcmp(name, "cpu") == 0 && i < COUNT_OF(cpu_mounts); i++)
+        for (size_t i = 0; strcmp(name, "cpu") == 0 && i < sizeof cpu_mounts / sizeof *cpu_mounts;
+             i++)
             apply_mount(limits, root, cpu_mounts[i], path);
 }
 
-static u64 soft_limit(int resource)
+static uint64_t soft_limit(int resource)
 {
     struct rlimit limit;
     return getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur
@@ -92,34 +95,37 @@ static u64 soft_limit(int resource)
 
 static bool is_address_space_tight(void)
 {
-    const u64 limit = min_u64(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA));
-    return limit != UINT64_MAX && limit < ROOMY_BYTES_PER_CPU * (u64)sysconf(_SC_NPROCESSORS_ONLN);
+    const uint64_t limit = least(soft_limit(RLIMIT_AS), soft_limit(RLIMIT_DATA));
+    return limit != UINT64_MAX &&
+           limit < ROOMY_BYTES_PER_CPU * (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 /* `column` is that of /proc/self/statm which counts the pages under this limit. */
-static u64 room_under(int resource, u32 column)
+static uint64_t room_under(int resource, uint32_t column)
 {
-    const u64 limit = soft_limit(resource);
+    const uint64_t limit = soft_limit(resource);
     if (limit == UINT64_MAX)
         return limit;
-    return limit - min_u64(limit, read_number("/proc/self", "statm", column) * (u64)getpagesize());
+    return limit -
+           least(limit, read_number("/proc/self", "statm", column) * (uint64_t)getpagesize());
 }
 
-u64 free_address_space(u32 threads)
+uint64_t free_address_space(uint32_t threads)
 {
-    const u64 room = min_u64(room_under(RLIMIT_AS, 0), room_under(RLIMIT_DATA, 5));
+    const uint64_t room = least(room_under(RLIMIT_AS, 0), room_under(RLIMIT_DATA, 5));
     if (room == UINT64_MAX)
         return room;
-    const u64 stack = is_address_space_tight() ? TIGHT_STACK_BYTES : ROOMY_STACK_BYTES;
-    return room - min_u64(room, SPARE_ADDRESS_BYTES + threads * stack);
+    const uint64_t stack = is_address_space_tight() ? TIGHT_STACK_BYTES : ROOMY_STACK_BYTES;
+    return room - least(room, SPARE_ADDRESS_BYTES + threads * stack);
 }
 
 system_limits find_system_limits(const char *root)
 {
-    system_limits limits = {MAX_THREADS, (u64)sysconf(_SC_PHYS_PAGES) * (u64)getpagesize()};
+    system_limits limits = {MAX_THREADS,
+                            (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize()};
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        limits.cpus = (u32)CPU_COUNT(&allowed);
+        limits.cpus = (uint32_t)CPU_COUNT(&allowed);
 
     char line[PATH_MAX];
     (void)snprintf(line, sizeof line, "%s/proc/self/cgroup", root);
@@ -129,52 +135,17 @@ system_limits find_system_limits(const char *root)
             apply_hierarchy(&limits, root, line);
         (void)fclose(groups);
     }
-    limits.memory = min_u64(limits.memory, free_address_space(0));
+    limits.memory = least(limits.memory, free_address_space(0));
     return limits;
 }
 
-bool check_xxhash(failure *failure)
+size_t prepare_for_thread(void)
 {
-    const u32 version = XXH_versionNumber();
-    return version >= FIRST_STABLE_XXHASH ||
-           FAIL(failure, ST5_ERROR_UNSUPPORTED,
-                "libxxhash %u.%u gives other checksums: install 0.8 or later", version / 10000,
-                version / 100 % 100);
-}
-
-bool start_thread(pthread_t *thread, void *(*body)(void *), void *argument)
-{
-    const bool is_tight = is_address_space_tight();
-    /* Else malloc reserves 64 MiB for each thread, out of what the buffers need. */
-    if (is_tight)
-        (void)mallopt(M_ARENA_MAX, 1);
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    (void)pthread_attr_setstacksize(&attributes, is_tight ? TIGHT_STACK_BYTES : ROOMY_STACK_BYTES);
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    const int error = pthread_create(thread, &attributes, body, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    (void)pthread_attr_destroy(&attributes);
-    return error == 0;
-}
-
-double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
-struct timespec deadline_after(u32 milliseconds)
-{
-    struct timespec end;
-    clock_gettime(CLOCK_MONOTONIC, &end);
-    end.tv_nsec += 1000000L * milliseconds;
-    end.tv_sec += end.tv_nsec / 1000000000;
-    end.tv_nsec %= 1000000000;
-    return end;
+    if (!is_address_space_tight())
+        return ROOMY_STACK_BYTES;
+#ifdef M_ARENA_MAX
+    /* Else glibc reserves 64 MiB for each thread, out of what the buffers need. */
+    (void)mallopt(M_ARENA_MAX, 1);
+#endif
+    return TIGHT_STACK_BYTES;
 }

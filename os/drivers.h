@@ -1,0 +1,24 @@
+/* Where the system keeps its GPUs' drivers, and what they need of the process. */
+#ifndef ST5_OS_DRIVERS_H
+#define ST5_OS_DRIVERS_H
+
+#include <stdbool.h>
+
+/* For open_library(). */
+extern const char opencl_loader_name[];
+
+/* False if the system's own list of drivers leads to no GPU. Loads none of them. */
+bool may_have_gpu_driver(void);
+
+/* For a driver that runs a linker. */
+bool can_wait_for_children(void);
+bool is_on_path(const char *program);
+
+/* Drivers install signal handlers and a signal stack when they start and when they compile. These
+ * two bracket such a call, one at a time, and put back what the driver replaced. A handler that
+ * another thread sets meanwhile stays, unless the driver then overwrites it within the same call:
+ * so bracket each call by itself. */
+void save_signals(void);
+void restore_signals(void);
+
+#endif

@@ -1,0 +1,24 @@
+#include "os/library.h"
+
+#include <dlfcn.h>
+#include <stddef.h>
+
+/* Stands for RTLD_DEFAULT, which may be NULL. */
+static char whole_program;
+
+void *open_library(const char *name, const char **problem)
+{
+    void *library = dlopen(name, RTLD_NOW);
+    *problem = library ? NULL : dlerror();
+    return library;
+}
+
+void *linked_library(const char *function)
+{
+    return find_function(&whole_program, function) ? &whole_program : NULL;
+}
+
+void *find_function(void *library, const char *name)
+{
+    return dlsym(library == &whole_program ? RTLD_DEFAULT : library, name);
+}
