@@ -320,7 +320,10 @@ ST5_API void st5_set_frame_end(st5_context *context, st5_frame_end_fn *frame_end
  * A reader keeps the archive's index and a cache of segments, and decodes ahead while reads are
  * sequential. It has its context to itself until it is closed, and reports through
  * st5_error_detail(). A read that fails leaves the reader usable elsewhere in the archive.
- * On an input that cannot seek, it moves only forwards, and knows no size or segments. */
+ * On an input that cannot seek, it moves only forwards, and knows no size or segments.
+ * The index of several frames is loaded by the first seek, or question about the size or segments.
+ * If that fails, they are unknown, and the seek or the next read says why.
+ * Content past ST5_OPTION_MAX_OUTPUT fails a read before it is decoded. */
 
 typedef struct st5_reader st5_reader;
 

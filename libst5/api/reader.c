@@ -3,13 +3,15 @@
 #include "api/reader.h"
 #include "os/fork.h"
 
+#include <inttypes.h>
+
 #define FETCHED_PAGES ((size_t)8)
 #define PAGE_BYTES 4096U
 #define LINE_BYTES 64U
 
 static u64 content_size(const st5_reader *reader)
 {
-    return can_seek(&reader->source) ? reader->index.content_size : ST5_UNKNOWN_SIZE;
+    return reader->has_index ? reader->index.content_size : ST5_UNKNOWN_SIZE;
 }
 
 static void run_job(void *argument)
@@ -40,13 +42,31 @@ void stop_reader_job(st5_reader *reader)
     join_job(reader);
 }
 
+static bool has_own_job(const st5_reader *reader, failure *failure)
+{
+    return !has_lost_job(reader) || FAIL(failure, ST5_ERROR_ARGUMENT,
+                                         "the process forked while this reader was decoding ahead");
+}
+
+static bool require_index(st5_reader *reader, failure *failure)
+{
+    if (reader->has_index || !can_seek(&reader->source))
+        return true;
+    if (!has_own_job(reader, failure))
+        return false;
+    stop_reader_job(reader);
+    reader->context->is_cancelled = false;
+    reader->needs_index = !load_index(reader, failure);
+    return reader->has_index;
+}
+
 /* Both lie between segments. */
 static bool start_job(st5_reader *reader, u64 start, u64 end, failure *failure)
 {
     st5_context *context = reader->context;
     stop_reader_job(reader);
     notice_fork(context);
-    reader->job = (job){.scope = ONE_RANGE,
+    reader->job = (job){.scope = reader->has_index ? ONE_RANGE : WHOLE_FRAMES,
                         .source = reader->source,
                         .sink = {.kind = TO_LENDER,
                                  .capacity = UINT64_MAX,
@@ -55,7 +75,7 @@ static bool start_job(st5_reader *reader, u64 start, u64 end, failure *failure)
                                  .user = &reader->cache},
                         .range_offset = start,
                         .range_length = end - start,
-                        .index = can_seek(&reader->source) ? &reader->index : NULL};
+                        .index = reader->has_index ? &reader->index : NULL};
     context->is_cancelled = false;
     begin_filling(&reader->cache, start, end);
     reader->has_job = run_on_pool(&context->host.pool, &reader->thread, run_job, reader);
@@ -65,9 +85,15 @@ static bool start_job(st5_reader *reader, u64 start, u64 end, failure *failure)
     return reader->has_job || FAIL(failure, ST5_ERROR_MEMORY, "cannot start a thread");
 }
 
+static u64 segment_offset(const st5_reader *reader, u64 number)
+{
+    return number < reader->index.segments.count ? place_of(&reader->index, number)->content_offset
+                                                 : content_size(reader);
+}
+
 static u64 start_of_segment_at(const st5_reader *reader, u64 position)
 {
-    return st5_reader_segment_offset(reader, find_segment(&reader->index, position));
+    return segment_offset(reader, find_segment(&reader->index, position));
 }
 
 static bool is_sequential(const st5_reader *reader)
@@ -85,13 +111,12 @@ static bool is_cancelled(const st5_reader *reader, failure *failure)
 /* For the segment at the position, and the others that the read's `size` bytes need. */
 static bool start_job_here(st5_reader *reader, size_t size, failure *failure)
 {
-    if (!can_seek(&reader->source))
+    if (!reader->has_index)
         return reader->has_job || start_job(reader, 0, UINT64_MAX, failure);
     const u64 left = content_size(reader) - reader->position;
     const u64 last = reader->position + (is_sequential(reader) ? left : min_u64(size, left)) - 1;
     return start_job(reader, start_of_segment_at(reader, reader->position),
-                     st5_reader_segment_offset(reader, find_segment(&reader->index, last) + 1),
-                     failure);
+                     segment_offset(reader, find_segment(&reader->index, last) + 1), failure);
 }
 
 /* Waits until the segment is held or the job has ended. */
@@ -109,14 +134,11 @@ static bool wait_for_job(st5_reader *reader, failure *failure)
     return true;
 }
 
-/* Returns false on failure, or at the end of an input that cannot seek. A job that an earlier read
+/* Returns false on failure, or at an end that was not known. A job that an earlier read
  * started may have failed elsewhere, so only the failure of a job started here counts. */
 static bool fetch_segment(st5_reader *reader, size_t size, failure *failure)
 {
-    if (has_lost_job(reader))
-        return FAIL(failure, ST5_ERROR_ARGUMENT,
-                    "the process forked while this reader was decoding ahead");
-    if (is_cancelled(reader, failure))
+    if (!has_own_job(reader, failure) || is_cancelled(reader, failure))
         return false;
     /* In this order, a segment that arrives meanwhile is not missed. */
     const bool is_on_its_way =
@@ -126,9 +148,12 @@ static bool fetch_segment(st5_reader *reader, size_t size, failure *failure)
         return false;
     if (!reader->slot && (!start_job_here(reader, size, failure) || !wait_for_job(reader, failure)))
         return false;
-    if (!reader->slot)
-        *failure = has_failed(&reader->job.failure) ? reader->job.failure : reader->cache.failure;
-    return reader->slot != NULL;
+    if (reader->slot)
+        return true;
+    *failure = has_failed(&reader->job.failure) ? reader->job.failure : reader->cache.failure;
+    /* Only the index lets a job begin again in the middle. */
+    reader->needs_index = has_failed(failure);
+    return false;
 }
 
 /* Starts on the following segments while the caller is busy with this one. */
@@ -161,6 +186,15 @@ static void fetch_following(const cache_slot *slot, size_t start, size_t size)
     }
 }
 
+/* Where the size is not known, the job checks each segment before it decodes it. */
+static bool is_within_limit(const st5_reader *reader, failure *failure)
+{
+    return reader->index.content_size <= reader->context->max_output ||
+           FAIL(failure, ST5_ERROR_LIMIT,
+                "the content has %" PRIu64 " bytes, and the limit is %" PRIu64,
+                reader->index.content_size, reader->context->max_output);
+}
+
 st5_status st5_reader_read(st5_reader *reader, void *out, size_t size, size_t *got)
 {
     if (got)
@@ -169,7 +203,9 @@ st5_status st5_reader_read(st5_reader *reader, void *out, size_t size, size_t *g
         return ST5_ERROR_ARGUMENT;
     st5_context *context = reader->context;
     clear_failure(&context->failure);
-    if (!require(context, got && (out || !size), "a pointer is NULL"))
+    if (!require(context, got && (out || !size), "a pointer is NULL") ||
+        (reader->needs_index && !require_index(reader, &context->failure)) ||
+        !is_within_limit(reader, &context->failure))
         return end_call(context);
     atomic_store_explicit(&context->is_read_cancelled, false, memory_order_relaxed);
     if (reader->position != reader->read_end)
@@ -202,7 +238,8 @@ st5_status st5_reader_seek(st5_reader *reader, uint64_t offset)
         return ST5_ERROR_ARGUMENT;
     clear_failure(&reader->context->failure);
     if (require(reader->context, can_seek(&reader->source) || offset >= reader->position,
-                "this input cannot seek backwards"))
+                "this input cannot seek backwards") &&
+        require_index(reader, &reader->context->failure))
         reader->position = offset;
     /* A fresh reader expects to be read through, but not one that is sent somewhere first. */
     if (reader->read_end == 0)
@@ -215,27 +252,32 @@ uint64_t st5_reader_tell(const st5_reader *reader)
     return reader ? reader->position : 0;
 }
 
+/* For the calls that have no status: if the index does not load, the next read says why. No reader
+ * is const in itself. */
+static bool is_indexed(const st5_reader *reader)
+{
+    return reader && require_index((st5_reader *)reader, &(failure){0}) && reader->has_index;
+}
+
 uint64_t st5_reader_size(const st5_reader *reader)
 {
-    return reader ? content_size(reader) : ST5_UNKNOWN_SIZE;
+    return is_indexed(reader) ? content_size(reader) : ST5_UNKNOWN_SIZE;
 }
 
 uint64_t st5_reader_segment_count(const st5_reader *reader)
 {
-    return reader ? reader->index.segments.count : 0;
+    return is_indexed(reader) ? reader->index.segments.count : 0;
 }
 
 uint64_t st5_reader_segment_offset(const st5_reader *reader, uint64_t number)
 {
-    return number < st5_reader_segment_count(reader)
-               ? place_of(&reader->index, number)->content_offset
-               : st5_reader_size(reader);
+    return is_indexed(reader) ? segment_offset(reader, number) : ST5_UNKNOWN_SIZE;
 }
 
 void st5_reader_frame_start(const st5_reader *reader, uint64_t number, uint64_t *archive_offset,
                             uint64_t *content_offset)
 {
-    u64 in_archive = reader && can_seek(&reader->source) ? reader->source.size : ST5_UNKNOWN_SIZE;
+    u64 in_archive = is_indexed(reader) ? reader->source.size : ST5_UNKNOWN_SIZE;
     u64 in_content = st5_reader_size(reader);
     if (number < st5_reader_segment_count(reader)) {
         const segment_place *place = place_of(&reader->index, number);

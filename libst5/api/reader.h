@@ -14,8 +14,15 @@ struct st5_reader {
     u64 memory_limit; /* the context's own, from which the cache's share is taken meanwhile */
     source source;    /* each job gets a copy */
     archive_index index;
-    void *user; /* these two for a callback that cannot seek */
-    u64 pulled;
+    bool has_index;   /* until then, one job reads forwards from the start */
+    bool needs_index; /* a read must load it first */
+
+    st5_read_at_fn *read_at; /* this group for a callback */
+    void *user;
+    u64 pulled; /* if it cannot seek */
+    u64 window_start;
+    size_t window_size;
+    u8 window[64 * KIB]; /* spares a callback the many short reads of small frames */
 
     u64 position;
     u64 read_end;     /* of the last read */
@@ -30,6 +37,8 @@ struct st5_reader {
     reader_cache cache;
 };
 
+/* Loads it, unless that is done or the input cannot seek. */
+bool load_index(st5_reader *reader, failure *failure);
 /* In a forked child, which has neither the job's threads nor locks that it can trust. */
 bool has_lost_job(const st5_reader *reader);
 void stop_reader_job(st5_reader *reader);

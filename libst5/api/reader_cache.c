@@ -6,14 +6,11 @@
 
 #define MOMENT_MILLISECONDS 50U
 
-void open_cache(reader_cache *cache, u64 capacity, bool drops_behind,
-                const atomic_bool *has_job_failed)
+void open_cache(reader_cache *cache, const atomic_bool *has_job_failed)
 {
     pthread_mutex_init(&cache->lock, NULL);
     pthread_cond_init(&cache->has_room, NULL);
     init_timed_condition(&cache->has_news);
-    cache->capacity = capacity;
-    cache->drops_behind = drops_behind;
     cache->has_job_failed = has_job_failed;
 }
 

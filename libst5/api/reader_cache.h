@@ -21,6 +21,7 @@ typedef struct cache_slot {
 } cache_slot;
 
 typedef struct reader_cache {
+    /* These two change only between jobs. */
     u64 capacity;      /* a segment that is larger has the cache to itself */
     bool drops_behind; /* the content does not fit, so a job reuses the slots that it has passed */
     const atomic_bool *has_job_failed;
@@ -49,8 +50,7 @@ INLINE u64 slot_end(const cache_slot *slot)
 }
 
 /* The cache must be zeroed. */
-void open_cache(reader_cache *cache, u64 capacity, bool drops_behind,
-                const atomic_bool *has_job_failed);
+void open_cache(reader_cache *cache, const atomic_bool *has_job_failed);
 void close_cache(reader_cache *cache);
 
 /* For the reader. A slot that it gets stays until it asks for another. */

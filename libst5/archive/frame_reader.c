@@ -14,21 +14,24 @@ static bool read_exactly(frame_reader *reader, u8 *bytes, size_t size, failure *
            (got == size || FAIL(failure, ST5_ERROR_TRUNCATED, "the data ends early"));
 }
 
-static bool refuse_trailing_bytes(failure *failure)
+/* Tapes, and tools made for them, fill their last record with zeros, and a frame may be appended to
+ * that. Drops the zeros that `bytes` start with, and reads as many more. */
+static bool drop_padding(source *source, u8 bytes[FRAME_HEADER_BYTES], size_t *size,
+                         failure *failure)
 {
-    return FAIL(failure, ST5_ERROR_CORRUPT, "what follows the last frame is not st5 data");
-}
-
-/* Tapes, and tools made for them, fill their last record with zeros. */
-static void read_padding(frame_reader *reader, const u8 *start, size_t size, failure *failure)
-{
-    u8 bytes[16 * KIB];
-    memcpy(bytes, start, size);
-    while (size > 0 && bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0)
-        if (!read_source(reader->source, bytes, sizeof bytes, &size, failure))
-            return;
-    if (size > 0)
-        (void)refuse_trailing_bytes(failure);
+    while (*size > 0 && bytes[0] == 0) {
+        size_t zeros = 1;
+        size_t got;
+        while (zeros < *size && bytes[zeros] == 0)
+            zeros++;
+        *size -= zeros;
+        memmove(bytes, bytes + zeros, *size);
+        if ((*size == 0 && can_seek(source) && !pass_padding(source, &source->position, failure)) ||
+            !read_source(source, bytes + *size, FRAME_HEADER_BYTES - *size, &got, failure))
+            return false;
+        *size += got;
+    }
+    return true;
 }
 
 /* Returns false at a proper end of the input, or on failure. */
@@ -39,12 +42,11 @@ static bool enter_frame(frame_reader *reader, failure *failure)
     size_t got;
     frame_header header;
     put_u32(tag, FRAME_TAG);
-    if (!read_source(reader->source, bytes, sizeof bytes, &got, failure))
+    if (!read_source(reader->source, bytes, sizeof bytes, &got, failure) ||
+        (reader->frames > 0 && (!drop_padding(reader->source, bytes, &got, failure) || got == 0)))
         return false;
-    if (reader->frames > 0 && (got == 0 || memcmp(bytes, tag, min_u64(got, sizeof tag)) != 0)) {
-        read_padding(reader, bytes, got, failure);
-        return false;
-    }
+    if (reader->frames > 0 && memcmp(bytes, tag, min_u64(got, sizeof tag)) != 0)
+        return FAIL(failure, ST5_ERROR_CORRUPT, "what follows the last frame is not st5 data");
     if (!parse_frame_start(bytes, got, &header, failure))
         return false;
     begin_frame(&reader->frame, &header);
@@ -200,21 +202,19 @@ u64 guess_remaining_content(const source *source)
 {
     failure ignored = {0};
     end_marker marker;
-    u64 end;
+    u64 end = source->size;
     u64 archive = 0;
     u64 content = 0;
-    if (!can_seek(source) ||
-        !find_archive_end(source, bytes_after(source, USUAL_PADDING_BYTES), &end, &ignored))
-        return UINT64_MAX;
     for (u32 frames = 0;
-         frames < SAMPLED_FRAMES && read_marker_before(source, end - archive, &marker, &ignored);
-         frames++) {
+         can_seek(source) && frames < SAMPLED_FRAMES &&
+         find_marker(source, end - min_u64(end, USUAL_PADDING_BYTES), &end, &marker, &ignored);
+         frames++, end -= marker.frame_size) {
         archive += marker.frame_size;
         content += marker.content_size;
     }
     if (content == 0)
         return UINT64_MAX;
-    const double left = (double)(end - min_u64(end, source->position));
+    const double left = (double)bytes_after(source, source->position);
     const double guess = left * (double)content / (double)archive;
     return guess < 0x1p62 ? (u64)guess : UINT64_MAX;
 }

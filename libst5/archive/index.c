@@ -17,15 +17,14 @@ static bool refuse_index(failure *failure)
 /* Frames link backwards only, so they are listed last first, and then turned round. */
 static bool list_frames(archive_index *index, const source *source, failure *failure)
 {
-    u64 end;
-    if (!find_archive_end(source, 0, &end, failure))
-        return false;
-    for (end_marker marker; end > 0; end -= marker.frame_size) {
-        if (!read_marker_before(source, end, &marker, failure))
+    end_marker marker;
+    for (u64 end = source->size; end > 0; end -= marker.frame_size) {
+        if (!find_marker(source, 0, &end, &marker, failure))
             return false;
         if (__builtin_add_overflow(index->content_size, marker.content_size, &index->content_size))
             return refuse_index(failure);
-        if (!append_item(&index->frames, &(frame_place){end, index->content_size},
+        if (!append_item(&index->frames,
+                         &(frame_place){end - marker.frame_size, end, index->content_size},
                          sizeof(frame_place), failure))
             return false;
     }
@@ -33,8 +32,9 @@ static bool list_frames(archive_index *index, const source *source, failure *fai
         const frame_place first = *frame_at(index, high);
         const frame_place last = *frame_at(index, low);
         *frame_at(index, low) =
-            (frame_place){first.end, index->content_size - first.content_offset};
-        *frame_at(index, high) = (frame_place){last.end, index->content_size - last.content_offset};
+            (frame_place){first.start, first.end, index->content_size - first.content_offset};
+        *frame_at(index, high) =
+            (frame_place){last.start, last.end, index->content_size - last.content_offset};
     }
     return true;
 }
@@ -156,13 +156,32 @@ static u64 content_end(const archive_index *index, size_t frame)
                                            : index->content_size;
 }
 
-bool open_index(archive_index *index, const source *source, u64 offset, failure *failure)
+static bool check_start(const source *source, failure *failure)
 {
     u8 bytes[FRAME_HEADER_BYTES];
     const size_t size = min_u64(sizeof bytes, source->size);
     frame_header header;
-    if (!read_bytes_at(source, 0, bytes, size, failure) ||
-        !parse_frame_start(bytes, size, &header, failure) || !list_frames(index, source, failure))
+    return read_bytes_at(source, 0, bytes, size, failure) &&
+           parse_frame_start(bytes, size, &header, failure);
+}
+
+bool check_ends(const source *source, bool *is_one_frame, failure *failure)
+{
+    u64 end = source->size;
+    end_marker marker;
+    if (!check_start(source, failure))
+        return false;
+    if (find_marker(source, 0, &end, &marker, failure))
+        *is_one_frame = marker.frame_size == end;
+    /* Callers can still read a cut file's start as a stream, so tell that from a false index. */
+    else if (is_damage(failure))
+        failure->status = ST5_ERROR_TRUNCATED;
+    return !has_failed(failure);
+}
+
+bool open_index(archive_index *index, const source *source, u64 offset, failure *failure)
+{
+    if (!check_start(source, failure) || !list_frames(index, source, failure))
         return false;
     while (index->next_frame < index->frames.count &&
            content_end(index, index->next_frame) <= offset)
@@ -211,7 +230,7 @@ u64 find_frame_start(const archive_index *index, const segment_place *place)
         else
             high = middle;
     }
-    return low > 0 ? frame_at(index, low - 1)->end : 0;
+    return frame_at(index, low)->start;
 }
 
 bool read_listed_header(const source *source, const segment_place *place, segment_header *header,

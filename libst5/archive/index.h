@@ -6,6 +6,7 @@
 #include "base/list.h"
 
 typedef struct frame_place {
+    u64 start;
     u64 end;
     u64 content_offset;
 } frame_place;
@@ -25,6 +26,8 @@ typedef struct archive_index {
     u32 largest_segment;
 } archive_index;
 
+/* Checks that the source begins and ends as an archive does, in a few reads. */
+bool check_ends(const source *source, bool *is_one_frame, failure *failure);
 /* Finds the frames, and passes over those whose content lies before `offset`. */
 bool open_index(archive_index *index, const source *source, u64 offset, failure *failure);
 /* Appends the next frame's segments. In format 1 that takes all their headers. */

@@ -53,34 +53,48 @@ const void *read_index(const source *source, u64 end, const end_marker *marker, 
     return NULL;
 }
 
-bool find_padding(const source *source, u64 floor, u64 *start, failure *failure)
+bool pass_padding(const source *source, u64 *position, failure *failure)
 {
     u8 window[16 * KIB];
-    *start = source->size;
-    for (size_t most = 64; *start > floor; most = sizeof window) {
-        size_t size = min_u64(most, *start - floor);
-        if (!read_bytes_at(source, *start - size, window, size, failure))
+    for (size_t most = TAG_BYTES; *position < source->size; most = sizeof window) {
+        const size_t size = min_u64(most, source->size - *position);
+        if (!read_bytes_at(source, *position, window, size, failure))
             return false;
-        for (; size > 0; size--, --*start)
+        for (size_t i = 0; i < size; i++, ++*position)
+            if (window[i])
+                return true;
+    }
+    return true;
+}
+
+static bool pass_padding_backwards(const source *source, u64 floor, u64 *position, failure *failure)
+{
+    u8 window[16 * KIB];
+    for (size_t most = 64; *position > floor; most = sizeof window) {
+        size_t size = min_u64(most, *position - floor);
+        if (!read_bytes_at(source, *position - size, window, size, failure))
+            return false;
+        for (; size > 0; size--, --*position)
             if (window[size - 1])
                 return true;
     }
     return true;
 }
 
-bool find_archive_end(const source *source, u64 floor, u64 *end, failure *failure)
+bool find_marker(const source *source, u64 floor, u64 *end, end_marker *marker, failure *failure)
 {
-    if (!find_padding(source, floor, end, failure))
+    const u64 ceiling = *end;
+    struct failure met = {0};
+    if (read_marker_before(source, *end, marker, &met))
+        return true;
+    if (!excuse_damage(&met, failure) || !pass_padding_backwards(source, floor, end, failure))
         return false;
     /* The marker itself may end in zeros. */
-    const u64 last = min_u64(source->size, *end + MAX_END_MARKER_BYTES);
-    struct failure met = {0};
-    for (end_marker marker; *end <= last; ++*end) {
+    for (const u64 last = min_u64(ceiling, *end + MAX_END_MARKER_BYTES);
+         *end <= last && is_damage(&met); ++*end) {
         clear_failure(&met);
-        if (read_marker_before(source, *end, &marker, &met))
+        if (read_marker_before(source, *end, marker, &met))
             return true;
-        if (!is_damage(&met))
-            break;
     }
     *failure = met;
     return false;

@@ -24,10 +24,10 @@ bool read_marker_before(const source *source, u64 end, end_marker *marker, failu
 const void *read_index(const source *source, u64 end, const end_marker *marker, region *room,
                        failure *failure);
 
-/* Where the zeros at the source's end start, looking no lower than `floor`. */
-bool find_padding(const source *source, u64 floor, u64 *start, failure *failure);
-/* Where the last frame ends, if that is above `floor`. */
-bool find_archive_end(const source *source, u64 floor, u64 *end, failure *failure);
+/* Where the zeros from `*position` on end. */
+bool pass_padding(const source *source, u64 *position, failure *failure);
+/* The marker that only padding parts from `*end`, which moves down to it, but not below `floor`. */
+bool find_marker(const source *source, u64 floor, u64 *end, end_marker *marker, failure *failure);
 
 /* Given the first bytes of an input, at most a header's worth, says why they are not a frame. */
 bool parse_frame_start(const u8 *bytes, size_t size, frame_header *header, failure *failure);

@@ -21,16 +21,10 @@ static bool start_scanner(recovery *recovery, failure *failure)
 }
 
 /* Bytes that belong to no frame may hide lost content. `end` is where the last frame ended. */
-static bool doubt_stray_bytes(recovery *recovery, u64 end, failure *failure)
+static bool has_stray_bytes(const recovery *recovery, u64 end)
 {
     const record *next = &recovery->scanner.last;
-    u64 padding = end;
-    if (next->kind == NO_RECORD && next->follows_gap &&
-        !find_padding(recovery->source, end, &padding, failure))
-        return false;
-    recovery->has_doubt |=
-        next->kind == NO_RECORD ? padding > end : next->frame_start > (int64_t)end;
-    return true;
+    return next->kind == NO_RECORD ? next->follows_gap : next->frame_start > (int64_t)end;
 }
 
 /* A first pass over the records, so that a refusal comes before any output. */
@@ -51,8 +45,10 @@ static bool survey(recovery *recovery, failure *failure)
     }
     free_list(&frame.segments);
     recovery->is_surveyed = true;
-    return !has_failed(failure) && start_scanner(recovery, failure) &&
-           doubt_stray_bytes(recovery, 0, failure);
+    if (has_failed(failure) || !start_scanner(recovery, failure))
+        return false;
+    recovery->has_doubt = has_stray_bytes(recovery, 0);
+    return true;
 }
 
 /* Returns false when there is nothing more, or on failure. */
@@ -65,10 +61,9 @@ static bool advance(recovery *recovery, failure *failure)
         recovery->source->position = recovery->source->size;
         return recovery->scanner.last.kind && gather_remains(frame, &recovery->scanner, failure);
     }
-    const u64 end = frame->end;
-    recovery->has_doubt = frame->is_in_doubt;
+    recovery->has_doubt = frame->is_in_doubt || has_stray_bytes(recovery, frame->end);
     *frame = (remains){.segments.room = frame->segments.room};
-    return recovery->has_doubt || doubt_stray_bytes(recovery, end, failure);
+    return true;
 }
 
 bool recover_segment(recovery *recovery, segment_entry *entry, failure *failure)

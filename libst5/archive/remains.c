@@ -135,7 +135,8 @@ static bool apply_index(remains *remains, const source *source, failure *failure
         return true;
     region room = {0};
     struct failure met = {0};
-    const index_entry *entries = read_index(source, end->end, &end->marker, &room, &met);
+    const index_entry *entries =
+        read_index(source, end->start + end_marker_bytes(end->version), &end->marker, &room, &met);
     if (entries)
         keep_listed(remains, entries);
     region_free(&room);

@@ -238,6 +238,17 @@ static bool find_next(scanner *scanner, record *found, failure *failure)
     return search_past_damage(scanner, found, failure);
 }
 
+/* Zeros after an end marker count as part of it, if a frame or the source's end comes next. */
+static void take_padding(scanner *scanner, record *marker, failure *failure)
+{
+    u64 end = marker->end;
+    record next;
+    if (pass_padding(scanner->source, &end, failure) &&
+        (end == scanner->source->size ||
+         (search(scanner, end, end + 1, STRANGER, &next, failure) && next.kind == FRAME_RECORD)))
+        marker->end = end;
+}
+
 bool scan_record(scanner *scanner, failure *failure)
 {
     record found = {0};
@@ -246,6 +257,8 @@ bool scan_record(scanner *scanner, failure *failure)
     const u32 index =
         found.kind == END_RECORD ? index_bytes(found.version, found.marker.segment_count) : 0;
     found.follows_gap = found.start != scanner->last.end + index;
+    if (found.kind == END_RECORD)
+        take_padding(scanner, &found, failure);
     scanner->last = found;
     return !has_failed(failure);
 }

@@ -12,7 +12,7 @@ typedef struct record {
     u32 block_size; /* 0 in an end marker */
     u32 check;
     u64 start;           /* in the source, like the next two */
-    u64 end;             /* with the payload that it claims */
+    u64 end;             /* with the payload that it claims, or a marker's padding */
     int64_t frame_start; /* that it implies: below 0 if the source's start is cut off */
     union {
         frame_header frame;

@@ -94,7 +94,7 @@ static bool prepare_decoding(pipeline *pipeline, task *task, int patience, failu
     job *job = task->job;
     const sink *sink = &job->sink;
     const u64 start = task->content_offset = pipeline->next.content_offset;
-    const u64 most = sink->kind == TO_LENDER ? UINT64_MAX : pipeline->context->max_output;
+    const u64 most = pipeline->context->max_output;
     task->output_offset = job->claimed_output;
     task->skipped = (u32)(max_u64(start, job->range_offset) - start);
     task->kept = (u32)min_u64(task->header.length, range_end(job) - start) - task->skipped;

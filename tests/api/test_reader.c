@@ -18,7 +18,7 @@ typedef enum input { MEMORY, DESCRIPTOR, CALLBACK, PIPE, STREAM, INPUT_COUNT } i
 static st5_context *context;
 static st5_reader *reader;
 static bytes content;
-static bytes archive; /* a compressed frame, an empty one, and a transformed one */
+static bytes archive; /* a compressed frame, an empty one, padding, and a transformed one */
 static int descriptor = -1;
 static atomic_uint decoded; /* segments */
 static _Atomic u64 served;  /* bytes, by the callback */
@@ -45,6 +45,7 @@ static void set_up(void)
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 3));
     append_frame(ST5_COMPRESS, 0, FIRST_FRAME);
     append_frame(ST5_COMPRESS, 0, 0);
+    append_bytes(&archive, "\0\0\0", 3);
     append_frame(ST5_TRANSFORM, FIRST_FRAME, content.size - FIRST_FRAME);
     st5_set_progress(context, count_segment, NULL);
 }
@@ -127,8 +128,8 @@ static st5_status read_next(size_t size, size_t *got)
 static st5_status read_at(u64 offset, size_t size)
 {
     size_t got;
-    EXPECT_OK(context, st5_reader_seek(reader, offset));
-    return read_next(size, &got);
+    const st5_status status = st5_reader_seek(reader, offset);
+    return status == ST5_OK ? read_next(size, &got) : status;
 }
 
 static st5_status read_to_end(size_t size)
@@ -175,6 +176,7 @@ END_TEST
 START_TEST(a_random_read_decodes_only_its_segments_and_keeps_them)
 {
     open_reader(CALLBACK, 3 * SEGMENT);
+    ck_assert_uint_eq(st5_reader_size(reader), content.size);
     const u64 at_start = served;
     EXPECT_OK(context, read_at(0, 10));
     ck_assert_uint_eq(served - at_start, segment_position(archive, 1) - FRAME_HEADER_BYTES);
@@ -272,8 +274,8 @@ END_TEST
 
 START_TEST(a_failure_of_the_callback_keeps_its_errno)
 {
-    open_reader(_i ? STREAM : CALLBACK, 0);
     bad_offset = segment_position(archive, 3) - 9;
+    open_reader(_i ? STREAM : CALLBACK, 0);
     EXPECT_STATUS(context, read_to_end(1000), ST5_ERROR_READ);
     ck_assert_int_eq(errno, ENETDOWN);
     ck_assert_uint_eq(st5_reader_tell(reader), 2 * SEGMENT);
@@ -343,6 +345,81 @@ START_TEST(the_cache_and_the_decoder_share_the_memory_limit)
 }
 END_TEST
 
+/* The first of the largest segments is stored, and takes far less to decode than the next. */
+START_TEST(the_cache_leaves_room_for_the_neediest_segment)
+{
+    const size_t half = 64 * KIB;
+    st5_info info;
+    free(content.data);
+    content = make_data(PROSE, 2 * half);
+    free(archive.data);
+    archive = store(2, (bytes){content.data, half}, half);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_BLOCK_SIZE, half));
+    append_frame(ST5_COMPRESS, half, half);
+    EXPECT_OK(context, st5_inspect(context, archive.data, archive.size, &info, sizeof info));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, info.memory_needed + half));
+    open_reader(MEMORY, info.memory_needed + half);
+    EXPECT_OK(context, read_to_end(1000));
+}
+END_TEST
+
+START_TEST(content_past_the_limit_is_never_decoded)
+{
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MAX_OUTPUT, SEGMENT - 1));
+    open_reader(_i, 0);
+    for (int again = 0; again < 2; again++)
+        EXPECT_STATUS(context, read_to_end(10), ST5_ERROR_LIMIT);
+    EXPECT_STATUS(context, read_at(9 * SEGMENT, 1), ST5_ERROR_LIMIT);
+    close_reader();
+    ck_assert_uint_eq(decoded, 0);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MAX_OUTPUT, content.size));
+    open_reader(_i, 0);
+    EXPECT_OK(context, read_to_end(1000));
+}
+END_TEST
+
+static int64_t serve_and_count(void *user, void *out, size_t size, uint64_t offset)
+{
+    ++*(atomic_uint *)user;
+    memcpy(out, archive.data + offset, size);
+    return (int64_t)size;
+}
+
+START_TEST(many_frames_take_few_reads_and_no_index_until_a_seek)
+{
+    const size_t line = 17;
+    atomic_uint reads = 0;
+    size_t got;
+    archive.size = 0;
+    content.size = 2000 * line;
+    for (size_t offset = 0; offset < content.size; offset += line) {
+        const bytes frame = store(2, (bytes){content.data + offset, line}, line);
+        append_bytes(&archive, frame.data, frame.size);
+        free(frame.data);
+    }
+    EXPECT_OK(context,
+              st5_reader_open_callback(context, serve_and_count, &reads, archive.size, &reader));
+    EXPECT_OK(context, read_next(8 * KIB, &got));
+    ck_assert(!reader->has_index);
+    EXPECT_OK(context, read_at(1500 * line, line));
+    ck_assert_uint_eq(st5_reader_segment_count(reader), 2000);
+    close_reader();
+    ck_assert_uint_lt(reads, 100);
+}
+END_TEST
+
+START_TEST(an_index_that_fails_to_load_fails_the_reads_that_follow)
+{
+    size_t got;
+    archive.data[segment_position(archive, 8) + TAG_BYTES] ^= 1;
+    open_reader(MEMORY, 0);
+    EXPECT_OK(context, read_next(10, &got));
+    ck_assert_uint_eq(st5_reader_size(reader), ST5_UNKNOWN_SIZE);
+    EXPECT_STATUS(context, read_next(10, &got), ST5_ERROR_CORRUPT);
+    EXPECT_STATUS(context, st5_reader_seek(reader, 0), ST5_ERROR_CORRUPT);
+}
+END_TEST
+
 static atomic_bool has_returned;
 
 static void *cancel_until_it_returns(void *argument)
@@ -408,6 +485,7 @@ START_TEST(a_forked_child_reads_unless_a_job_was_running)
     size_t got;
     int status;
     open_reader(MEMORY, 2 * SEGMENT);
+    ck_assert_uint_eq(st5_reader_size(reader), content.size);
     EXPECT_OK(context, _i ? read_next(1, &got) : read_at(SEGMENT, 1));
     EXPECT_OK(context, st5_reader_seek(reader, 9 * SEGMENT));
     const pid_t child = fork();
@@ -450,6 +528,10 @@ Suite *reader_suite(void)
     tcase_add_loop_test(tests, a_foreign_segment_is_never_read, 1, 3);
     tcase_add_test(tests, a_reader_has_its_context_to_itself);
     tcase_add_test(tests, the_cache_and_the_decoder_share_the_memory_limit);
+    tcase_add_test(tests, the_cache_leaves_room_for_the_neediest_segment);
+    tcase_add_loop_test(tests, content_past_the_limit_is_never_decoded, 0, INPUT_COUNT);
+    tcase_add_test(tests, many_frames_take_few_reads_and_no_index_until_a_seek);
+    tcase_add_test(tests, an_index_that_fails_to_load_fails_the_reads_that_follow);
     tcase_add_test(tests, a_cancel_ends_only_the_read_under_way);
     tcase_add_loop_test(tests, each_failure_gives_a_clean_error_and_the_next_read_works, 0, 2);
     tests = add_case(suite, "fork");

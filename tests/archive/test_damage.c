@@ -219,9 +219,35 @@ static void expect_every_call(st5_context *context, bytes archive, bytes content
     close(pipe);
 }
 
-START_TEST(only_zeros_may_follow_the_last_frame)
+static void expect_reader_gives(st5_context *context, bytes archive, bytes content, u64 offset)
 {
-    static const size_t counts[] = {1, 3, 24, 39, 41, 10240, 40000};
+    st5_reader *reader;
+    bytes out = new_bytes(content.size);
+    EXPECT_OK(context, st5_reader_open(context, archive.data, archive.size, &reader));
+    if (offset)
+        EXPECT_OK(context, st5_reader_seek(reader, offset));
+    EXPECT_OK(context, st5_reader_read(reader, out.data, out.size, &out.size));
+    expect_equal(out, (bytes){content.data + offset, content.size - offset});
+    st5_reader_close(reader);
+}
+
+/* The content is two equal halves, and `frame` holds one. */
+static void expect_frame_after(st5_context *context, bytes padded, bytes frame, bytes half)
+{
+    bytes joined = copy_bytes(padded.data, padded.size);
+    bytes content = copy_bytes(half.data, half.size);
+    append_bytes(&joined, frame.data, frame.size);
+    append_bytes(&content, half.data, half.size);
+    expect_every_call(context, joined, content, true);
+    expect_reader_gives(context, joined, content, 0);
+    expect_reader_gives(context, joined, content, half.size + 1);
+    free(joined.data);
+    free(content.data);
+}
+
+START_TEST(only_zeros_or_a_frame_may_follow_a_frame)
+{
+    static const size_t counts[] = {1, 3, 23, 24, 25, 39, 41, 10240, 40000};
     st5_context *context = open_host(KIB);
     const bytes content = make_data(NOISE, 1500);
     const bytes zeros = make_data(ZEROS, 40000);
@@ -236,6 +262,7 @@ START_TEST(only_zeros_may_follow_the_last_frame)
         bytes padded = copy_bytes(archive.data, archive.size);
         append_bytes(&padded, zeros.data, counts[i]);
         expect_every_call(context, padded, content, true);
+        expect_frame_after(context, padded, archive, content);
         for (size_t half = 0; half <= 2; half++) {
             u8 *stray = padded.data + archive.size + (counts[i] - 1) * half / 2;
             *stray = 1;
@@ -323,7 +350,7 @@ Suite *damage_suite(void)
     tcase_add_loop_test(tests, a_segment_of_a_similar_archive_is_refused, 0, 6);
     tcase_add_loop_test(tests, a_false_length_does_not_shift_a_range, 0, 4);
     tcase_add_test(tests, the_damaged_samples_are_refused);
-    tcase_add_loop_test(tests, only_zeros_may_follow_the_last_frame, 1, 3);
+    tcase_add_loop_test(tests, only_zeros_or_a_frame_may_follow_a_frame, 1, 3);
     tcase_add_loop_test(add_case(suite, "payloads"), hostile_payloads_are_refused_on_every_route, 0,
                         carry_route_count);
     tcase_add_test(tests, a_huge_header_is_refused_with_the_amount);

@@ -282,6 +282,19 @@ START_TEST(an_archive_after_a_cut_one_is_recovered)
 }
 END_TEST
 
+START_TEST(padding_between_frames_is_no_loss)
+{
+    const bytes zeros = make_data(ZEROS, 20000);
+    bytes padded = copy_bytes(archive.data, second_frame);
+    append_bytes(&padded, zeros.data, zeros.size);
+    append_bytes(&padded, archive.data + second_frame, archive.size - second_frame);
+    replace(&archive, padded);
+    archive.data[segment_position(archive, 1) + 9] ^= 1;
+    expect_recovery(content.size, SEGMENT, SEGMENT, false);
+    free(zeros.data);
+}
+END_TEST
+
 START_TEST(frames_stay_apart_when_their_boundary_is_lost)
 {
     const size_t start = segment_position(archive, 5);
@@ -471,6 +484,7 @@ static void add_tests(TCase *tests, void (*set_up_format)(void))
     tcase_add_loop_test(tests, an_archive_stored_twice_is_not_mistaken, 0, 4);
     tcase_add_test(tests, an_intact_piece_of_an_archive_is_not_searched);
     tcase_add_test(tests, an_archive_after_a_cut_one_is_recovered);
+    tcase_add_test(tests, padding_between_frames_is_no_loss);
     tcase_add_loop_test(tests, frames_stay_apart_when_their_boundary_is_lost, 0, 2);
     tcase_add_test(tests, segments_out_of_order_or_repeated_lose_nothing);
     tcase_add_loop_test(tests, a_foreign_segment_is_not_taken_on_trust, 0, 4);
