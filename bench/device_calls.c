@@ -124,7 +124,7 @@ void bench_bwt(void)
     expect_ok(context, st5_set_option(context, ST5_OPTION_ORDER, ST5_ORDER_FULL));
     for (u32 level = 7; level <= ST5_MAX_LEVEL; level++) {
         expect_ok(context, st5_set_option(context, ST5_OPTION_LEVEL, level));
-        const size_t block_size = context->settings.block_size;
+        const size_t block_size = 64 * KIB << level;
         blob literals = find_literals(&file, level);
         /* Whole blocks, repeated, so that none holds anything twice. */
         blob input = repeat_bytes(

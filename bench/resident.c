@@ -27,7 +27,7 @@ static void check_batch(const char *name, batch *batch, const blob *archive)
     for (u32 s = 0; s < batch->plan.extent.count; s++) {
         const segment *made = &batch->segments[s];
         segment_header header;
-        queue_read(batch->queue, body_buffer(batch, made->recipe), (size_t)s * stride, body,
+        queue_read(batch->queue, result_span(batch, s).buffer, (size_t)s * stride, body,
                    made->body_size);
         if (!queue_finish(batch->queue) || !parse_segment_header(next, &header, &(failure){0}))
             die("%s cannot be checked", name);
@@ -66,12 +66,11 @@ static row time_batch(const resident *bench, st5_operation operation, const blob
     const segment_header header = {.recipe = encoding.usual,
                                    .block_size = encoding.frame.block_size,
                                    .length = encoding.frame.segment_size};
-    batch_plan plan = {false, stages_of(header.recipe),
-                       extent_of(header.length, header.block_size)};
+    batch_plan plan = plan_for(&header, false);
     batch batch = {.queue = open_queue(bench->context, &plan)};
     plan.extent.count = (u32)(bench->input.size / header.length);
     row row = new_row(device_name(has_gpu() ? "gpu" : "cpu"), bench->input.size, "%s", name);
-    for (u32 run = 0; run < 4 && begin_batch(&batch, &plan, &encoding.options, UINT64_MAX); run++) {
+    for (u32 run = 0; run < 4 && begin_batch(&batch, &plan, &encoding, UINT64_MAX); run++) {
         while (add_to_batch(&batch, &header) + 1 < plan.extent.count) {
         }
         if (run == 0)

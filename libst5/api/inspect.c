@@ -13,8 +13,7 @@ static void note_segment(st5_context *context, st5_info *info, const frame_reade
                          const segment_entry *entry)
 {
     const segment_header *header = &entry->header;
-    const batch_plan plan = {true, likely_stages(header->recipe),
-                             extent_of(header->length, header->block_size)};
+    const batch_plan plan = plan_for_neighbours(header);
     info->segments++;
     info->memory_needed = max_u64(info->memory_needed, least_memory(context, &plan));
     note_frame(info, &reader->frame.header);

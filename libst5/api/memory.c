@@ -24,18 +24,16 @@ uint64_t st5_memory_needed(const st5_context *context, st5_operation operation, 
     if (!context || operation < ST5_TRANSFORM || operation > ST5_DECOMPRESS)
         return 0;
     const encoding chosen = encoding_for(context, operation != ST5_TRANSFORM);
-    const u32 length = (u32)min_u64(max_u64(size, 1), chosen.frame.segment_size);
-    batch_plan plan = {operation == ST5_DECOMPRESS, stages_of(recipe_for(&chosen, length)),
-                       extent_of(length, chosen.frame.block_size)};
-    if (plan.decodes) {
-        /* The archive may have been written with ST5 at any level. */
-        plan.stages = likely_stages(ST5_STATIC_RECIPE);
-        const u64 for_st5 = least_memory(context, &plan);
-        plan.stages = likely_stages(chosen.usual);
-        return max_u64(for_st5, least_memory(context, &plan));
-    }
-    plan.stages |= size > length ? stages_of(chosen.small) : 0;
-    return least_memory(context, &plan);
+    const batch_plan plan = plan_for_input(&chosen, size, operation == ST5_DECOMPRESS);
+    /* The archive may have been written with ST5 at any level. */
+    encoding with_st5;
+    (void)choose_encoding(&(settings){.level = 1,
+                                      .block_size = chosen.frame.block_size,
+                                      .segment_size = chosen.frame.segment_size,
+                                      .format = 2},
+                          true, &with_st5, &(failure){0});
+    const batch_plan other = plan_for_input(&with_st5, size, true);
+    return max_u64(least_memory(context, &plan), plan.decodes ? least_memory(context, &other) : 0);
 }
 
 uint64_t st5_memory_budget(const st5_context *context)

@@ -7,8 +7,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define LEVEL_1_BLOCK_SIZE (128U << 10)
-
 const char *st5_version(void)
 {
     return ST5_VERSION;
@@ -20,7 +18,6 @@ st5_context *st5_create(void)
     if (!context)
         return NULL;
     context->settings.level = ST5_DEFAULT_LEVEL;
-    context->settings.block_size = LEVEL_1_BLOCK_SIZE << (ST5_DEFAULT_LEVEL - 1);
     context->max_output = UINT64_MAX;
     context->max_zeros = ST5_DEFAULT_MAX_ZEROS;
     context->process = process_id();
@@ -96,7 +93,7 @@ st5_status st5_set_option(st5_context *context, st5_option option, uint64_t valu
     switch (option) {
     case ST5_OPTION_LEVEL:
         context->settings.level = (u32)value;
-        context->settings.block_size = LEVEL_1_BLOCK_SIZE << (value - 1);
+        context->settings.block_size = 0;
         break;
     case ST5_OPTION_BLOCK_SIZE:
         context->settings.block_size = (u32)value;
@@ -127,10 +124,10 @@ st5_status st5_set_option(st5_context *context, st5_option option, uint64_t valu
         context->settings.segment_size = (u32)value;
         break;
     case ST5_OPTION_FILTER:
-        context->settings.options.filter = (st5_filter)value;
+        context->settings.filter = (st5_filter)value;
         break;
     case ST5_OPTION_ITEM_SIZE:
-        context->settings.options.item_size = (u32)value;
+        context->settings.item_size = (u32)value;
         break;
     case ST5_OPTION_CODER:
         context->settings.coder = (st5_coder)value;

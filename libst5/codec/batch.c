@@ -1,19 +1,6 @@
 /* A batch's memory. */
 #include "codec/batch.h"
 
-batch_extent extent_of(u32 length, u32 block_size)
-{
-    const u32 stride = (u32)round_up(length, CHUNK_RUNS);
-    return (batch_extent){1, stride, min_u32(block_size, stride), divide_up(length, block_size)};
-}
-
-batch_extent joined_extent(batch_extent a, batch_extent b)
-{
-    return (batch_extent){a.count, max_u32(a.stride, b.stride),
-                          max_u32(a.longest_block, b.longest_block),
-                          max_u32(a.segment_blocks, b.segment_blocks)};
-}
-
 memory_need batch_memory(const queue_traits *traits, const batch_plan *plan)
 {
     overlay overlay;
@@ -70,7 +57,7 @@ static buffer buffer_at(const batch *batch, buffer_place place)
                     place.host_offset ? (u8 *)batch->host_copies.bytes + place.host_offset : NULL};
 }
 
-bool begin_batch(batch *batch, const batch_plan *plan, const encoder_options *options, u64 most)
+bool begin_batch(batch *batch, const batch_plan *plan, const encoding *encoding, u64 most)
 {
     overlay overlay;
     plan_overlay(&overlay, &batch->queue->traits, plan);
@@ -91,7 +78,7 @@ bool begin_batch(batch *batch, const batch_plan *plan, const encoder_options *op
         *run = (stage_run){.stage = overlay.stages[k],
                            .queue = batch->queue,
                            .extent = &batch->plan.extent,
-                           .options = options,
+                           .options = encoding ? &encoding->settings : NULL,
                            .segments = batch->segments};
         for (u32 name = 0; name < MAX_STAGE_BUFFERS; name++)
             run->buffers[name] = buffer_at(batch, overlay.places[k][name]);
@@ -110,6 +97,30 @@ u32 add_to_batch(batch *batch, const segment_header *header)
                   .body_size = batch->plan.decodes ? header->body_size : header->length,
                   .side = {.bytes = batch->sides + s * batch->side_bytes}};
     return s;
+}
+
+static buffer body_buffer(const batch *batch, recipe recipe)
+{
+    if (is_stored(recipe) && !batch->plan.decodes)
+        return batch->content;
+    return is_coded(recipe) ? batch->coded : batch->uncoded;
+}
+
+buffer_span input_span(const batch *batch, const segment_header *header)
+{
+    const size_t start = batch_bytes(&batch->plan.extent);
+    if (batch->plan.decodes)
+        return (buffer_span){body_buffer(batch, header->recipe), start, start + header->body_size};
+    return (buffer_span){batch->content, start, start + header->length};
+}
+
+buffer_span result_span(const batch *batch, u32 s)
+{
+    const segment *segment = &batch->segments[s];
+    const size_t start = (size_t)s * batch->plan.extent.stride;
+    if (batch->plan.decodes)
+        return (buffer_span){batch->content, start, start + segment->length};
+    return (buffer_span){body_buffer(batch, segment->recipe), start, start + segment->body_size};
 }
 
 void free_batch(batch *batch)

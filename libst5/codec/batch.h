@@ -26,34 +26,26 @@ typedef struct batch {
     stage_run runs[STAGE_COUNT];
 } batch;
 
-typedef struct memory_need {
-    u64 host;
-    u64 device; /* the queue's buffers */
-    u64 largest_buffer;
-} memory_need;
-
-/* Of one segment. */
-batch_extent extent_of(u32 length, u32 block_size);
-/* Holds what either holds. Its count is `a`'s. */
-batch_extent joined_extent(batch_extent a, batch_extent b);
-
-memory_need batch_memory(const queue_traits *traits, const batch_plan *plan);
 /* What it holds now, on the host and the device together. */
 u64 held_bytes(const batch *batch);
 
 /* Makes room, and has no segments yet. It keeps earlier buffers while they stay within `most`. */
-bool begin_batch(batch *batch, const batch_plan *plan, const encoder_options *options, u64 most);
-/* Returns its number. Its content or its body then goes to that times the stride. */
+bool begin_batch(batch *batch, const batch_plan *plan, const encoding *encoding, u64 most);
+/* Returns its number. An encoder takes its header from header_for(). */
 u32 add_to_batch(batch *batch, const segment_header *header);
 /* Also destroys the queue. */
 void free_batch(batch *batch);
 
-INLINE buffer body_buffer(const batch *batch, recipe recipe)
-{
-    if (is_stored(recipe) && !batch->plan.decodes)
-        return batch->content;
-    return is_coded(recipe) ? batch->coded : batch->uncoded;
-}
+typedef struct buffer_span {
+    buffer buffer;
+    size_t start;
+    size_t end;
+} buffer_span;
+
+/* Where the next segment's content, or its body, must be put before the batch is run. */
+buffer_span input_span(const batch *batch, const segment_header *header);
+/* Where its body, or its content, is afterwards. */
+buffer_span result_span(const batch *batch, u32 s);
 
 /* Leaves each segment with its final recipe, its side information and its body. */
 bool encode_batch(batch *batch);

@@ -51,7 +51,7 @@ static void order_stages(overlay *overlay, const batch_plan *plan)
     for (u32 i = 0; i < STAGE_COUNT; i++) {
         /* The hash is last in either direction. */
         const u32 row = plan->decodes && i + 1 < STAGE_COUNT ? STAGE_COUNT - 2 - i : i;
-        if (plan->stages >> row & 1)
+        if (row + 1 < STAGE_COUNT ? plan->stages >> row & 1 : plan->hashes)
             overlay->stages[overlay->stage_count++] = stage_table[row];
     }
 }

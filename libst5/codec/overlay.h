@@ -7,12 +7,6 @@
 
 #define MAX_SLOTS 64U
 
-typedef struct batch_plan {
-    bool decodes;
-    stage_set stages;
-    batch_extent extent;
-} batch_plan;
-
 typedef struct buffer_place {
     u64 host_offset; /* 0 if it has no copy on the host, where the segments come first */
     u32 slot;        /* 0 if it is only there */

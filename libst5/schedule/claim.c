@@ -12,9 +12,8 @@ static batch_plan plan_for_next(const pipeline *pipeline)
 {
     const segment_entry *next = &pipeline->next;
     if (next->is_lost)
-        return (batch_plan){true, 0, extent_of(1, 1)};
-    return (batch_plan){pipeline->decodes, stages_of(next->header.recipe),
-                        extent_of(next->header.length, next->header.block_size)};
+        return plan_for(&(segment_header){.block_size = 1, .length = 1}, true);
+    return plan_for(&next->header, pipeline->decodes);
 }
 
 static u64 remaining_content(const pipeline *pipeline, const job *job)
@@ -38,23 +37,16 @@ static u64 remaining_content(const pipeline *pipeline, const job *job)
 
 static batch_plan expected_segments(const pipeline *pipeline, const job *job, u64 size)
 {
-    const encoding *encoding = &pipeline->encoding;
     batch_plan plan = plan_for_next(pipeline);
-    if (pipeline->decodes)
-        plan.stages |= likely_stages(pipeline->next.header.recipe);
-    else if (size > pipeline->next.header.length)
-        plan.stages |= stages_of(encoding->small);
-    if (!pipeline->decodes && size == ST5_UNKNOWN_SIZE) {
-        plan.stages |= stages_of(encoding->usual);
-        plan.extent = extent_of(encoding->frame.segment_size, encoding->frame.block_size);
-    }
-    if (job->source.kind == FROM_DEVICE && job->scope != BARE_BLOCK)
-        plan.stages |= stage_bit(&hash_stage);
+    if (pipeline->decodes && !pipeline->next.is_lost)
+        plan = plan_for_neighbours(&pipeline->next.header);
+    if (!pipeline->decodes && size > pipeline->next.header.length)
+        plan = joined_plan(
+            plan, plan_for_input(&pipeline->encoding, size == ST5_UNKNOWN_SIZE ? size : 1, false));
+    plan.hashes = job->source.kind == FROM_DEVICE && job->scope != BARE_BLOCK;
     const batch_plan *earlier = &pipeline->work.segment;
-    if (max_u32(plan.extent.stride, earlier->extent.stride) <= MERGED_STRIDE) {
-        plan.stages |= earlier->stages;
-        plan.extent = joined_extent(plan.extent, earlier->extent);
-    }
+    if (max_u32(plan.extent.stride, earlier->extent.stride) <= MERGED_STRIDE)
+        plan = joined_plan(plan, *earlier);
     return plan;
 }
 
@@ -64,28 +56,23 @@ bool survey_work(pipeline *pipeline)
         return false;
     const job *job = &pipeline->jobs[pipeline->current];
     const u64 size = remaining_content(pipeline, job);
-    pipeline->work = (workload){
-        .segment = expected_segments(pipeline, job, size),
-        .usual = pipeline->decodes || size != ST5_UNKNOWN_SIZE ? pipeline->next.header.recipe
-                                                               : pipeline->encoding.usual,
-        .next_length = pipeline->next.header.length,
-        .size = size,
-        .hole_bytes = pipeline->decodes ? 0 : min_u64(size, job->source.hole_bytes),
-        .holds_input = !can_seek(&job->source),
-        .stays_on_device = job->source.kind == FROM_DEVICE,
-        .is_ordered = job->is_ordered,
-        .is_lent = job->sink.kind == TO_LENDER};
+    pipeline->work =
+        (workload){.segment = expected_segments(pipeline, job, size),
+                   .usual = pipeline->decodes || size != ST5_UNKNOWN_SIZE
+                                ? plan_for_next(pipeline)
+                                : plan_for_input(&pipeline->encoding,
+                                                 pipeline->encoding.frame.segment_size, false),
+                   .next_length = pipeline->next.header.length,
+                   .size = size,
+                   .hole_bytes = pipeline->decodes ? 0 : min_u64(size, job->source.hole_bytes),
+                   .holds_input = !can_seek(&job->source),
+                   .stays_on_device = job->source.kind == FROM_DEVICE,
+                   .is_ordered = job->is_ordered,
+                   .is_lent = job->sink.kind == TO_LENDER};
     pipeline->claimed_content = 0;
     pipeline->has_run_dry = pipeline->is_watched = false;
     pipeline->ends_round = pipeline->retires_host = false;
     return true;
-}
-
-static bool is_within(const batch_plan *part, const batch_plan *whole)
-{
-    const batch_extent joined = joined_extent(whole->extent, part->extent);
-    return (part->stages & ~whole->stages) == 0 &&
-           memcmp(&joined, &whole->extent, sizeof joined) == 0;
 }
 
 /* Returns false on failure, at the end of the job, or if it would have to wait. */
@@ -154,14 +141,15 @@ static bool may_claim(const worker *worker)
            (tail == 0 || pipeline->claimed_content + tail < pipeline->work.size);
 }
 
-static u32 capacity_for(worker *worker, batch_extent extent)
+static u32 capacity_for(worker *worker, batch_plan claimed)
 {
-    extent.count = worker->capacity.count;
-    if (memcmp(&extent, &worker->capacity, sizeof extent) != 0) {
-        worker->capacity = extent;
-        worker->capacity.count = batch_capacity(&worker->plan, &worker->pipeline->work, extent);
+    batch_extent *known = &worker->capacity;
+    claimed.extent.count = known->count;
+    if (memcmp(&claimed.extent, known, sizeof *known) != 0) {
+        *known = claimed.extent;
+        known->count = batch_capacity(&worker->plan, &worker->pipeline->work, claimed.extent);
     }
-    return min_u32(worker->capacity.count, worker->most_tasks);
+    return min_u32(known->count, worker->most_tasks);
 }
 
 static u32 fill_batch(worker *worker)
@@ -169,9 +157,9 @@ static u32 fill_batch(worker *worker)
     pipeline *pipeline = worker->pipeline;
     const bool is_patient = pipeline->work.holds_input && worker->plan.traits.wants_pinned;
     double deadline = 0;
-    batch_extent extent = {0};
+    batch_plan claimed = {0};
     u32 count = 0;
-    while (may_claim(worker) && (count == 0 || (count < capacity_for(worker, extent) &&
+    while (may_claim(worker) && (count == 0 || (count < capacity_for(worker, claimed) &&
                                                 !(is_patient && seconds_now() > deadline)))) {
         const int patience = count == 0 ? NO_HURRY : is_patient * GPU_PATIENCE;
         if (pipeline->has_begun)
@@ -179,18 +167,18 @@ static u32 fill_batch(worker *worker)
         if (!find_next(pipeline, patience))
             break;
         const batch_plan next = plan_for_next(pipeline);
-        if (!is_within(&next, &pipeline->work.segment)) {
+        if (!plan_holds(&pipeline->work.segment, &next)) {
             pipeline->ends_round = true;
             break;
         }
-        const batch_extent joined = joined_extent(extent, next.extent);
+        const batch_plan joined = joined_plan(claimed, next);
         const size_t job_number = pipeline->current;
         if (count > 0 && count >= capacity_for(worker, joined))
             break;
         if (claim_next(pipeline, &worker->tasks[count], patience)) {
             deadline =
                 count++ == 0 && is_patient ? seconds_now() + GPU_GATHERING_SECONDS : deadline;
-            extent = joined;
+            claimed = joined;
         } else if (pipeline->current == job_number) {
             break;
         }

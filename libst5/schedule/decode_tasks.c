@@ -40,7 +40,7 @@ static bool is_known_zeros(worker *worker, const task *task)
     if (a->content_hash != b->content_hash || a->length != b->length ||
         a->block_size != b->block_size || a->side_size != b->side_size ||
         a->side_check != b->side_check || a->body_size != b->body_size ||
-        stages_of(a->recipe) != stages_of(b->recipe))
+        a->version != b->version || memcmp(&a->recipe, &b->recipe, sizeof a->recipe) != 0)
         return false;
     const u8 *payload = read_front(worker, task, task->input.size, &(failure){0});
     return payload && memcmp(payload, zeros->payload, task->input.size) == 0;
@@ -52,8 +52,10 @@ static bool load(transfer *transfer, task *task, failure *failure)
     batch *batch = &worker->batch;
     const segment_header *header = &task->header;
     const bool is_bare = task->job->scope == BARE_BLOCK;
-    u8 index[sizeof(u32)];
-    put_u32(index, (u32)task->job->primary_index);
+    u8 index[MAX_BARE_SIDE_BYTES];
+    const u32 side_size = is_bare ? write_bare_side(&worker->pipeline->encoding, header->length,
+                                                    task->job->primary_index, index)
+                                  : header->side_size;
     const u8 *side = is_bare ? index : read_front(worker, task, header->side_size, failure);
     if (!side)
         return false;
@@ -61,11 +63,10 @@ static bool load(transfer *transfer, task *task, failure *failure)
         return FAIL(failure, ST5_ERROR_CORRUPT, "a segment's side information is damaged");
     if (!upload(transfer, &task->job->source,
                 part_of(task->input, header->side_size, header->body_size),
-                body_buffer(batch, header->recipe), batch->plan.extent.count, NULL, failure))
+                input_span(batch, header), NULL, failure))
         return false;
     task->segment = add_to_batch(batch, header);
-    return read_side(batch, task->segment, side, is_bare ? sizeof index : header->side_size,
-                     failure);
+    return read_side(batch, task->segment, side, side_size, failure);
 }
 
 static bool refuse(const task *task, const char *reason, failure *failure)

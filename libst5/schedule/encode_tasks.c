@@ -5,12 +5,11 @@ static void load(transfer *transfer, task *task)
 {
     worker *worker = transfer->worker;
     batch *batch = &worker->batch;
-    segment_header wanted = task->header;
+    const segment_header wanted = wanted_header(worker->pipeline, task);
     failure failure = {0};
     u64 *hash = task->job->scope == BARE_BLOCK ? NULL : &task->header.content_hash;
-    wanted.recipe = recipe_for(&worker->pipeline->encoding, wanted.length);
-    if (upload(transfer, &task->job->source, task->input, batch->content, batch->plan.extent.count,
-               hash, &failure))
+    if (upload(transfer, &task->job->source, task->input, input_span(batch, &wanted), hash,
+               &failure))
         task->segment = add_to_batch(batch, &wanted);
     else if (has_failed(&failure))
         drop_task(worker->pipeline, task, &failure);
@@ -50,7 +49,7 @@ static bool place(worker *worker, task *task, failure *failure)
     complete_header(worker, task);
     task->is_placed = true;
     if (job->scope == BARE_BLOCK)
-        job->primary_index = get_u32(side_of(worker, task));
+        job->primary_index = read_bare_index(side_of(worker, task));
     else if (!place_segment(&job->writer, &task->header, &task->output_offset, failure))
         return false;
     if (!job->is_ordered)

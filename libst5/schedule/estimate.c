@@ -14,7 +14,7 @@ static u64 host_bytes_in(const st5_context *context, const workload *work, doubl
 
 bool is_serial_on_gpu(const workload *work)
 {
-    return usual_costs(work).gpu_nanoseconds > 0;
+    return usual_costs(work).gpu_serial_seconds > 0;
 }
 
 /* Until the GPU's first segments are ready. */
@@ -22,7 +22,7 @@ static double serial_seconds(const workload *work)
 {
     if (!is_serial_on_gpu(work))
         return 0;
-    return 1e-9 * usual_costs(work).gpu_nanoseconds * work->segment.extent.longest_block +
+    return usual_costs(work).gpu_serial_seconds +
            (double)min_u64(work->size, 4 * GIB) / GPU_LINK_BYTES_PER_SECOND;
 }
 
@@ -55,8 +55,7 @@ u64 least_for_cpu_device(const st5_context *context, const workload *work)
 
 bool suits_gpu_shapes(const workload *work)
 {
-    const u64 most = costs_of(work->segment.stages, work->segment.decodes).max_gpu_block;
-    return work->segment.extent.longest_block <= most && work->segment.extent.stride <= 4 * most;
+    return costs_of(&work->segment).suits_gpu;
 }
 
 u64 host_share(const workload *work, u64 done, double seconds)

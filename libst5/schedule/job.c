@@ -8,11 +8,12 @@
 static bool check_bare_block(const pipeline *pipeline, const job *job, failure *failure)
 {
     const u64 size = job->source.size;
-    const u64 lowest = size > 0 && pipeline->encoding.usual.stages[TRANSFORM_STEP] == FULL_SORT;
+    u8 side[MAX_BARE_SIDE_BYTES];
     if (size > ST5_MAX_BLOCK_SIZE)
         return FAIL(failure, ST5_ERROR_LIMIT,
                     "a block of %" PRIu64 " bytes is past the limit of 512 MiB", size);
-    if (pipeline->decodes && job->primary_index - lowest >= max_u64(size, 1))
+    if (pipeline->decodes &&
+        !write_bare_side(&pipeline->encoding, (u32)size, job->primary_index, side))
         return FAIL(failure, ST5_ERROR_ARGUMENT,
                     "index %" PRIu64 " is not in a block of %" PRIu64 " bytes", job->primary_index,
                     size);

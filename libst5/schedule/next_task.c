@@ -12,20 +12,14 @@ static search next_bytes(pipeline *pipeline, job *job, int patience, failure *fa
     size_t length;
     if (!look_ahead(&job->source, frame->segment_size, patience, &length, failure))
         return has_failed(failure) ? IS_AT_END : WOULD_WAIT;
-    pipeline->next =
-        (segment_entry){.header = {.recipe = recipe_for(&pipeline->encoding, (u32)length),
-                                   .block_size = frame->block_size,
-                                   .length = (u32)length}};
+    pipeline->next = (segment_entry){.header = header_for(&pipeline->encoding, (u32)length)};
     return length > 0 ? IS_FOUND : IS_AT_END;
 }
 
 static search next_bare_block(pipeline *pipeline, const job *job)
 {
     const u32 size = (u32)job->source.size;
-    pipeline->next = (segment_entry){.header = {.recipe = pipeline->encoding.usual,
-                                                .block_size = size,
-                                                .length = size,
-                                                .body_size = size}};
+    pipeline->next = (segment_entry){.header = bare_header_for(&pipeline->encoding, size)};
     return job->source.position < size ? IS_FOUND : IS_AT_END;
 }
 

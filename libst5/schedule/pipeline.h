@@ -145,6 +145,15 @@ INLINE bool needs_codec(const task *task)
     return !task->is_settled && !task->is_lost && !task->is_zeros;
 }
 
+/* A task that is encoded again may have been given another recipe the first time. */
+INLINE segment_header wanted_header(const pipeline *pipeline, const task *task)
+{
+    segment_header header = task->header;
+    if (!pipeline->decodes)
+        header.recipe = header_for(&pipeline->encoding, header.length).recipe;
+    return header;
+}
+
 /* Whether the content never comes to the host. */
 INLINE bool stays_on_device(const worker *worker)
 {

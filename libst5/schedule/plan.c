@@ -144,12 +144,12 @@ static void size_for_cpu(worker_plan *plan, const workload *work, u32 threads)
 
 static u64 gpu_batch_bytes(const workload *work)
 {
-    const stage_costs costs = usual_costs(work);
+    const plan_costs costs = usual_costs(work);
     /* With nothing to copy, the host's waits are all that more workers could hide. */
     if (work->stays_on_device)
         return max_u64(costs.gpu_batch_bytes, RESIDENT_BATCH_BYTES);
     /* While a worker fetches the later segments of its batch, an ordered sink stands idle. */
-    if (work->is_ordered && work->segment.decodes && costs.gpu_nanoseconds == 0)
+    if (work->is_ordered && work->segment.decodes && costs.gpu_serial_seconds == 0)
         return min_u64(costs.gpu_batch_bytes, ORDERED_BATCH_BYTES);
     return costs.gpu_batch_bytes;
 }
@@ -172,7 +172,7 @@ worker_plan plan_host(const st5_context *context, const workload *work, u64 budg
 {
     worker_plan plan = smallest_host_plan(context, &work->segment);
     size_for_cpu(&plan, work, thread_count(context));
-    plan.batch.stages &= ~stage_bit(&hash_stage);
+    plan.batch.hashes = false;
     (void)fit(&plan, work, (memory_need){budget, 0, UINT64_MAX});
     return plan;
 }
@@ -181,8 +181,8 @@ bool plan_device(const st5_context *context, device *device, const workload *wor
                  worker_plan *plan, failure *failure)
 {
     char parts[KERNEL_PARTS_BYTES];
-    name_kernel_parts(work->segment.stages, work->segment.decodes, parts);
-    const bool gathers = work->segment.stages & stage_bit(&st5_stage);
+    name_kernel_parts(&work->segment, parts);
+    const bool gathers = may_gather(&work->segment);
     const kernel_request request = {.parts = parts,
                                     .decodes = work->segment.decodes,
                                     .shape = context->shape,
@@ -216,7 +216,8 @@ u32 batch_capacity(const worker_plan *plan, const workload *work, batch_extent e
 {
     if (extent.stride == plan->batch.extent.stride)
         return plan->batch.extent.count;
-    batch_plan batch = {plan->batch.decodes, plan->batch.stages, extent};
+    batch_plan batch = plan->batch;
+    batch.extent = extent;
     u32 *count = &batch.extent.count;
     for (*count = (u32)min_u64(plan->batch_bytes / extent.stride, MAX_BATCH_SEGMENTS);
          *count > plan->batch.extent.count; *count -= divide_up(*count, 4)) {

@@ -9,7 +9,7 @@
 /* What is left of a call. */
 typedef struct workload {
     batch_plan segment; /* a batch of one that holds any of the segments that are expected */
-    recipe usual;       /* of most of them */
+    batch_plan usual;   /* of most of them */
     u32 next_length;
     u64 size;         /* of the content; may be a guess, or ST5_UNKNOWN_SIZE */
     u64 hole_bytes;   /* of those, which cost next to nothing */
@@ -35,9 +35,9 @@ typedef struct worker_plan {
     u64 device_bit;     /* set if the call may go on without this device */
 } worker_plan;
 
-INLINE stage_costs usual_costs(const workload *work)
+INLINE plan_costs usual_costs(const workload *work)
 {
-    return costs_of(stages_of(work->usual), work->segment.decodes);
+    return costs_of(&work->usual);
 }
 
 /* What the host needs at the very least. */

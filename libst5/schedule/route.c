@@ -27,15 +27,9 @@ static void describe(st5_context *context, const worker_plan *plan)
     const batch_plan *batch = &plan->batch;
     log_line(context, ST5_LOG_INFO,
              "%s on %s (%s): shape %s%s; workers %u, batch %" PRIu64 " KiB, memory %" PRIu64 " MiB",
-             batch->decodes                          ? "decode"
-             : batch->stages & stages_at(CODER_STEP) ? "compress"
-                                                     : "transform",
-             plan->device ? plan->device->facts.name : "host",
+             work_of(batch), plan->device ? plan->device->facts.name : "host",
              plan->device ? plan->device->facts.platform : plan->host_program->name,
-             shapes[plan->traits.shape],
-             batch->decodes || !(batch->stages & stage_bit(&st5_stage))
-                 ? ""
-                 : gathers[plan->traits.gather],
+             shapes[plan->traits.shape], !may_gather(batch) ? "" : gathers[plan->traits.gather],
              plan->workers, batch_bytes(&batch->extent) / KIB,
              units_in(plan->host_bytes + plan->workers * plan->memory.device, MIB));
 }
@@ -78,7 +72,7 @@ static bool asks_for_opencl(const call_round *round)
     const st5_context *context = round->context;
     const batch_plan *segment = &round->work->segment;
     return context->shape == ST5_SHAPE_NVIDIA || context->shape == ST5_SHAPE_PORTABLE ||
-           (!segment->decodes && segment->stages & stage_bit(&st5_stage) &&
+           (may_gather(segment) &&
             (context->gather == ST5_GATHER_BUFFER || context->gather == ST5_GATHER_IMAGE));
 }
 

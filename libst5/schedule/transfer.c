@@ -85,11 +85,12 @@ static bool upload_in_parts(transfer *transfer, const source *source, piece inpu
     return true;
 }
 
-bool upload(transfer *transfer, const source *source, piece input, buffer to, u32 s, u64 *hash,
+bool upload(transfer *transfer, const source *source, piece input, buffer_span place, u64 *hash,
             failure *failure)
 {
     queue *queue = queue_of(transfer);
-    const size_t offset = (size_t)s * transfer->worker->batch.plan.extent.stride;
+    const buffer to = place.buffer;
+    const size_t offset = place.start;
     const u8 *bytes = input.bytes;
     if (stays_on_device(transfer->worker)) {
         queue_copy(queue, to, offset, (buffer){.handle = source->buffer},
@@ -114,12 +115,7 @@ bool upload(transfer *transfer, const source *source, piece input, buffer to, u3
 
 buffer_span result_of(const worker *worker, const task *task)
 {
-    const batch *batch = &worker->batch;
-    const segment *segment = &batch->segments[task->segment];
-    const size_t start = (size_t)task->segment * batch->plan.extent.stride;
-    if (batch->plan.decodes)
-        return (buffer_span){batch->content, start, start + segment->length};
-    return (buffer_span){body_buffer(batch, segment->recipe), start, start + segment->body_size};
+    return result_span(&worker->batch, task->segment);
 }
 
 void copy_result(const worker *worker, const task *task, u64 offset)

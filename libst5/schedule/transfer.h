@@ -6,12 +6,6 @@
 
 #include "schedule/pipeline.h"
 
-typedef struct buffer_span {
-    buffer buffer;
-    size_t start;
-    size_t end;
-} buffer_span;
-
 typedef struct transfer {
     worker *worker;
     size_t part_size;
@@ -22,8 +16,8 @@ typedef struct transfer {
 
 transfer begin_transfer(worker *worker, const task *end);
 
-/* To the place of segment `s` in a buffer. Also hashes the input, unless `hash` is NULL. */
-bool upload(transfer *transfer, const source *source, piece input, buffer to, u32 s, u64 *hash,
+/* Also hashes the input, unless `hash` is NULL. */
+bool upload(transfer *transfer, const source *source, piece input, buffer_span place, u64 *hash,
             failure *failure);
 void end_upload(transfer *transfer);
 

@@ -112,8 +112,7 @@ static bool try_order(trial *trial, st5_order order, failure *failure)
                          .block_size = SAMPLE_BLOCK_BYTES,
                          .segment_size = 2 * SAMPLE_BLOCK_BYTES,
                          .order = order,
-                         .options.filter =
-                             is_tried(&filter_stage) ? ST5_FILTER_AUTO : ST5_FILTER_NONE};
+                         .filter = is_tried(&filter_stage) ? ST5_FILTER_AUTO : ST5_FILTER_NONE};
     /* A program may hold both coders. The filters then go with the faster. */
     if (is_tried(&adaptive_stage) && is_tried(&static_stage)) {
         settings.coder = ST5_CODER_ADAPTIVE;
@@ -127,7 +126,7 @@ static bool try_order(trial *trial, st5_order order, failure *failure)
     settings.block_size = SHORT_BLOCK_BYTES;
     is_right = is_right && try_settings(trial, settings, SHORT_SAMPLE_BYTES, failure);
     for (size_t i = 0; is_right && is_tried(&filter_stage) && i < COUNT_OF(filters); i++) {
-        settings.options.filter = filters[i];
+        settings.filter = filters[i];
         is_right = try_settings(trial, settings, SHORT_SAMPLE_BYTES, failure);
     }
     return is_right;
@@ -158,7 +157,7 @@ static program_verdict run_trial(const st5_context *context, device *device,
     trial *trial = allocate(1, sizeof *trial, failure);
     if (!trial)
         return IS_UNTRIED;
-    tried_stages = segment->stages;
+    tried_stages = segment->stages | (segment->hashes ? stage_bit(&hash_stage) : 0);
     trial->decodes = segment->decodes;
     const bool is_right = open_trial(trial, context, device, failure) &&
                           (!is_tried(&st5_stage) || try_order(trial, ST5_ORDER_5, failure)) &&
@@ -176,7 +175,7 @@ bool plan_trusted_device(const st5_context *context, device *device, const workl
     if (context->is_on_trial) {
         /* With fewer stages it would get another program. */
         workload whole = *work;
-        whole.segment.stages = tried_stages;
+        whole.segment.stages = tried_stages & ~stage_bit(&hash_stage);
         return plan_device(context, device, &whole, budget, plan, failure);
     }
     if (!plan_device(context, device, work, budget, plan, failure))

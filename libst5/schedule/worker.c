@@ -66,20 +66,17 @@ worker *prepare_worker(worker **place, pipeline *pipeline, const worker_plan *pl
 bool begin_tasks(worker *worker, const task *tasks, u32 count)
 {
     const pipeline *pipeline = worker->pipeline;
-    batch_plan plan = {pipeline->decodes, worker->plan.batch.stages & stage_bit(&hash_stage), {0}};
+    batch_plan plan = {.decodes = pipeline->decodes, .hashes = worker->plan.batch.hashes};
     for (const task *task = tasks; task < tasks + count; task++) {
         if (!needs_codec(task))
             continue;
-        const u32 length = task->header.length;
-        /* A task that is done again may have been given another recipe the first time. */
-        plan.stages |= stages_of(pipeline->decodes ? task->header.recipe
-                                                   : recipe_for(&pipeline->encoding, length));
-        plan.extent = joined_extent(plan.extent, extent_of(length, task->header.block_size));
+        const segment_header header = wanted_header(pipeline, task);
+        plan = joined_plan(plan, plan_for(&header, pipeline->decodes));
         plan.extent.count++;
     }
     worker->batch.plan.extent.count = 0;
     return plan.extent.count == 0 ||
-           begin_batch(&worker->batch, &plan, &pipeline->encoding.options, worker->plan.kept_bytes);
+           begin_batch(&worker->batch, &plan, &pipeline->encoding, worker->plan.kept_bytes);
 }
 
 /* Returns false, with the queue's own failure, if tasks may be left unsettled. */

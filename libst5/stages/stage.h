@@ -7,6 +7,7 @@
 #define ST5_STAGES_STAGE_H
 
 #include "backend/queue.h"
+#include "codec/encoding.h"
 #include "format/bits.h"
 #include "format/recipe.h"
 
@@ -86,11 +87,6 @@ typedef struct segment {
     bit_writer side;
 } segment;
 
-typedef struct encoder_options {
-    st5_filter filter;
-    u32 item_size;
-} encoder_options;
-
 typedef struct stage stage;
 
 /* One stage's work on one batch. */
@@ -98,7 +94,7 @@ typedef struct stage_run {
     const stage *stage;
     queue *queue;
     const batch_extent *extent;
-    const encoder_options *options;
+    const settings *options;
     segment *segments;
     buffer buffers[MAX_STAGE_BUFFERS];
     /* Counts for the stage's own use, which start at 0. */

@@ -32,7 +32,8 @@ static device *first_device(st5_context *context)
 
 static void check_round_trip(st5_context *context, st5_operation operation, size_t size)
 {
-    st5_context *host = open_host(context->settings.block_size);
+    st5_context *host = open_host(1);
+    host->settings = context->settings;
     const bytes content = make_data(PROSE, size);
     const bytes archive = encode(host, operation, content);
     st5_set_log(context, keep_log, NULL);

@@ -109,10 +109,10 @@ START_TEST(an_integrated_gpu_shares_the_host_budget)
     st5_context *context = open_with_gpu();
     device *gpu =
         start_device(context, (u32)__builtin_ctzll(devices_of_kind(true)), &context->failure);
-    const workload work = {
-        .segment = {true, stages_of(ST5_ONLY_RECIPE), extent_of(16 * MIB, 4 * MIB)},
-        .usual = ST5_ONLY_RECIPE,
-        .size = 10 * GIB};
+    const batch_plan segment = plan_for(
+        &(segment_header){.recipe = ST5_ONLY_RECIPE, .block_size = 4 * MIB, .length = 16 * MIB},
+        true);
+    const workload work = {.segment = segment, .usual = segment, .size = 10 * GIB};
     worker_plan plan;
     context->tuning = (pipeline_tuning){0};
     gpu->facts.shares_host_memory = true;
@@ -128,10 +128,10 @@ START_TEST(level_9_fits_a_card_of_4_gib)
     st5_context *context = open_with_gpu();
     device *gpu =
         start_device(context, (u32)__builtin_ctzll(devices_of_kind(true)), &context->failure);
-    const recipe recipe = {{REGION_FILTERS, LONG_MATCHES, FULL_SORT, ADAPTIVE_CODER}};
-    const workload work = {.segment = {_i, likely_stages(recipe), extent_of(64 * MIB, 32 * MIB)},
-                           .usual = recipe,
-                           .size = 10 * GIB};
+    encoding best;
+    ck_assert(choose_encoding(&(settings){.level = 9}, true, &best, &context->failure));
+    const batch_plan segment = plan_for_input(&best, 10 * GIB, _i);
+    const workload work = {.segment = segment, .usual = segment, .size = 10 * GIB};
     worker_plan plan;
     gpu->facts.shares_host_memory = false;
     gpu->facts.memory = 4 * GIB;
