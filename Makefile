@@ -29,7 +29,8 @@ OS_LIBRARY := $(BUILD)/os.a
 .PHONY: all deps demo clean
 .DELETE_ON_ERROR:
 
-all: $(BUILD)/st5 $(BUILD)/libst5.so $(BUILD)/libst5.a
+SCRIPTS := st5grep st5less
+all: $(BUILD)/st5 $(SCRIPTS:%=$(BUILD)/%) $(BUILD)/libst5.so $(BUILD)/libst5.a
 
 # Everything that is compiled waits for `deps`, if that was asked for, even under -j.
 AFTER_DEPS := $(filter deps,$(MAKECMDGOALS))
@@ -87,6 +88,10 @@ CLI_SOURCES := cli/*.c cli/*/*.c
 $(BUILD)/st5: $(call objects,$(CLI_SOURCES)) $(BUILD)/libst5.a $(OS_LIBRARY)
 	$(LINK) $^ $(LIBS) -o $@
 	for name in $(OTHER_NAMES); do ln -sf st5 $(BUILD)/$$name || exit; done
+
+$(SCRIPTS:%=$(BUILD)/%): $(BUILD)/%: cli/%.sh
+	@mkdir -p $(@D)
+	install -m 755 $< $@
 
 deps:
 	sh .ci/deps

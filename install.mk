@@ -14,7 +14,7 @@ REFRESH_MIME = -[ -n "$(DESTDIR)" ] || [ ! -e "$(SHARE)/mime/mime.cache" ] || \
 
 install: all
 	for name in $(TEMPLATES); do $(FILL_IN) libst5/package/$$name.in > $(BUILD)/$$name || exit; done
-	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(BUILD)/st5
+	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(BUILD)/st5 $(SCRIPTS:%=$(BUILD)/%)
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)" libst5/st5.h libst5/st5_opencl.h
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libst5.a
 	install -m 755 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libst5.so.$(VERSION)
@@ -33,11 +33,12 @@ install: all
 		ln -sf st5.1 "$(SHARE)/man/man1/$$name.1" && \
 		ln -sf st5 "$(SHARE)/$(BASH_FOLDER)/$$name" && \
 		ln -sf st5.fish "$(SHARE)/$(FISH_FOLDER)/$$name.fish" || exit; done
+	for name in $(SCRIPTS); do ln -sf st5.1 "$(SHARE)/man/man1/$$name.1" || exit; done
 	$(REFRESH_MIME)
 	-[ -n "$(DESTDIR)" ] || [ "$$(id -u)" != 0 ] || ldconfig
 
 uninstall:
-	rm -f $(foreach name,st5 $(OTHER_NAMES),"$(DESTDIR)$(BINDIR)/$(name)" \
+	rm -f $(foreach name,st5 $(OTHER_NAMES) $(SCRIPTS),"$(DESTDIR)$(BINDIR)/$(name)" \
 			"$(SHARE)/man/man1/$(name).1" "$(SHARE)/$(BASH_FOLDER)/$(name)" \
 			"$(SHARE)/$(FISH_FOLDER)/$(name).fish") \
 		"$(SHARE)/zsh/site-functions/_st5" "$(SHARE)/mime/packages/st5.xml" \

@@ -18,7 +18,8 @@ _st5() {
             --recursive --files --files0 --suffix --force --keep --rm --verify --no-sparse --fast
             --best --block-size --segment-size --order --filter --coder --format --raw --index
             --range --recover --max-zeros --max-output --device --list-devices --gather --shape
-            --threads --memory --quiet --verbose --help --version'
+            --threads --memory --info-memory --extreme --single-stream --flush-timeout --quiet
+            --verbose --help --version'
         ;;
     esac
     mapfile -t COMPREPLY < <(compgen -W "$choices" -- "$word")

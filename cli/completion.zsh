@@ -21,6 +21,7 @@ _arguments -s -S \
     '--no-sparse[leave no holes in restored files]' \
     {-1,--fast}'[level 1]' \
     {-9,--best}'[level 9]' \
+    {-e,--extreme}'[smaller and slower]' \
     {-b+,--block-size=}'[block size, up to 512M]:size: ' \
     '--segment-size=[the unit of ranges and recovery]:size: ' \
     '--order=[ST5 or the full BWT]:order:(auto 5 full)' \
@@ -38,7 +39,10 @@ _arguments -s -S \
     '--gather=[how the sort gets its output]:gather:(auto buffer image carry)' \
     '--shape=[which kernels run]:shape:(auto nvidia portable cpu)' \
     {-T+,--threads=}'[number of threads]:count: ' \
-    '--memory=[limit memory]:size: ' \
+    {-M+,--memory=}'[limit memory]:size: ' \
+    '--info-memory[show how much memory st5 plans with]' \
+    '--single-stream[stop after the first frame]' \
+    '--flush-timeout=[write what a pipe gave, after this long]:milliseconds: ' \
     {-q,--quiet}'[no progress line and no warnings]' \
     {-v,--verbose}'[say what ran, and how fast]' \
     {-h,--help}'[show help]' \

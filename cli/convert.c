@@ -1,9 +1,11 @@
 #include "convert.h"
 
+#include "compare.h"
 #include "messages.h"
 #include "pass_through.h"
 #include "progress.h"
 #include "raw.h"
+#include "stream.h"
 #include "verify.h"
 
 #include <inttypes.h>
@@ -48,6 +50,8 @@ static exit_status convert_frames(conversion *job)
 {
     if (job->options->verifies)
         return encode_and_verify(job) ? STATUS_OK : STATUS_FAILED;
+    if (job->options->flush_milliseconds && !S_ISREG(job->input.facts.st_mode))
+        return convert_as_stream(job, &(stream_plan){0}) ? STATUS_OK : STATUS_FAILED;
     if (passes_plain_files(job->options))
         return restore_or_copy(job) ? STATUS_OK : STATUS_FAILED;
     const st5_status status = call_library(job);
@@ -75,14 +79,31 @@ static exit_status convert_with_progress(conversion *job)
     return status;
 }
 
+/* The output must not mix two versions of the input. Where the input's size and times leave that
+ * open, the output is compared with it, if it can be read back. */
+static bool check_changes(const conversion *job)
+{
+    const input_file *input = &job->input;
+    const bool is_changed = has_changed(input);
+    if (!is_changed && !input->had_writer)
+        return true;
+    const bool can_compare = job->output.temporary && !input->is_stdin && !job->options->is_raw;
+    if (was_overwritten(input) ||
+        (can_compare ? !restores_to(job->context, job->output.descriptor, input->descriptor, true)
+                     : is_changed && !has_grown(input)))
+        return refuse(input->name, "was changed in place while it was being read");
+    /* remove_input() speaks for itself. */
+    if (is_changed && !input->is_to_be_removed)
+        say_warning(input->name, "changed while it was being read");
+    return true;
+}
+
 exit_status convert(conversion *job)
 {
     const exit_status status = !job->options->is_raw ? convert_with_progress(job)
                                : convert_raw(job)    ? STATUS_OK
                                                      : STATUS_FAILED;
-    /* An archive has checksums, and remove_input() speaks for itself. */
-    if (status == STATUS_OK && encodes(job->options) && !job->input.is_to_be_removed &&
-        has_changed(&job->input))
-        say_warning(job->input.name, "changed while it was being read");
-    return status;
+    /* An archive has checksums. */
+    return status == STATUS_OK && encodes(job->options) && !check_changes(job) ? STATUS_FAILED
+                                                                               : status;
 }

@@ -9,9 +9,6 @@
 
 #define MAX_FILE_SYSTEMS 8
 
-/* Makes the name of the file at `path` durable. */
-bool sync_folder_of(const char *path);
-
 /* One flush of a file system in place of two for each of many files. */
 typedef struct shared_sync {
     pthread_mutex_t lock; /* guards the rest */

@@ -3,6 +3,7 @@
 #include "io.h"
 #include "messages.h"
 #include "names.h"
+#include "os/access.h"
 #include "output.h"
 #include "parallel.h"
 #include "progress.h"
@@ -96,7 +97,7 @@ static void load_member(void *user, size_t number)
         return;
     const ssize_t got = read_fully(input->descriptor, group->inputs + member->offset,
                                    (size_t)input->facts.st_size + 1);
-    if (got == input->facts.st_size && !has_changed(input))
+    if (got == input->facts.st_size && !has_changed(input) && !has_writer(input->descriptor))
         member->state = MEMBER_LOADED;
     close_input(input);
 }
@@ -107,14 +108,19 @@ static bool write_member(group *group, const member *member, const st5_item *ite
     char name[PATH_MAX];
     output_file output;
     (void)derive_name(options, member->input.name, name);
-    if (!create_output(&output, name))
+    if (!create_output(&output, name, options))
         return false;
     output.needs_sync =
-        options->removes_input &&
-        (group->count < FEWEST_TO_SHARE_SYNC || !join_shared_sync(&group->sync, output.descriptor));
+        options->removes_input && (access(name, F_OK) == 0 || group->count < FEWEST_TO_SHARE_SYNC ||
+                                   !join_shared_sync(&group->sync, output.descriptor));
     if (writes_holes(options) ? write_sparsely(output.descriptor, item->out, item->written)
-                              : write_fully(output.descriptor, item->out, item->written))
-        return commit_output(&output, &member->input, options);
+                              : write_fully(output.descriptor, item->out, item->written)) {
+        input_file input = member->input;
+        input.descriptor = open(input.name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+        const bool ok = commit_output(&output, &input, options);
+        close_input(&input);
+        return ok;
+    }
     (void)say_errno(name, "write");
     abandon_output(&output);
     return false;
@@ -213,11 +219,15 @@ static void remove_member(void *user, size_t number)
         member->state = remove_input(&member->input) ? MEMBER_DONE : MEMBER_FAILED;
 }
 
+/* The outputs go, or a later run would take them for finished. */
 static void keep_inputs(group *group, int error)
 {
     for (size_t i = 0; i < group->count; i++) {
         if (group->members[i].state != MEMBER_STORED)
             continue;
+        char name[PATH_MAX];
+        (void)derive_name(group->plan->options, group->members[i].input.name, name);
+        (void)unlink(name);
         say(group->members[i].input.name, "not removed: cannot sync its output: %s",
             strerror(error));
         group->members[i].state = MEMBER_FAILED;

@@ -34,12 +34,15 @@ static const char file_options[] =
     "  -k, --keep             keep the input\n"
     "      --rm               remove the input once the output is on disk\n"
     "      --verify           decode what is written, and compare it with the input\n"
-    "      --no-sparse        with -d: write long runs of zeros, and leave no holes\n";
+    "      --no-sparse        with -d: write long runs of zeros, and leave no holes\n"
+    "      --single-stream    with -d or -t: stop after the first frame, and keep the input\n"
+    "      --flush-timeout=MS  write what a pipe has given, once it has waited this long\n";
 
 static const char coding_options[] =
     "\n"
     "  -1 ... -9              the level; the default is -6, and -7 to -9 use the full BWT\n"
     "      --fast, --best     -1 and -9\n"
+    "  -e, --extreme          a smaller file, more slowly, at any level\n"
     "  -b, --block-size=SIZE  any block size up to 512M, in place of the level's\n"
     "      --segment-size=SIZE  the unit of ranges and recovery, up to 512M and 256 blocks\n"
     "      --order=ORDER      auto, 5 (ST5) or full (the BWT)\n"
@@ -59,13 +62,15 @@ static const char coding_options[] =
     "      --gather=MODE      auto, buffer, image or carry\n"
     "      --shape=SHAPE      auto, nvidia, portable or cpu\n"
     "  -T, --threads=N        0, the default, uses every CPU allowed\n"
-    "      --memory=SIZE      limit memory on the host and on each device\n"
+    "  -M, --memory=SIZE      limit memory on the host and on each device; also like 50%\n"
+    "      --info-memory      show how much memory st5 plans with\n"
     "\n"
-    "  -q, --quiet            no progress line and no warnings\n"
+    "  -q, --quiet            no progress line and no warnings; twice, no errors either\n"
     "  -v, --verbose          say what ran, and how fast\n"
     "  -h, --help             show this text\n"
     "  -V, --version          show the version\n"
     "\n"
+    "The other options of xz pass too, as does any option that does not apply.\n"
     "A SIZE may end in K, M, G or T (powers of 1024).\n"
     "ST5_LEVEL, ST5_THREADS and ST5_DEVICE give defaults for the level, -T and --device.\n"
     "Exit status: 0 success, 1 failure, 2 bad usage, 3 --recover met damage.\n";

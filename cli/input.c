@@ -1,6 +1,7 @@
 #include "input.h"
 
 #include "messages.h"
+#include "os/access.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -9,6 +10,11 @@
 static bool refuse_directory(const char *name)
 {
     return refuse(name, "is a directory: -r takes its files, and tar -I st5z packs it");
+}
+
+static bool refuse_writer(const char *name)
+{
+    return refuse(name, "is open for writing in another process, so it stays: -k takes a copy");
 }
 
 bool has_more_than_content(const struct stat *facts)
@@ -46,8 +52,11 @@ bool open_input(input_file *input, const char *name, const options *options)
     input->descriptor = input->is_stdin ? STDIN_FILENO : open(name, flags);
     if (input->descriptor < 0)
         return say_errno(name, "open");
-    const bool ok = (fstat(input->descriptor, &input->facts) == 0 || say_errno(name, "open")) &&
-                    (!S_ISDIR(input->facts.st_mode) || refuse_directory(input->name));
+    bool ok = (fstat(input->descriptor, &input->facts) == 0 || say_errno(name, "open")) &&
+              (!S_ISDIR(input->facts.st_mode) || refuse_directory(input->name));
+    input->had_writer = ok && !input->is_stdin && (encodes(options) || input->is_to_be_removed) &&
+                        has_writer(input->descriptor);
+    ok = ok && (!input->had_writer || !input->is_to_be_removed || refuse_writer(name));
     if (!ok)
         close_input(input);
     return ok;
@@ -66,7 +75,7 @@ bool is_same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static bool is_same_time(struct timespec a, struct timespec b)
+bool is_same_time(struct timespec a, struct timespec b)
 {
     return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
@@ -86,12 +95,32 @@ bool has_changed(const input_file *input)
            (fstat(input->descriptor, &now) != 0 || !is_unchanged(&input->facts, &now));
 }
 
+bool was_overwritten(const input_file *input)
+{
+    struct stat now;
+    return fstat(input->descriptor, &now) != 0 ||
+           (now.st_size <= input->facts.st_size &&
+            !is_same_time(now.st_mtim, input->facts.st_mtim));
+}
+
+bool has_grown(const input_file *input)
+{
+    struct stat now;
+    return fstat(input->descriptor, &now) == 0 && now.st_size > input->facts.st_size;
+}
+
 bool remove_input(const input_file *input)
 {
     struct stat now;
-    if (stat(input->name, &now) != 0)
+    const int descriptor = open(input->name, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (descriptor < 0)
         return say_errno(input->name, "remove");
-    if (!is_unchanged(&input->facts, &now))
+    const bool is_in_use = has_writer(descriptor);
+    const bool is_as_read = fstat(descriptor, &now) == 0 && is_unchanged(&input->facts, &now);
+    (void)close(descriptor);
+    if (is_in_use)
+        return refuse_writer(input->name);
+    if (!is_as_read)
         return refuse(input->name, "changed while it was being read, so it was not removed");
     return unlink(input->name) == 0 || say_errno(input->name, "remove");
 }

@@ -3,6 +3,7 @@
 #include "group.h"
 #include "messages.h"
 #include "one_file.h"
+#include "os/limits.h"
 #include "parallel.h"
 #include "progress.h"
 #include "settings.h"
@@ -14,6 +15,8 @@
 
 #define GROUPS 4 /* being read, converted, written, and flushed */
 #define LARGEST_GROUP_BYTES (64 * MIB)
+/* With less, the threads of the groups would take what a file needs. */
+#define LEAST_ADDRESS_SPACE (256 * MIB)
 #define GROUP_BYTES_PER_FILE 8192
 
 _Static_assert(GROUPS *MAX_LOOP_THREADS <= MAX_TEMPORARIES, "each thread may be writing a file");
@@ -157,6 +160,7 @@ exit_status process_inputs(st5_context *context, const options *options)
     pipeline pipeline = {
         .plan = {.options = options, .lock = PTHREAD_MUTEX_INITIALIZER, .context = context},
         .uses_groups = options->takes_many && !options->has_range && !options->recovers &&
+                       !options->takes_one_frame && free_address_space(0) >= LEAST_ADDRESS_SPACE &&
                        (writes_files || options->command == COMMAND_TEST),
         .progress = start_progress(options, 0)};
     plan_groups(&pipeline.plan);

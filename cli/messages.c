@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 static bool has_status_line; /* guarded by stderr's lock */
-static bool is_silent;
+static unsigned quietness;
 
 const char *program_name(void)
 {
@@ -57,7 +57,8 @@ void say(const char *name, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say_line("", name, format, arguments);
+    if (quietness < 2)
+        say_line("", name, format, arguments);
     va_end(arguments);
 }
 
@@ -65,14 +66,14 @@ void say_warning(const char *name, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    if (!is_silent)
+    if (quietness < 1)
         say_line("warning: ", name, format, arguments);
     va_end(arguments);
 }
 
-void silence_warnings(void)
+void set_quietness(unsigned times)
 {
-    is_silent = true;
+    quietness = times;
 }
 
 bool refuse(const char *name, const char *problem)
@@ -92,6 +93,8 @@ bool say_errno(const char *name, const char *action)
     if (errno == EPIPE) {
         /* The library's threads block the signal that would have ended the program. */
         erase_status_line();
+        (void)raise(SIGPIPE);
+        (void)signal(SIGPIPE, SIG_DFL); /* it was ignored, but st5grep must be able to tell */
         (void)raise(SIGPIPE);
         _exit(EXIT_FAILURE);
     }

@@ -9,9 +9,10 @@ const char *program_name(void);
 
 /* One line: "st5: name: text", or "st5: text" if `name` is NULL. */
 void say(const char *name, const char *format, ...) __attribute__((format(printf, 2, 3)));
-/* The same after "warning: ", unless silence_warnings() was called. */
+/* The same after "warning: ". */
 void say_warning(const char *name, const char *format, ...) __attribute__((format(printf, 2, 3)));
-void silence_warnings(void);
+/* One -q silences warnings, and two silence errors too. */
+void set_quietness(unsigned times);
 
 /* These three return false. */
 bool refuse(const char *name, const char *problem);

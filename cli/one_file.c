@@ -1,11 +1,15 @@
 #include "one_file.h"
 
+#include "compare.h"
 #include "convert.h"
 #include "listing.h"
 #include "messages.h"
 #include "names.h"
+#include "os/flush.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 static void refuse_name(const conversion *job)
@@ -38,10 +42,45 @@ static const char *name_output(const conversion *job, char derived[PATH_MAX])
     return NULL;
 }
 
+/* An interrupted run leaves inputs beside their outputs. Returns such an output, open, or -1. */
+static int find_finished_output(const conversion *job, const char *name)
+{
+    const options *options = job->options;
+    const input_file *input = &job->input;
+    struct stat facts;
+    if (!options->takes_many || options->forces || options->recovers || strcmp(name, "-") == 0 ||
+        !S_ISREG(input->facts.st_mode) || lstat(name, &facts) != 0 || !S_ISREG(facts.st_mode) ||
+        is_same_file(&facts, &input->facts))
+        return -1;
+    const int output = open(name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW);
+    if (output < 0)
+        return -1;
+    if (encodes(options) ? restores_to(job->context, output, input->descriptor, false)
+                         : restores_to(job->context, input->descriptor, output, false))
+        return output;
+    (void)close(output);
+    (void)lseek(input->descriptor, 0, SEEK_SET);
+    return -1;
+}
+
+static bool accept_finished_output(const conversion *job, const char *name, int output)
+{
+    if (job->options->is_verbose)
+        say(job->input.name, "its output is there already");
+    const bool ok = !job->input.is_to_be_removed ||
+                    (((flush_file(output) && flush_name(name)) || say_errno(name, "sync")) &&
+                     remove_input(&job->input));
+    (void)close(output);
+    return ok;
+}
+
 static exit_status write_output(conversion *job)
 {
     char derived[PATH_MAX];
     const char *name = name_output(job, derived);
+    const int finished = name ? find_finished_output(job, name) : -1;
+    if (finished >= 0)
+        return accept_finished_output(job, name, finished) ? STATUS_OK : STATUS_FAILED;
     if (!name || !open_output(&job->output, name, &job->input, job->options))
         return STATUS_FAILED;
     const exit_status status = convert(job);

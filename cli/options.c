@@ -20,10 +20,17 @@ enum long_option {
     OPTION_FILES0,
     OPTION_JSON,
     OPTION_NO_SPARSE,
+    OPTION_SINGLE_STREAM,
+    OPTION_FLUSH_TIMEOUT,
+    OPTION_ENCODING_MEMORY,
+    OPTION_DECODING_MEMORY,
+    OPTION_SHOW_MEMORY,
+    OPTION_X86,
+    OPTION_ARM64,
     OPTION_SETTING = 512 /* plus an st5_option */
 };
 
-static const char short_options[] = ":zdtlcfkmrqvhV123456789b:T:o:S:";
+static const char short_options[] = ":zdtlcfkmrqvhHVeQ0123456789b:T:o:S:C:F:M:";
 
 static const struct option long_options[] = {
     {"compress", no_argument, NULL, 'z'},
@@ -60,7 +67,7 @@ static const struct option long_options[] = {
     {"files0", optional_argument, NULL, OPTION_FILES0},
     {"json", no_argument, NULL, OPTION_JSON},
     {"no-sparse", no_argument, NULL, OPTION_NO_SPARSE},
-    {"memory", required_argument, NULL, OPTION_SETTING + ST5_OPTION_MEMORY},
+    {"memory", required_argument, NULL, 'M'},
     {"gather", required_argument, NULL, OPTION_SETTING + ST5_OPTION_GATHER},
     {"shape", required_argument, NULL, OPTION_SETTING + ST5_OPTION_SHAPE},
     {"order", required_argument, NULL, OPTION_SETTING + ST5_OPTION_ORDER},
@@ -70,14 +77,32 @@ static const struct option long_options[] = {
     {"coder", required_argument, NULL, OPTION_SETTING + ST5_OPTION_CODER},
     {"max-output", required_argument, NULL, OPTION_SETTING + ST5_OPTION_MAX_OUTPUT},
     {"max-zeros", required_argument, NULL, OPTION_SETTING + ST5_OPTION_MAX_ZEROS},
-    /* Abbreviations that were unique in release 1.0, and that later options would make unclear. */
-    {"c", no_argument, NULL, 'z'},
-    {"co", no_argument, NULL, 'z'},
-    {"fo", no_argument, NULL, 'f'},
-    {"for", no_argument, NULL, 'f'},
-    {"be", no_argument, NULL, '9'},
-    {"re", no_argument, NULL, OPTION_RECOVER},
-    {"rec", no_argument, NULL, OPTION_RECOVER},
+    /* xz's. Those with Q ask for what st5 does anyway, or tune what it does not have. */
+    {"extreme", no_argument, NULL, 'e'},
+    {"check", required_argument, NULL, 'C'},
+    {"memlimit", required_argument, NULL, 'M'},
+    {"memlimit-compress", required_argument, NULL, OPTION_ENCODING_MEMORY},
+    {"memlimit-decompress", required_argument, NULL, OPTION_DECODING_MEMORY},
+    {"single-stream", no_argument, NULL, OPTION_SINGLE_STREAM},
+    {"flush-timeout", required_argument, NULL, OPTION_FLUSH_TIMEOUT},
+    {"info-memory", no_argument, NULL, OPTION_SHOW_MEMORY},
+    {"long-help", no_argument, NULL, 'h'},
+    {"robot", no_argument, NULL, OPTION_JSON},
+    {"x86", optional_argument, NULL, OPTION_X86},
+    {"arm64", optional_argument, NULL, OPTION_ARM64},
+    {"no-warn", no_argument, NULL, 'Q'},
+    {"no-adjust", no_argument, NULL, 'Q'},
+    {"ignore-check", no_argument, NULL, 'Q'},
+    {"memlimit-mt-decompress", required_argument, NULL, 'Q'},
+    {"block-list", required_argument, NULL, 'Q'},
+    {"lzma1", optional_argument, NULL, 'Q'},
+    {"lzma2", optional_argument, NULL, 'Q'},
+    {"delta", optional_argument, NULL, 'Q'},
+    {"arm", optional_argument, NULL, 'Q'},
+    {"armthumb", optional_argument, NULL, 'Q'},
+    {"powerpc", optional_argument, NULL, 'Q'},
+    {"ia64", optional_argument, NULL, 'Q'},
+    {"sparc", optional_argument, NULL, 'Q'},
     {0}};
 
 const char *setting_name(st5_option option)
@@ -116,6 +141,8 @@ static bool apply_setting(st5_option option, options *options)
         return parse_choice(name, optarg, "auto|static|adaptive", value);
     case ST5_OPTION_FILTER:
         return parse_filter(name, optarg, value);
+    case ST5_OPTION_THREADS:
+        return parse_size(name, optarg + (*optarg == '+'), value);
     default:
         return parse_size(name, optarg, value);
     }
@@ -123,19 +150,21 @@ static bool apply_setting(st5_option option, options *options)
 
 static void apply_level(unsigned level, options *options)
 {
-    setting *block_size = &options->settings[ST5_OPTION_BLOCK_SIZE];
-    options->has_overridden_b = options->has_overridden_b || block_size->is_set;
-    block_size->is_set = false;
-    options->settings[ST5_OPTION_LEVEL] = (setting){.is_set = true, .value = level};
+    options->names_level = true;
+    options->settings[ST5_OPTION_LEVEL] = (setting){.is_set = true, .value = level ? level : 1};
 }
 
 static bool apply_command(int option, options *options)
 {
-    static const int commands[] = {
-        [COMMAND_COMPRESS] = 'z',       [COMMAND_DECOMPRESS] = 'd',
-        [COMMAND_TEST] = 't',           [COMMAND_LIST] = 'l',
-        [COMMAND_BENCH] = OPTION_BENCH, [COMMAND_LIST_DEVICES] = OPTION_LIST_DEVICES,
-        [COMMAND_HELP] = 'h',           [COMMAND_VERSION] = 'V'};
+    static const int commands[] = {[COMMAND_COMPRESS] = 'z',
+                                   [COMMAND_DECOMPRESS] = 'd',
+                                   [COMMAND_TEST] = 't',
+                                   [COMMAND_LIST] = 'l',
+                                   [COMMAND_BENCH] = OPTION_BENCH,
+                                   [COMMAND_LIST_DEVICES] = OPTION_LIST_DEVICES,
+                                   [COMMAND_SHOW_MEMORY] = OPTION_SHOW_MEMORY,
+                                   [COMMAND_HELP] = 'h',
+                                   [COMMAND_VERSION] = 'V'};
     command found = COMMAND_COMPRESS;
     while (found <= COMMAND_VERSION && commands[found] != option)
         found++;
@@ -144,11 +173,6 @@ static bool apply_command(int option, options *options)
     /* The last of -z and -d wins, but neither turns -t or -l into something that writes. */
     if (found > COMMAND_DECOMPRESS || options->command <= COMMAND_DECOMPRESS)
         options->command = found;
-    if (found >= COMMAND_DECOMPRESS && found <= COMMAND_LIST) {
-        for (size_t i = 0; i < COUNT_OF(options->settings); i++)
-            options->settings[i].precedes_command = true;
-        options->verify_precedes_command = options->verifies;
-    }
     return true;
 }
 
@@ -161,6 +185,8 @@ static bool apply_flag(int option, options *options)
                  {'f', &options->forces},
                  {'m', &options->takes_many},
                  {'r', &options->recurses},
+                 {'e', &options->is_extreme},
+                 {OPTION_SINGLE_STREAM, &options->takes_one_frame},
                  {OPTION_VERIFY, &options->verifies},
                  {OPTION_RAW, &options->is_raw},
                  {OPTION_RECOVER, &options->recovers},
@@ -170,6 +196,46 @@ static bool apply_flag(int option, options *options)
         if (flags[i].option == option)
             return *flags[i].flag = true;
     return false;
+}
+
+static bool apply_option_of_xz(int option, const char *word, options *options)
+{
+    uint64_t unused;
+    switch (option) {
+    case 'Q':
+        return true;
+    case 'H':
+        return apply_command('h', options);
+    case 'F':
+        return apply_setting(ST5_OPTION_FORMAT, options);
+    case 'C':
+        return parse_choice("--check", optarg, "none|crc32|crc64|sha256", &unused);
+    case 'M':
+        options->encoding_memory.is_set = true;
+        if (!parse_memory("--memory", optarg, &options->encoding_memory.value))
+            return false;
+        options->decoding_memory = options->encoding_memory;
+        return true;
+    case OPTION_ENCODING_MEMORY:
+        options->encoding_memory.is_set = true;
+        return parse_memory("--memlimit-compress", optarg, &options->encoding_memory.value);
+    case OPTION_DECODING_MEMORY:
+        options->decoding_memory.is_set = true;
+        return parse_memory("--memlimit-decompress", optarg, &options->decoding_memory.value);
+    case OPTION_FLUSH_TIMEOUT:
+        return parse_size("--flush-timeout", optarg, &options->flush_milliseconds);
+    case OPTION_X86:
+    case OPTION_ARM64:
+        options->settings[ST5_OPTION_FILTER] = (setting){
+            .is_set = true, .value = option == OPTION_X86 ? ST5_FILTER_X86 : ST5_FILTER_ARM64};
+        return true;
+    default:
+        if (apply_flag(option, options) || apply_command(option, options))
+            return true;
+        const char letter[] = {'-', (char)optopt, '\0'};
+        return refuse_usage(optopt && strncmp(word, "--", 2) != 0 ? letter : word,
+                            option == ':' ? "this option needs a value" : "unknown option");
+    }
 }
 
 static bool apply_option(int option, const char *word, options *options)
@@ -184,11 +250,10 @@ static bool apply_option(int option, const char *word, options *options)
         return true;
     case 'q':
     case 'v':
-        options->is_quiet = option == 'q';
+        options->quietness = option == 'q' ? options->quietness + 1 : 0;
         options->is_verbose = option == 'v';
         return true;
     case 'b':
-        options->has_overridden_b = false;
         return apply_setting(ST5_OPTION_BLOCK_SIZE, options);
     case 'T':
         return apply_setting(ST5_OPTION_THREADS, options);
@@ -216,11 +281,7 @@ static bool apply_option(int option, const char *word, options *options)
         options->has_range = true;
         return parse_range("--range", optarg, &options->range_offset, &options->range_length);
     default:
-        if (apply_flag(option, options) || apply_command(option, options))
-            return true;
-        const char letter[] = {'-', (char)optopt, '\0'};
-        return refuse_usage(optopt && strncmp(word, "--", 2) != 0 ? letter : word,
-                            option == ':' ? "this option needs a value" : "unknown option");
+        return apply_option_of_xz(option, word, options);
     }
 }
 
@@ -242,7 +303,7 @@ bool parse_options(int argc, char **argv, options *options)
     for (int start = optind, option;
          (option = getopt_long(argc, argv, short_options, long_options, NULL)) != -1;
          start = optind) {
-        const bool is_level = option >= '1' && option <= '9';
+        const bool is_level = option >= '0' && option <= '9';
         /* getopt moves past a word with its last letter, and past the names before it at once. */
         const char *word = argv[optind - 1];
         if (optind < argc && (optind == start || word[0] != '-' || !word[1]))

@@ -23,6 +23,7 @@ typedef enum command {
     COMMAND_LIST,
     COMMAND_BENCH,
     COMMAND_LIST_DEVICES,
+    COMMAND_SHOW_MEMORY,
     COMMAND_HELP,
     COMMAND_VERSION
 } command;
@@ -30,8 +31,7 @@ typedef enum command {
 /* One of the library's options. */
 typedef struct setting {
     bool is_set;
-    bool precedes_command; /* it came before -d, -t or -l */
-    bool is_unused;        /* by this command, so its value is only checked */
+    bool is_unused; /* by this command, so its value is only checked */
     uint64_t value;
 } setting;
 
@@ -46,8 +46,10 @@ typedef struct options {
     bool takes_many;
     bool recurses;
     bool verifies;
-    bool verify_precedes_command;
-    bool is_quiet;
+    bool is_extreme;
+    bool takes_one_frame;
+    bool names_level;
+    unsigned quietness;
     bool is_verbose;
     bool is_raw;
     bool recovers;
@@ -56,17 +58,19 @@ typedef struct options {
     bool has_index;
     bool has_range;
     bool has_bare_output;    /* IN OUT, which a glob can give by accident */
-    bool has_overridden_b;   /* a level came after -b */
     const char *long_level;  /* a word like -12, or NULL */
     const char *output_name; /* NULL if it follows from the input's */
     const char *suffix;      /* NULL for the usual one */
     const char *devices;     /* NULL for auto */
     const char *list_name;   /* of a file of further names, or NULL */
     char list_separator;
+    setting encoding_memory;
+    setting decoding_memory;
+    uint64_t flush_milliseconds;
     uint64_t index;
     uint64_t range_offset;
     uint64_t range_length;
-    setting settings[ST5_OPTION_CACHE + 1];
+    setting settings[32];
     char **names;
     int name_count;
 } options;

@@ -1,11 +1,14 @@
 #include "output.h"
 
 #include "backup.h"
-#include "durability.h"
 #include "messages.h"
+#include "os/access.h"
+#include "os/flush.h"
+#include "own_outputs.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,19 +33,21 @@ static bool open_temporary(output_file *output, bool resolves_links)
     return output->temporary || say_errno(output->name, "create");
 }
 
-static void start_output(output_file *output, const char *name, bool is_borrowed)
+static void start_output(output_file *output, const char *name, bool is_borrowed,
+                         const options *options)
 {
     output->name = name;
     output->descriptor = -1;
     output->is_borrowed = is_borrowed;
     output->needs_sync = false;
+    output->may_replace = options->forces;
     output->keeps_backup = false;
     output->temporary = NULL;
 }
 
-bool create_output(output_file *output, const char *name)
+bool create_output(output_file *output, const char *name, const options *options)
 {
-    start_output(output, name, false);
+    start_output(output, name, false, options);
     return open_temporary(output, false);
 }
 
@@ -61,9 +66,19 @@ static bool check_removal(const input_file *input, bool output_is_file)
            refuse(input->name, "--rm needs regular files as input and output");
 }
 
-static bool check_replacement(const output_file *output, const options *options)
+/* A power cut can leave an output with its name and the input's time, but none of its bytes. */
+static bool is_lost_output(const char *name, const input_file *input)
 {
-    return options->forces ||
+    struct stat facts;
+    return lstat(name, &facts) == 0 && S_ISREG(facts.st_mode) && facts.st_size == 0 &&
+           is_same_time(facts.st_mtim, input->facts.st_mtim);
+}
+
+static bool check_replacement(output_file *output, const input_file *input, const options *options)
+{
+    if (options->takes_many && is_lost_output(output->name, input))
+        output->may_replace = true;
+    return output->may_replace ||
            refuse(output->name,
                   output->keeps_backup
                       ? "already exists, and looks like a second input: -m takes many inputs"
@@ -94,7 +109,7 @@ static bool connect_output(output_file *output, const input_file *input, const o
         return true;
     output->keeps_backup = is_file && exists && options->has_bare_output &&
                            looks_like_an_input(name, &facts, input, options);
-    if (holds_data && !check_replacement(output, options))
+    if (holds_data && !check_replacement(output, input, options))
         return false;
     if (is_file)
         return open_temporary(output, exists);
@@ -117,7 +132,7 @@ static bool claim_name(output_file *output, const input_file *input, const optio
     /* The input may be reached through a link with this name. */
     if (exists && stat(output->name, &facts) == 0 && is_same_file(&facts, &input->facts))
         return refuse(output->name, "is the input file");
-    return check_removal(input, true) && (!exists || check_replacement(output, options)) &&
+    return check_removal(input, true) && (!exists || check_replacement(output, input, options)) &&
            open_temporary(output, false);
 }
 
@@ -125,7 +140,7 @@ bool open_output(output_file *output, const char *name, const input_file *input,
                  const options *options)
 {
     const bool is_stdout = strcmp(name, "-") == 0;
-    start_output(output, is_stdout ? "(stdout)" : name, is_stdout);
+    start_output(output, is_stdout ? "(stdout)" : name, is_stdout, options);
     output->needs_sync = input->is_to_be_removed;
     const bool follows_links =
         is_stdout || options->output_name || !(options->is_like_xz || options->recurses);
@@ -139,42 +154,58 @@ bool open_output(output_file *output, const char *name, const input_file *input,
     return ok;
 }
 
-/* Some file systems have no owners or modes. The file then stays private, which is safe. */
-static void copy_metadata(int descriptor, const struct stat *facts)
+static void copy_metadata(int descriptor, const input_file *input)
 {
+    const struct stat *facts = &input->facts;
     if (!S_ISREG(facts->st_mode)) {
         (void)fchmod(descriptor, 0666 & ~creation_mask);
         return;
     }
-    mode_t mode = facts->st_mode & 0777;
-    if (fchown(descriptor, facts->st_uid, facts->st_gid) != 0 &&
-        fchown(descriptor, (uid_t)-1, facts->st_gid) != 0)
-        mode &= 0700 | (mode & mode >> 3 & 7) * 011; /* another group gains no rights */
-    (void)fchmod(descriptor, mode);
+    copy_permissions(input->descriptor, descriptor);
     (void)futimens(descriptor, (const struct timespec[]){facts->st_atim, facts->st_mtim});
 }
 
-static bool publish_output(output_file *output, const options *options)
+/* Two inputs can have one output's name, as c.x and c.st5 do under -d -S .x. */
+static bool replace_file(const output_file *output)
 {
-    if (output->keeps_backup && !keep_as_backup(output->final_path, output->name))
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    struct stat facts;
+    pthread_mutex_lock(&lock);
+    const bool ok =
+        lstat(output->final_path, &facts) == 0 && is_own_output(&facts)
+            ? refuse(output->name, "is already the output of another input")
+            : (!output->keeps_backup || keep_as_backup(output->final_path, output->name)) &&
+                  (publish_temporary(output->temporary, output->final_path, true) ||
+                   say_errno(output->name, "create"));
+    pthread_mutex_unlock(&lock);
+    return ok;
+}
+
+static bool publish_output(output_file *output, bool replaces)
+{
+    if (replaces ? !replace_file(output)
+                 : !publish_temporary(output->temporary, output->final_path, false) &&
+                       !say_errno(output->name, "create"))
         return false;
-    if (!publish_temporary(output->temporary, output->final_path, options->forces))
-        return say_errno(output->name, "create");
     output->temporary = NULL;
-    return !output->needs_sync || sync_folder_of(output->final_path) ||
-           say_errno(output->name, "sync");
+    return !output->needs_sync || flush_name(output->final_path) || say_errno(output->name, "sync");
 }
 
 bool commit_output(output_file *output, const input_file *input, const options *options)
 {
+    struct stat facts;
     if (output->is_borrowed)
         return true;
     if (output->temporary)
-        copy_metadata(output->descriptor, &input->facts);
-    bool ok = !output->needs_sync || fsync(output->descriptor) == 0;
+        copy_metadata(output->descriptor, input);
+    const bool replaces =
+        output->temporary && output->may_replace && lstat(output->final_path, &facts) == 0;
+    bool ok =
+        (!options->forces || (fstat(output->descriptor, &facts) == 0 && note_own_output(&facts))) &&
+        (!(output->needs_sync || replaces) || flush_file(output->descriptor));
     ok = (close(output->descriptor) == 0 && ok) || say_errno(output->name, "write");
     output->descriptor = -1;
-    ok = ok && (!output->temporary || publish_output(output, options));
+    ok = ok && (!output->temporary || publish_output(output, replaces));
     abandon_output(output);
     return ok;
 }

@@ -12,6 +12,7 @@ typedef struct output_file {
     int descriptor;
     bool is_borrowed;     /* stdout, or ST5_DISCARD */
     bool needs_sync;      /* as the input will be removed */
+    bool may_replace;     /* whatever has its name */
     bool keeps_backup;    /* of the file that it replaces */
     temporary *temporary; /* if the descriptor is that of one */
     char final_path[PATH_MAX];
@@ -24,7 +25,7 @@ void note_creation_mask(void);
 bool open_output(output_file *output, const char *name, const input_file *input,
                  const options *options);
 /* For a name that the caller has found free, or fit to be replaced. */
-bool create_output(output_file *output, const char *name);
+bool create_output(output_file *output, const char *name, const options *options);
 
 /* Gives the file its name, with the input's mode and times. Either of these ends the output. */
 bool commit_output(output_file *output, const input_file *input, const options *options);

@@ -2,12 +2,14 @@
 
 #include "messages.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
 #define REDRAW_SECONDS 0.2
+#define LONG_STREAM_BYTES (4 * MIB)
 
 double seconds_now(void)
 {
@@ -18,7 +20,7 @@ double seconds_now(void)
 
 progress start_progress(const options *options, uint64_t total)
 {
-    return (progress){.is_shown = !options->is_quiet && isatty(STDERR_FILENO),
+    return (progress){.is_shown = !options->quietness && isatty(STDERR_FILENO),
                       .decodes = !encodes(options),
                       .total = total,
                       .started = seconds_now()};
@@ -35,10 +37,19 @@ static double archive_percent(const progress *state)
     return content_megabytes(state) > 0 ? 100 * archive / content_megabytes(state) : 100;
 }
 
+/* A larger pipe takes fewer turns with its other end, but all of a user's pipes share one quota. */
+static void grow_pipe(int descriptor, uint64_t before, uint64_t now)
+{
+    if (before < LONG_STREAM_BYTES && now >= LONG_STREAM_BYTES)
+        (void)fcntl(descriptor, F_SETPIPE_SZ, (int)MIB);
+}
+
 int show_progress(void *user, uint64_t read, uint64_t written)
 {
     progress *state = user;
     const double now = seconds_now();
+    grow_pipe(STDIN_FILENO, state->read, read);
+    grow_pipe(STDOUT_FILENO, state->written, written);
     state->read = read;
     state->written = written;
     if (!state->is_shown || now - state->drawn < REDRAW_SECONDS)

@@ -74,6 +74,12 @@ bool complete_settings(options *options)
     return ok && check_agreement(options);
 }
 
+static int stop_at_frame_end(void *user, uint64_t read, uint64_t written)
+{
+    (void)user, (void)read, (void)written;
+    return 1;
+}
+
 st5_context *create_context(const options *options)
 {
     st5_context *context = st5_create();
@@ -86,6 +92,8 @@ st5_context *create_context(const options *options)
     if (options->devices)
         (void)st5_set_devices(context, options->devices);
     (void)st5_set_option(context, ST5_OPTION_SPARSE, writes_holes(options));
+    if (options->takes_one_frame)
+        st5_set_frame_end(context, stop_at_frame_end, NULL);
     return context;
 }
 

@@ -2,6 +2,7 @@
 
 #include "io.h"
 #include "messages.h"
+#include "progress.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -17,6 +18,7 @@ typedef struct stream {
     int alarm; /* readable once the output has failed, so that a silent input hides no error */
     bool was_stopped; /* by the observer of the output */
     char *piece;
+    double flush_time; /* of the input that waits, or 0 */
 } stream;
 
 static int deliver(void *user, const void *bytes, size_t size)
@@ -34,14 +36,29 @@ static int deliver(void *user, const void *bytes, size_t size)
     return 1;
 }
 
+/* For poll(). */
+static int milliseconds_to_flush(const stream *state)
+{
+    const double left = state->flush_time - seconds_now();
+    return state->flush_time == 0 ? -1 : left > 0 ? (int)(1000 * left) : 0;
+}
+
 /* 0 at the end of the input, or once the output has failed. */
-static ssize_t read_piece(const stream *state)
+static ssize_t read_piece(stream *state)
 {
     struct pollfd events[] = {{state->job->input.descriptor, POLLIN, 0}, {state->alarm, POLLIN, 0}};
+    const uint64_t timeout = state->job->options->flush_milliseconds;
     for (;;) {
-        ssize_t got = poll(events, COUNT_OF(events), -1);
+        ssize_t got = poll(events, COUNT_OF(events), milliseconds_to_flush(state));
+        if (got == 0) {
+            state->flush_time = 0;
+            if (st5_stream_flush(state->job->context) == ST5_OK)
+                continue;
+        }
         if (got > 0)
             got = events[1].revents ? 0 : read(events[0].fd, state->piece, PIECE_BYTES);
+        if (timeout && state->flush_time == 0)
+            state->flush_time = seconds_now() + (double)timeout / 1000;
         if (got >= 0 || (errno != EINTR && errno != EAGAIN))
             return got;
     }

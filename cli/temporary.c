@@ -13,7 +13,8 @@
 #include <unistd.h>
 
 #define PREFIX ".st5-"
-#define TEMPLATE PREFIX "XXXXXX"
+#define SUFFIX ".unfinished"
+#define TEMPLATE PREFIX "XXXXXX" SUFFIX
 
 enum state { FREE, BEING_CREATED, EXISTS };
 
@@ -49,7 +50,7 @@ static void wait_if_stopping(void)
 void remove_temporaries_on_signals(void)
 {
     static const int fatal[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
-                                SIGALRM, SIGXCPU, SIGUSR1, SIGUSR2, SIGABRT};
+                                SIGALRM, SIGXCPU, SIGUSR2, SIGABRT};
     for (size_t i = 0; i < COUNT_OF(fatal); i++) {
         struct sigaction action;
         if (sigaction(fatal[i], NULL, &action) != 0 || action.sa_handler == SIG_IGN)
@@ -62,7 +63,9 @@ void remove_temporaries_on_signals(void)
 
 bool is_temporary_name(const char *base_name)
 {
-    return strlen(base_name) == strlen(TEMPLATE) && strncmp(base_name, PREFIX, strlen(PREFIX)) == 0;
+    return strlen(base_name) == strlen(TEMPLATE) &&
+           strncmp(base_name, PREFIX, strlen(PREFIX)) == 0 &&
+           strcmp(strrchr(base_name, '.'), SUFFIX) == 0;
 }
 
 static temporary *claim_temporary(void)
@@ -85,7 +88,7 @@ temporary *create_temporary(const char *path, int *descriptor)
     if (file && !is_stopping) {
         if (snprintf(file->path, PATH_MAX, "%.*s" TEMPLATE, (int)folder_length(path), path) <
             PATH_MAX)
-            *descriptor = mkostemp(file->path, O_CLOEXEC);
+            *descriptor = mkostemps(file->path, (int)strlen(SUFFIX), O_CLOEXEC);
         else
             errno = ENAMETOOLONG;
     }

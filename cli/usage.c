@@ -2,6 +2,7 @@
 
 #include "messages.h"
 
+#include <limits.h>
 #include <string.h>
 
 static bool writes(const options *options)
@@ -48,7 +49,8 @@ static bool check_combination(const options *options)
         return refuse_usage(NULL, "--raw transforms or restores one file, and does not compress");
     if (options->has_index != (options->is_raw && restores))
         return refuse_usage(NULL, "-d --raw and --index go together");
-    if (options->asks_removal && (options->is_raw || options->has_range || options->to_stdout))
+    if (options->asks_removal && (options->is_raw || options->has_range || options->to_stdout ||
+                                  (options->takes_one_frame && restores)))
         return refuse_usage(NULL, "--rm needs an output file that holds all of the input");
     for (int i = 0; i < options->name_count; i++)
         if (options->list_name && strcmp(options->list_name, "-") == 0 &&
@@ -57,23 +59,8 @@ static bool check_combination(const options *options)
     return true;
 }
 
-/* st5 goes on, as release 1.0 did. */
-static bool object_to(const options *options, const char *option, const char *problem)
-{
-    if (options->is_like_xz)
-        return refuse_usage(option, problem);
-    say_warning(NULL, "%s: %s", option, problem);
-    return true;
-}
-
-static bool object_to_unused(const options *options, const char *option)
-{
-    return object_to(options, option,
-                     options->is_raw ? "has no effect with --raw"
-                                     : "has no effect in this command");
-}
-
-static bool drop_unused_settings(options *options)
+/* An option that does not apply passes, as tar -I 'st5z -9' runs st5z -9 -d to extract. */
+static void drop_unused_settings(options *options)
 {
     const bool measures = options->command == COMMAND_BENCH;
     const bool sorts = encodes(options) || measures;
@@ -83,68 +70,51 @@ static bool drop_unused_settings(options *options)
     const struct {
         st5_option option;
         bool is_used;
-        bool is_for_encoder;
-    } uses[] = {{ST5_OPTION_LEVEL, frames, true},
-                {ST5_OPTION_BLOCK_SIZE, frames, true},
-                {ST5_OPTION_FORMAT, frames, true},
-                {ST5_OPTION_SEGMENT_SIZE, frames, true},
-                {ST5_OPTION_FILTER, compresses, true},
-                {ST5_OPTION_CODER, compresses, true},
-                {ST5_OPTION_ORDER, sorts || options->is_raw, true},
-                {ST5_OPTION_GATHER, sorts, true},
-                {ST5_OPTION_MAX_OUTPUT, restores, false},
-                {ST5_OPTION_MAX_ZEROS, options->recovers, false}};
-    for (size_t i = 0; i < COUNT_OF(uses); i++) {
-        setting *setting = &options->settings[uses[i].option];
-        if (!setting->is_set || uses[i].is_used)
-            continue;
-        setting->is_unused = true;
-        /* tar -I 'st5z -9' adds -d to extract, so what comes before that is no mistake. */
-        if (!(uses[i].is_for_encoder && setting->precedes_command) &&
-            !object_to_unused(options, setting_name(uses[i].option)))
-            return false;
-    }
-    if (frames && options->has_overridden_b &&
-        !object_to(options, "-b", "has no effect, as the level after it sets the block size"))
-        return false;
-    return !frames || !options->long_level ||
-           object_to(options, options->long_level,
-                     options->is_like_xz ? "levels run from 1 to 9"
-                                         : "levels run from 1 to 9, so only its last digit counts");
+    } uses[] = {{ST5_OPTION_LEVEL, frames},
+                {ST5_OPTION_BLOCK_SIZE, frames},
+                {ST5_OPTION_FORMAT, frames},
+                {ST5_OPTION_SEGMENT_SIZE, frames},
+                {ST5_OPTION_FILTER, compresses},
+                {ST5_OPTION_CODER, compresses},
+                {ST5_OPTION_ORDER, sorts || options->is_raw},
+                {ST5_OPTION_GATHER, sorts},
+                {ST5_OPTION_MAX_OUTPUT, restores},
+                {ST5_OPTION_MAX_ZEROS, options->recovers}};
+    setting *coder = &options->settings[ST5_OPTION_CODER];
+    if (options->is_extreme && !coder->is_set && options->settings[ST5_OPTION_FORMAT].value != 1)
+        *coder = (setting){.is_set = true, .value = ST5_CODER_ADAPTIVE};
+    for (size_t i = 0; i < COUNT_OF(uses); i++)
+        options->settings[uses[i].option].is_unused = !uses[i].is_used;
+    if (frames && options->long_level)
+        say_warning(options->long_level, "levels run from 0 to 9, so only its last digit counts");
 }
 
-static bool drop_unused_flags(options *options)
+static void drop_unused_flags(options *options)
 {
     const bool derives_names = writes(options) && !options->output_name && !options->to_stdout &&
                                !options->is_raw && !options->has_range;
-    const struct {
-        const char *name;
-        bool is_unused;
-    } flags[] = {
-        {"--verify", options->verifies && !encodes(options) && !options->verify_precedes_command},
-        {"--rm", options->asks_removal && !writes(options)},
-        {"--json", options->prints_json && options->command != COMMAND_LIST},
-        {"--no-sparse", options->refuses_holes && options->command != COMMAND_DECOMPRESS},
-        {"-S", options->suffix && !derives_names && !options->recurses}};
-    for (size_t i = 0; i < COUNT_OF(flags); i++)
-        if (flags[i].is_unused && !object_to_unused(options, flags[i].name))
-            return false;
     options->verifies = options->verifies && encodes(options);
+    options->takes_one_frame = options->takes_one_frame && !encodes(options);
+    if (!encodes(options) || options->flush_milliseconds > INT_MAX)
+        options->flush_milliseconds = 0;
+    options->prints_json = options->prints_json && options->command == COMMAND_LIST;
     options->asks_removal = options->asks_removal && writes(options);
-    options->removes_input = options->asks_removal || (options->is_like_xz && derives_names &&
-                                                       !options->keeps_input && !options->recovers);
-    return true;
+    options->removes_input =
+        options->asks_removal || (options->is_like_xz && derives_names && !options->keeps_input &&
+                                  !options->recovers && !options->takes_one_frame);
 }
 
 bool check_usage(options *options)
 {
+    options->settings[ST5_OPTION_MEMORY] =
+        options->command >= COMMAND_DECOMPRESS && options->command <= COMMAND_LIST
+            ? options->decoding_memory
+            : options->encoding_memory;
     if (options->command >= COMMAND_LIST_DEVICES)
         return true;
-    if (!settle_names(options) || !check_combination(options) || !drop_unused_settings(options) ||
-        !drop_unused_flags(options))
+    if (!settle_names(options) || !check_combination(options))
         return false;
-    if (options->command == COMMAND_TRANSFORM && !options->is_raw &&
-        (options->settings[ST5_OPTION_LEVEL].is_set || options->removes_input))
-        say_warning(NULL, "this only transforms, and saves no space: -z compresses");
+    drop_unused_settings(options);
+    drop_unused_flags(options);
     return true;
 }

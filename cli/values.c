@@ -1,6 +1,7 @@
 #include "values.h"
 
 #include "messages.h"
+#include "os/limits.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -22,7 +23,8 @@ static const char *scan_size(const char *text, uint64_t *size)
         return end;
     if (__builtin_mul_overflow(*size, (uint64_t)1 << 10 * (unit - units + 1), size))
         return NULL;
-    return end + (strncmp(end + 1, "iB", 2) == 0 ? 3 : end[1] == 'B' ? 2 : 1);
+    end += 1 + (end[1] == 'i');
+    return end + (*end == 'B');
 }
 
 bool parse_size(const char *option, const char *text, uint64_t *size)
@@ -31,6 +33,17 @@ bool parse_size(const char *option, const char *text, uint64_t *size)
     if (!end || *end)
         say(option, "'%s' is not a valid number", text);
     return end && !*end;
+}
+
+bool parse_memory(const char *option, const char *text, uint64_t *size)
+{
+    const char *end = scan_size(text, size);
+    if (!end || strcmp(end, "%") != 0)
+        return parse_size(option, strcmp(text, "max") == 0 ? "0" : text, size);
+    if (*size < 1 || *size > 100)
+        return refuse(option, "a percentage is from 1 to 100");
+    *size *= find_system_limits("").memory / 100;
+    return true;
 }
 
 bool parse_range(const char *option, const char *text, uint64_t *offset, uint64_t *length)

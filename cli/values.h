@@ -6,6 +6,8 @@
 #include <stdint.h>
 
 bool parse_size(const char *option, const char *text, uint64_t *size);
+/* Also takes a percentage of what the process may use. */
+bool parse_memory(const char *option, const char *text, uint64_t *size);
 /* Without a length, that is UINT64_MAX. */
 bool parse_range(const char *option, const char *text, uint64_t *offset, uint64_t *length);
 /* `choices` is like "auto|buffer|image", and `number` counts them from 0. */

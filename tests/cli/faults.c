@@ -3,11 +3,13 @@
  *   rename-CODE        renameat2() fails, with EPERM, EOPNOTSUPP, ENOSYS or EINVAL
  *   folder-CODE        so does a folder's fsync(), with EINVAL or EIO
  *   flush-EIO          so do a file's fsync() and syncfs()
+ *   overlay, old       the file system is overlayfs, or Linux is 5.4, and syncfs() hides errors
+ *   acl-CODE           fsetxattr() fails
  *   no-threads         pthread_create() fails, but within st5_batch()
  *   untested           the library says that it used an untested driver
  *   miscompute         the library writes sound output with wrong content, for one file
  *   meddle             the shell runs $MEDDLE, once the library has had some input
- *   trace              each flush and removal is named on stderr
+ *   trace              each flush, replacement and removal is named on stderr
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +21,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 /* Declares real_NAME(), and starts the function that takes its place. */
@@ -102,7 +106,36 @@ WRAP(fsync, int, int descriptor)
 WRAP(syncfs, int, int descriptor)
 {
     trace("all");
+    if (has_fault("overlay") || has_fault("old"))
+        return 0;
     return fails_with_errno("flush") ? -1 : real_fsync(descriptor);
+}
+
+WRAP(fstatfs64, int, int descriptor, struct statfs *facts)
+{
+    const int result = real_fstatfs64(descriptor, facts);
+    if (has_fault("overlay"))
+        facts->f_type = 0x794C7630;
+    return result;
+}
+
+WRAP(uname, int, struct utsname *kernel)
+{
+    const int result = real_uname(kernel);
+    if (has_fault("old"))
+        (void)snprintf(kernel->release, sizeof kernel->release, "5.4.0-150-generic");
+    return result;
+}
+
+WRAP(fsetxattr, int, int descriptor, const char *name, const void *value, size_t size, int flags)
+{
+    return fails_with_errno("acl") ? -1 : real_fsetxattr(descriptor, name, value, size, flags);
+}
+
+WRAP(rename, int, const char *from, const char *to)
+{
+    trace("replace");
+    return real_rename(from, to);
 }
 
 WRAP(unlink, int, const char *name)

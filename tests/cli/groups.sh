@@ -6,17 +6,74 @@ test_a_group_shares_one_launch_and_one_flush() {
     with_faults trace st5z -r tree 2> log
     [[ $(grep -c launch log) == 1 && $(grep -c remove log) == 40 ]]
     # Where syncfs() cannot be trusted, each file and its folder are flushed.
-    [[ $(uniq log | xargs) == 'launch all remove' || $(grep -c file log) == 40 ]]
+    [[ $(uniq log | xargs) == 'launch all file remove' || $(grep -c file log) == 40 ]]
     [[ $(uniq log | grep -c remove) == 1 && $(tail -n 1 log) == remove ]]
 }
 
 test_a_failed_flush_removes_no_input() {
     make_files tree 20
     cp -r tree original
-    local status=0
-    with_faults flush-EIO st5z -r tree 2> log || status=$?
-    [[ $status == 1 && $(grep -c 'Input/output error' log) == 20 ]]
-    diff -r -x '*.st5' tree original
+    local status fault
+    for fault in '' overlay old; do
+        status=0
+        with_faults "flush-EIO $fault" st5z -r tree 2> log || status=$?
+        [[ $status == 1 && $(grep -c 'Input/output error' log) == 20 ]]
+        diff -r tree original
+    done
+    for fault in overlay old; do
+        with_faults "trace $fault" st5z -r tree 2> log
+        [[ $(grep -c file log) == 20 && $(grep -c all log) == 0 ]]
+        unst5 -r tree
+    done
+}
+
+test_an_old_output_is_replaced_only_after_a_flush() {
+    make_files tree 20
+    st5z -rk tree text
+    date | tee -a text tree/0?? > /dev/null
+    cp -r . ../before
+    local option
+    for option in -k --rm; do
+        with_faults flush-EIO fails 1 'Input/output error' st5z -f "$option" text
+        with_faults flush-EIO st5z -rf "$option" tree 2> /dev/null && false
+        diff -r . ../before
+    done
+}
+
+test_the_same_command_finishes_an_interrupted_run() {
+    make_files tree 30
+    ln tree/029 spared
+    cp -r tree original
+    st5z -k1 tree/00?
+    echo older | st5z > tree/010.st5
+    head -c 699 tree/011 | st5z > tree/011.st5
+    cat tree/012 tree/012 | st5z > tree/012.st5
+    touch tree/013.st5
+    touch -r tree/014 tree/014.st5 # as a power cut leaves it
+    with_faults flush-EIO st5z tree/00? 2> log && false
+    [[ $(grep -c 'Input/output error' log) == 10 ]]
+    st5z -r tree 2> log && false
+    [[ $(grep -c 'already exists' log) == 4 && $(st5cat tree/010.st5) == older ]]
+    [[ $(cd tree && echo ???) == '010 011 012 013 029' ]]
+    rm tree/01[0-3].st5
+    unst5 -k tree/01?.st5
+    silently unst5 -r tree
+    diff -r tree original
+}
+
+test_no_run_replaces_its_own_output() {
+    make_files tree 20
+    st5z -r tree
+    local others
+    for others in '' 'tree/*'; do
+        echo first | st5z > c.x
+        echo second | st5z > c.st5
+        echo old > c
+        # shellcheck disable=SC2086
+        fails 1 'c: is already the output of another input' unst5 -f -S .x c.x $others c.st5
+        [[ $(st5cat -f c c.* | sort | xargs) == 'first second' ]]
+        rm c c.*
+    done
 }
 
 test_one_bad_file_stops_no_other() {
@@ -81,6 +138,7 @@ test_a_signal_during_a_group_loses_nothing() {
     until [[ -e tree/020.st5 ]] || ! kill -0 "$child" 2> /dev/null; do :; done
     kill -TERM "$child" 2> /dev/null || true
     { wait "$child" || true; } 2> /dev/null
-    unst5 -rf tree
+    silently st5z -r tree
+    unst5 -r tree
     diff -r tree original
 }

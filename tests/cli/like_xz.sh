@@ -29,7 +29,57 @@ test_tar_takes_st5z_with_a_level() {
     silently tar -I 'st5z -3 -T1' -cf all.tar.st5 text
     silently tar -I 'st5z -3 -T1' -xf all.tar.st5 -C to
     cmp text to/text
+    silently tar -I 'st5z --no-sparse' -cf all.tar.st5 text
     (($(stat -c %s all.tar.st5) < $(stat -c %s text) / 2))
+}
+
+test_the_options_of_xz() {
+    local option
+    st5z -k text
+    for option in -T+1 -Cnone --check=sha256 -M1Gi -M50% --memlimit={0,max,1GiB} -Q --no-warn \
+        --memlimit-{compress,decompress,mt-decompress}=80% --no-adjust --ignore-check -Fauto \
+        --single-stream --flush-timeout=100 --block-list=1M,2M --lzma{1,2=dict=1M} --delta=dist=4 \
+        --arm --armthumb --powerpc --ia64 --sparc --robot; do
+        silently st5z -c "$option" text | cmp - text.st5
+        silently st5cat "$option" text.st5 | cmp - text
+    done
+    st5z -0 < text | cmp - <(st5z -1 < text)
+    st5z --x86 --lzma2 < text | cmp - <(st5z --filter=x86 < text)
+    st5z -9ec --format=1 text | st5z -dc -9e | cmp - text
+    cat text text > long
+    (($(st5z -1e < long | wc -c) <= $(st5z -1 < long | wc -c)))
+    st5z -e --format=2 < long | cmp - <(st5z --coder=adaptive --format=2 < long)
+    fails 1 'limit' st5z -c --memlimit-compress=1K text
+    fails 1 'limit' st5cat -M1G --memlimit-decompress=1K text.st5
+    silently st5z -t --memlimit-compress=1K text.st5
+    for option in -Cmd5 -M{0,101}% -Fxz; do fails 2 '' st5z "$option" text; done
+    [[ $(st5z --info-memory -M64M) == *' 64 MiB' && $(st5z -H) == Usage* ]]
+    [[ $(st5z -qq absent 2>&1 || echo $?) == 1 ]]
+}
+
+test_single_stream_stops_after_one_frame() {
+    st5z -c text text > a.st5
+    echo rubbish >> a.st5
+    cp a.st5 b.st5
+    st5cat --single-stream < <(cat a.st5) | cmp - text
+    silently unst5 --single-stream a.st5 b.st5
+    cmp b text
+    fails 2 '--rm' unst5 -f --rm --single-stream a.st5
+    only text a a.st5 b b.st5
+}
+
+test_flush_timeout_passes_on_a_slow_stream() {
+    mkfifo to from
+    st5z --flush-timeout=20 < to | st5cat > from &
+    exec 3> to 4< from
+    local line answer
+    for line in first second; do
+        echo "$line" >&3
+        read -rt 30 answer <&4
+        [[ $answer == "$line" ]]
+    done
+    exec 3>&-
+    wait $!
 }
 
 test_only_plain_files_are_removed_unasked() {

@@ -49,6 +49,20 @@ test_a_limit_on_address_space_is_planned_for() {
     cmp long tree/long
 }
 
+test_files_that_work_alone_work_together() {
+    ! has_sanitizer || return 0
+    local number limit
+    mkdir tree
+    for number in {1..30}; do
+        cat text text text text | tail -c $((number * 30000)) > "tree/$number"
+    done
+    cp -r tree original
+    for limit in 60000 290000; do
+        (ulimit -v "$limit" && silently st5z -r -T8 tree && silently unst5 -r -T8 tree)
+    done
+    diff -r tree original
+}
+
 test_zeros_may_follow_an_archive() {
     st5z -k text
     truncate -s %10240 text.st5

@@ -48,6 +48,22 @@ test_recursion_follows_no_link() {
     fails 2 'needs a directory' st5z -r
 }
 
+test_only_its_own_temporary_files_are_skipped() {
+    mkdir tree
+    mkfifo slow
+    st5 -z slow tree/out &
+    exec 3> slow
+    until compgen -G 'tree/.st5-*' > /dev/null; do sleep 0.01; done
+    kill -KILL $!
+    { wait $! || true; } 2> /dev/null
+    local left=(tree/.st5-*)
+    echo mine | tee tree/.st5-backup tree/.st5-ab > /dev/null
+    silently st5z -r tree
+    only text slow tree "${left[@]}" tree/.st5-{backup,ab}.st5
+    silently unst5 -r tree
+    only text slow tree "${left[@]}" tree/.st5-{backup,ab}
+}
+
 test_lists_of_names() {
     local names=(a $'b\nc' - -f) name
     for name in "${names[@]}"; do echo "$name" > "./$name"; done

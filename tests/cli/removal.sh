@@ -45,14 +45,16 @@ test_an_input_that_shrinks_is_an_error() {
     done
 }
 
-test_an_input_that_changes_stays() {
-    # The pause outlasts a tick of the file system's clock.
-    export MEDDLE='sleep 0.02; touch -r text ../then; printf x | dd of=text conv=notrunc status=none
-        touch -r ../then text'
-    with_faults meddle fails 0 'warning: text: changed while' st5 -z text
-    with_faults meddle fails 0 'warning: text: changed while' st5 -zf --verify text
-    with_faults meddle fails 1 'changed while it was being read, so' st5 -zf --rm text
-    only text text.st5
+test_a_folder_need_not_be_readable() {
+    make_files drop 20
+    local names=(drop/*) as_user=()
+    ((EUID != 0)) || as_user=(setpriv '--bounding-set=-dac_override,-dac_read_search')
+    mv text drop/
+    chmod 300 drop
+    silently "${as_user[@]}" st5 -z --rm drop/text
+    silently "${as_user[@]}" st5z "${names[@]}"
+    chmod 700 drop
+    only drop drop/text.st5 "${names[@]/%/.st5}"
 }
 
 test_the_output_is_flushed_before_the_input_goes() {
@@ -60,5 +62,5 @@ test_the_output_is_flushed_before_the_input_goes() {
     only text
     with_faults folder-EIO fails 1 'cannot sync' st5z text
     only text text.st5
-    [[ $(with_faults trace st5z -f text 2>&1 | xargs) == 'file folder remove' ]]
+    [[ $(with_faults trace st5z -f text 2>&1 | xargs) == 'file replace folder remove' ]]
 }

@@ -59,33 +59,13 @@ test_every_option_is_documented() {
     done
 }
 
-test_abbreviations_of_release_1_keep_their_meaning() {
-    local old=(compress decompress test list stdout force keep multiple quiet verbose help version
-        fast best block-size=1 threads=1 rm verify raw index=1 range=1:1 recover memory=1G
-        device=host list-devices gather=auto shape=auto)
-    local option name length prefix other matches words=()
-    for option in "${old[@]}"; do
-        name=${option%=*}
-        for ((length = 1; length <= ${#name}; length++)); do
-            prefix=${name:0:length} matches=0
-            for other in "${old[@]}"; do [[ $other != "$prefix"* ]] || ((++matches)); done
-            ((matches > 1)) || words+=("--$prefix${option#"$name"}")
-        done
-    done
-    # Each is still accepted. Only a name in the table could draw one to another option.
-    st5 "${words[@]}" -V > /dev/null
-    st5 --c --be -c text | cmp - <(st5 -z9c text)
-    st5 --co text
-    st5 --fo -z text
-    st5 --for -z text
-    fails 2 '--recover need -d' st5 --re text
-    fails 2 '--recover need -d' st5 --rec text
-}
-
-test_st5_warns_when_it_does_not_compress() {
-    fails 0 ' -z ' st5 -9 text a
-    cp text b
-    fails 0 ' -z ' st5 --rm b
+test_st5_says_when_it_does_not_compress() {
+    fails 0 ' st5z ' st5 text
+    fails 0 ' st5z ' st5 < text > out
+    fails 0 ' st5z ' tar -I st5 -cf all.tar.st5 text
+    silently tar -I st5 -tf all.tar.st5 > out
+    fails 0 ' st5z ' st5 -9 text a
+    fails 0 ' st5z ' st5 --rm a b
     silently st5 -q9 text c
     silently st5 -b 1K text d
     ST5_LEVEL=1 silently st5 text e
@@ -95,30 +75,25 @@ test_a_level_has_one_digit() {
     fails 0 'only its last digit' st5 -z text a -12
     silently st5 -z -1 -2 text b
     cmp a b
-    fails 2 '-19: levels run from 1 to 9' st5z -19 text
-    fails 2 '-k22c: levels' st5z text -k22c
+    fails 0 '-k22c: levels' st5z text -k22c | cmp - a
     silently st5z -1 -2k -3T12 text
     only text text.st5 a b
 }
 
-test_an_option_that_does_nothing_is_named() {
+test_an_option_that_does_not_apply_passes() {
     st5 -z text
     local option
     for option in -b1K --format=1 --segment-size=1M --filter=x86 --coder=static --order=5 -9 \
         --gather=carry --verify --max-zeros=1 --json -S.x; do
-        fails 0 'has no effect' st5 -dc "$option" text.st5 > back
-        cmp back text
-        fails 2 'has no effect' st5cat "$option" text.st5
+        silently st5 -dc "$option" text.st5 | cmp - text
+        silently st5cat "$option" text.st5 | cmp - text
     done
     for option in --no-sparse --max-output=1 --filter=x86 --coder=adaptive; do
-        fails 0 "${option%=*}: has no effect" st5 -c "$option" text | cmp - <(st5 -c text)
+        silently st5 "$option" text - | cmp - <(st5 text -)
     done
-    fails 0 '--rm: has no effect' st5 -t --rm text.st5
-    st5 --raw -b 1K text raw 2> log
-    grep -q -- '-b: has no effect with --raw' log
-    fails 2 'the level after it' st5z -b 1K -9 text
-    silently st5z -9 -b 1K --verify --filter=none -dc text.st5 > back
-    only text text.st5 back raw log
+    silently st5 -t --rm text.st5
+    st5z -b 1K -9 < text | cmp - <(st5z -9 -b 1K < text)
+    only text text.st5
 }
 
 test_the_environment_gives_defaults() {
