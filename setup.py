@@ -36,7 +36,7 @@ class BuildWithLibrary(build_ext):
 setup(
     version=re.findall(r'define ST5_VERSION "(.*)"', Path("libst5/st5.h").read_text())[0],
     package_dir={"": "python"},
-    packages=["st5"],
+    packages=["st5", "st5.dask"],
     package_data={"st5": ["py.typed", "*.pyi"]},
     ext_modules=[
         Extension(

@@ -17,8 +17,8 @@ $(PYTHON_BUILD)/st5/_native.abi3.so: $(NATIVE_SOURCES) python/native/native.h $(
 
 # The package, to be used with PYTHONPATH=build/python.
 python: $(PYTHON_BUILD)/st5/_native.abi3.so
-	@rm -f $(PYTHON_BUILD)/st5/*.py
-	@cp python/st5/*.py $(PYTHON_BUILD)/st5
+	@find $(PYTHON_BUILD)/st5 -name '*.py' -delete
+	@cp -r python/st5 $(PYTHON_BUILD)
 
 test-python: python $(BUILD)/st5
 	PYTHONPATH=$(PYTHON_BUILD) $(PYTEST) $(PYTHON) $(RUN_PYTEST) python/tests/core
@@ -28,8 +28,8 @@ test: test-python
 endif
 
 CONDA := $(abspath $(BUILD))/conda
-CONDA_zarr3 := python=3.13 zarr=3.4 dask-core=2026.8 distributed=2026.8 fsspec pandas pytest \
-	pip python-build setuptools mypy=1.20 ruff=0.16
+CONDA_zarr3 := python=3.13 zarr=3.4 dask-core=2026.8 distributed=2026.8 fsspec aiohttp requests pandas \
+	pytest pip python-build setuptools mypy=1.20 ruff=0.16
 CONDA_zarr2 := python=3.11 zarr=2.18 numcodecs=0.15 pytest pip
 
 $(CONDA)/%/created: python/python.mk

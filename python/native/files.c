@@ -29,14 +29,17 @@ static st5_status run_write(context_object *context, void *arguments)
 }
 
 /* A signal waits for the write, since cancelling it would lose what was written before. */
-PyObject *write_stream(context_object *context, PyObject *arguments)
+PyObject *write_stream(context_object *context, PyObject *data)
 {
     Py_buffer in;
-    if (!PyArg_ParseTuple(arguments, "y*", &in))
+    if (PyObject_GetBuffer(data, &in, PyBUF_SIMPLE) != 0)
         return NULL;
     const bool is_ok = run_call(context, (call){.run = run_write, .arguments = &in});
     PyBuffer_Release(&in);
-    return is_ok ? Py_NewRef(Py_None) : NULL;
+    pthread_mutex_lock(&context->lock);
+    const bool has_output = context->output.size > 0;
+    pthread_mutex_unlock(&context->lock);
+    return is_ok ? PyBool_FromLong(has_output || context->has_lost_output) : NULL;
 }
 
 static st5_status run_end(context_object *context, void *arguments)
@@ -99,9 +102,7 @@ PyObject *open_reader(context_object *context, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "OK", &read_at, &size))
         return NULL;
     context->opened_in = getpid();
-    if (!run_call(context, (call){run_open, &size, true, read_at}))
-        return NULL;
-    return PyLong_FromUnsignedLongLong(st5_reader_size(context->reader));
+    return run_call(context, (call){run_open, &size, true, read_at}) ? Py_NewRef(Py_None) : NULL;
 }
 
 static bool has_reader(const context_object *context)
@@ -109,6 +110,23 @@ static bool has_reader(const context_object *context)
     if (!context->reader)
         PyErr_SetString(PyExc_ValueError, "no reader is open");
     return context->reader != NULL;
+}
+
+/* Any seek loads the index, and unlike st5_reader_size(), can report a failure. */
+static st5_status run_indexing(context_object *context, void *arguments)
+{
+    uint64_t *size = arguments;
+    const st5_status status = st5_reader_seek(context->reader, st5_reader_tell(context->reader));
+    *size = status == ST5_OK ? st5_reader_size(context->reader) : 0;
+    return status;
+}
+
+PyObject *load_index(context_object *context, PyObject *read_at)
+{
+    uint64_t size;
+    if (!has_reader(context) || !run_call(context, (call){run_indexing, &size, true, read_at}))
+        return NULL;
+    return PyLong_FromUnsignedLongLong(size);
 }
 
 typedef struct reading {

@@ -79,7 +79,7 @@ PyObject *take_bytes(context_object *context, byte_queue *queue);
 typedef PyObject *method_fn(context_object *context, PyObject *arguments);
 method_fn bound, content_size, convert, convert_into, convert_many, convert_block;
 method_fn begin_stream, write_stream, end_stream, deliver;
-method_fn open_reader, read_into, list_segments, close_file;
+method_fn open_reader, load_index, read_into, list_segments, close_file;
 
 /* Closes the reader, or abandons the stream. Call it without the GIL. */
 call_fn run_close;

@@ -6,6 +6,7 @@ from ._buffers import (
     bound,
     compress,
     compress_many,
+    content_size,
     decompress,
     decompress_many,
     inverse,
@@ -46,6 +47,7 @@ __all__ = [
     "compress",
     "compress_many",
     "configure",
+    "content_size",
     "decompress",
     "decompress_many",
     "devices",
@@ -58,6 +60,4 @@ __all__ = [
 
 # fsspec has no entry point for compressors, so importing st5 is what registers it.
 if _find_spec("fsspec"):
-    from fsspec.compression import register_compression as _register_compression
-
-    _register_compression("st5", St5File, "st5", force=True)
+    from . import _fsspec  # noqa: F401

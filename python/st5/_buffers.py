@@ -59,6 +59,12 @@ def bound(size: int, **options: Unpack[Options]) -> int:
         return loan.context.bound(as_count("size", size))
 
 
+def content_size(archive: Buffer) -> int:
+    """The size of what `decompress` gives, from the archive's headers alone."""
+    with borrow(with_defaults({}, MachineOptions)) as loan:
+        return loan.context.content_size(readable(archive)[0])
+
+
 def _admit(loan: Loan, size: int, max_output: int | None) -> None:
     limit = sys.maxsize if max_output is None else as_count("max_output", max_output)
     if size > limit:

@@ -5,8 +5,8 @@ import io
 import os
 from typing import IO, Literal, TypeAlias, Unpack, cast, overload
 
-from ._contexts import with_defaults
-from ._options import FileOptions
+from ._contexts import borrow, with_defaults
+from ._options import FileOptions, try_out
 from ._reader import Reader
 from ._views import Buffer
 from ._writer import Writer
@@ -37,8 +37,9 @@ class St5File(io.BufferedIOBase):
             raise ValueError(f"invalid mode: {mode!r}")
         self._reads = mode[0] == "r"
         settings = with_defaults(options, FileOptions)
-        # Before the file is opened, so that a bad option does not empty it.
-        writer = None if self._reads else Writer(settings)
+        loan = borrow(settings)
+        if not self._reads:
+            try_out(loan.context)  # now, so that a bad option does not empty the file
         if isinstance(filename, str | bytes | os.PathLike):
             # Unbuffered, so that a forked child has nothing to write again.
             self._file = builtins.open(filename, mode[0] + "b", buffering=0)  # noqa: SIM115
@@ -47,9 +48,10 @@ class St5File(io.BufferedIOBase):
             self._file = filename
         else:
             raise TypeError("filename must be a str, bytes, file or PathLike object")
-        self._writer = writer
         if self._reads:
-            self._reader = io.BufferedReader(Reader(self._file, settings), _BUFFER_BYTES)
+            self._reader = io.BufferedReader(Reader(loan, self._file), _BUFFER_BYTES)
+        else:
+            self._writer = Writer(loan, self._file)
 
     def close(self) -> None:
         file, reader, writer = self._file, self._reader, self._writer
@@ -58,7 +60,7 @@ class St5File(io.BufferedIOBase):
             return
         try:
             if writer is not None:
-                writer.finish(file)
+                writer.close()
             if reader is not None:
                 reader.close()
         finally:
@@ -123,10 +125,11 @@ class St5File(io.BufferedIOBase):
         return self._open_reader().readline(size)
 
     def write(self, data: Buffer, /) -> int:
-        file, writer = self._open_file(), self._writer
+        writer = self._writer
         if writer is None:
+            self._open_file()
             raise io.UnsupportedOperation("the file is not open for writing")
-        return writer.write(file, data)
+        return writer.write(data)
 
     def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
         return self._open_reader().seek(offset, whence)
@@ -167,4 +170,7 @@ def open(
     # As with the other options, a bad one must not empty the file.
     io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)
     file = St5File(filename, cast(BinaryMode, mode[0]), **options)
-    return io.TextIOWrapper(file, encoding, errors, newline)
+    text = io.TextIOWrapper(file, encoding, errors, newline)
+    if file._writer is not None:
+        file._writer.serve(text)
+    return text

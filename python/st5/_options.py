@@ -59,6 +59,7 @@ _NUMBERS = {
     "filter": 11,
     "item_size": 12,
     "coder": 13,
+    "max_output": 14,
     "cache": 18,
 }
 

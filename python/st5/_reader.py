@@ -3,12 +3,12 @@
 import io
 import os
 from collections.abc import Callable
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from ._contexts import Loan, borrow
-from ._errors import ArgumentError, LimitError, TruncatedError
+from ._errors import ArgumentError, TruncatedError
 from ._native import Context
-from ._options import Settings, as_count
+from ._options import as_count
 from ._views import Buffer, writable
 
 _UNKNOWN_SIZE = (1 << 64) - 1
@@ -20,14 +20,32 @@ class Segment(NamedTuple):
     frame_position: int  # in the archive
 
 
+def _says_it_seeks(file: Any) -> bool:
+    # A GzipFile always says so, and over a pipe, would use up its content on the way to its end.
+    inner = getattr(file, "fileobj", None)
+    return bool(file.seekable()) and (inner is None or _says_it_seeks(inner))
+
+
+def _extent(file: IO[bytes]) -> tuple[int, int] | None:
+    """The file's position and end, or None if it cannot seek. Not all files admit that."""
+    try:
+        if not _says_it_seeks(file):
+            return None
+        start = file.tell()
+        file.seek(0, io.SEEK_END)
+    except (AttributeError, NotImplementedError, TypeError, ValueError):
+        return None
+    return start, file.tell()
+
+
 def _positioned_reads(
     file: IO[bytes], limit: int | None
 ) -> tuple[Callable[[int, int], bytes], int]:
     """A function like os.pread on the rest of `file`, or `limit` bytes of it, and their size."""
-    if not (hasattr(file, "seekable") and file.seekable()):
+    extent = _extent(file)
+    if extent is None:
         return (lambda size, _: file.read(size)), _UNKNOWN_SIZE
-    start = file.tell()
-    file.seek(0, io.SEEK_END)
+    start, end = extent
 
     def read_at(size: int, offset: int) -> bytes:
         if type(file) is io.FileIO:  # leaves alone the position, which forked processes share
@@ -35,7 +53,7 @@ def _positioned_reads(
         file.seek(start + offset)
         return file.read(size)
 
-    return read_at, file.tell() - start if limit is None else limit
+    return read_at, end - start if limit is None else limit
 
 
 class Reader(io.RawIOBase):
@@ -43,15 +61,15 @@ class Reader(io.RawIOBase):
 
     _loan: Loan | None = None
 
-    def __init__(self, file: IO[bytes], settings: Settings, limit: int | None = None) -> None:
-        self._loan = borrow(settings)
+    def __init__(self, loan: Loan, file: IO[bytes], limit: int | None = None) -> None:
+        self._loan = loan
         self._borrowed_in = os.getpid()
         self._read_at, self._archive_size = _positioned_reads(file, limit)
         self._opened_in: int | None = None
+        self._has_index = False
         self._position = 0
         self._content_size = _UNKNOWN_SIZE
         self._truncation: str | None = None
-        self._max_output: int = settings.get("max_output", _UNKNOWN_SIZE)
 
     def _opened(self) -> Loan:
         if self._loan is None:
@@ -61,8 +79,9 @@ class Reader(io.RawIOBase):
         if self._opened_in is not None and not self.seekable():
             raise ArgumentError("the file was opened before a fork, and cannot seek")
         context = self._fresh_context(self._loan)
+        self._has_index = False
         try:
-            self._content_size = context.open_reader(self._read_at, self._archive_size)
+            context.open_reader(self._read_at, self._archive_size)
         except TruncatedError as error:
             if not self.seekable():
                 raise
@@ -70,7 +89,6 @@ class Reader(io.RawIOBase):
             self._truncation = str(error)
             context.open_reader(self._read_at, _UNKNOWN_SIZE)
         self._opened_in = os.getpid()
-        self._loan.note_job(self._content_size)
         return self._loan
 
     def _fresh_context(self, loan: Loan) -> Context:
@@ -80,15 +98,18 @@ class Reader(io.RawIOBase):
         loan.context.close_file()
         return loan.context
 
-    def _indexed(self) -> Loan:
-        loan = self._opened()
+    def _load_index(self) -> Context:
+        context = self._opened().context
         if self._truncation is not None:
             raise TruncatedError(self._truncation)
-        return loan
+        if not self._has_index:
+            self._content_size = context.load_index(self._read_at)
+            self._has_index = True
+        return context
 
     def list_segments(self) -> list[Segment]:
         """Each segment, and then one that stands for the archive's end."""
-        return [Segment(*fields) for fields in self._indexed().context.list_segments()]
+        return [Segment(*fields) for fields in self._load_index().list_segments()]
 
     def readable(self) -> bool:
         return True
@@ -98,17 +119,13 @@ class Reader(io.RawIOBase):
 
     def readinto(self, buffer: Buffer, /) -> int:
         loan = self._opened()
-        self._admit(self._position if self._content_size == _UNKNOWN_SIZE else self._content_size)
-        out = writable(buffer)[: self._max_output - self._position + 1]
+        out = writable(buffer)
         got = loan.context.read_into(self._read_at, out, self._position)
         self._position += got
+        if out and not got and self._truncation is None:
+            self._content_size = self._position
         loan.pass_on_log()
-        self._admit(self._position)
         return got
-
-    def _admit(self, size: int) -> None:
-        if size > self._max_output:
-            raise LimitError(f"the content is past the limit of {self._max_output} bytes")
 
     def readall(self) -> bytes:
         # Growing as it goes, since the size that an archive states is not yet checked.
@@ -124,10 +141,11 @@ class Reader(io.RawIOBase):
     def seek(self, offset: int, whence: int = io.SEEK_SET, /) -> int:
         """Stops at either end of the content, as lzma does."""
         self._opened()
+        if self._truncation is None or whence == io.SEEK_END:
+            self._load_index()
         if whence == io.SEEK_CUR:
             offset += self._position
         elif whence == io.SEEK_END:
-            self._indexed()
             offset += self._content_size
         elif whence != io.SEEK_SET:
             raise ValueError(f"invalid whence: {whence}")
@@ -142,4 +160,5 @@ class Reader(io.RawIOBase):
         super().close()
         if loan is not None and self._borrowed_in == os.getpid():
             loan.context.close_file()
+            loan.note_job(self._content_size)
             loan.give_back()

@@ -33,6 +33,14 @@ def readable(data: Buffer) -> tuple[memoryview, int]:
     return _flat(view) if view.c_contiguous else memoryview(view.tobytes()), view.itemsize
 
 
+def contiguous(data: Buffer) -> memoryview:
+    """For a file, whose reader could not tell if the bytes had been put in another order."""
+    view = _view(data)
+    if not view.c_contiguous:
+        raise BufferError("the buffer is not contiguous in C order")
+    return _flat(view)
+
+
 def writable(out: Buffer) -> memoryview:
     view = _view(out)
     if view.readonly:

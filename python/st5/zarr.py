@@ -1,6 +1,7 @@
 """The codec for Zarr 3. `st5.numcodecs` has the one for Zarr's format 2."""
 
 import asyncio
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Self, Unpack, cast
@@ -10,13 +11,18 @@ from zarr.core.array_spec import ArraySpec
 from zarr.core.buffer import Buffer
 from zarr.core.common import JSON, parse_named_configuration
 
-from ._buffers import compress_many, decompress_many
+from ._buffers import compress_many, content_size, decompress_many
+from ._errors import LimitError
 from ._options import FormatOptions
 from ._stored_options import checked
 
 __all__ = ["St5Codec"]
 
 _Chunks = list[tuple[Buffer, ArraySpec]]
+
+# Zarr does not say what the codecs before this one add, such as checksums or a shard's index.
+_MOST_GROWTH = 4
+_MOST_ADDED_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -42,11 +48,16 @@ class St5Codec(BytesBytesCodec):
         raise NotImplementedError
 
     def _compress(self, chunks: _Chunks) -> list[Buffer]:
+        for data, spec in chunks:
+            _check_size(len(data), spec)  # so that nothing is written that cannot be read
         archives = compress_many((_as_items(*chunk) for chunk in chunks), **dict(self.options))
         return _as_buffers(archives, chunks)
 
     def _decompress(self, chunks: _Chunks) -> list[Buffer]:
-        return _as_buffers(decompress_many(data.as_numpy_array() for data, _ in chunks), chunks)
+        archives = [data.as_numpy_array() for data, _ in chunks]
+        for archive, (_, spec) in zip(archives, chunks, strict=True):
+            _check_size(content_size(archive), spec)
+        return _as_buffers(decompress_many(archives), chunks)
 
     async def encode(
         self, chunks_and_specs: Iterable[tuple[Buffer | None, ArraySpec]]
@@ -65,6 +76,13 @@ class St5Codec(BytesBytesCodec):
 
     def _decode_sync(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> Buffer:
         return self._decompress([(chunk_data, chunk_spec)])[0]
+
+
+def _check_size(size: int, spec: ArraySpec) -> None:
+    if item_size := getattr(spec.dtype, "item_size", None):
+        expected = math.prod(spec.shape) * item_size
+        if size > _MOST_GROWTH * expected + _MOST_ADDED_BYTES:
+            raise LimitError(f"the chunk holds {size} bytes, where {expected} are expected")
 
 
 def _as_items(data: Buffer, spec: ArraySpec) -> Any:

@@ -87,6 +87,24 @@ def test_a_damaged_chunk_is_an_error(tmp_path, pipeline):
     np.testing.assert_array_equal(array[64:], GRID[64:])
 
 
+@pytest.mark.parametrize("shards", [None, (128, 128)])
+def test_a_chunk_that_expands_far_past_its_size_is_refused(shards, pipeline):
+    store = {}
+    layout = {"shape": (2048, 1024), "dtype": "u1", "compressors": St5Codec()}
+    zarr.create_array(store, chunks=(2048, 1024), shards=shards and (2048, 1024), **layout)[:] = 1
+    small = {}
+    array = zarr.create_array(small, chunks=(128, 128), shards=shards, **layout)
+    small["c/0/0"] = store["c/0/0"]
+    with pytest.raises(st5.LimitError, match="2097152"):
+        array[0, 0]
+
+
+def test_other_codecs_may_come_first():
+    codecs = [zarr.codecs.Crc32cCodec(), zarr.codecs.GzipCodec(level=0), St5Codec()]
+    array = zarr.create_array({}, data=GRID, chunks=(200, 2), compressors=codecs)
+    np.testing.assert_array_equal(array[:], GRID)
+
+
 def test_options():
     codec = St5Codec(level=np.int64(3), filter="planes:4", order=None)
     assert St5Codec.from_dict(json.loads(json.dumps(codec.to_dict()))) == codec

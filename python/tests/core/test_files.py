@@ -1,12 +1,16 @@
 import errno
+import gc
+import gzip
 import io
 import lzma
+import pickle
 import random
 import subprocess
 import tarfile
 import threading
 
 import fsspec
+import numpy as np
 import pandas as pd
 import pytest
 from support import ROOT, SEGMENT, SMALL_SEGMENTS, TEXT, command, damaged, python
@@ -122,22 +126,23 @@ def test_peek_and_read1():
 class Watched(io.BytesIO):
     def __init__(self, content):
         super().__init__(content)
-        self.bytes_read = 0
+        self.reads = self.bytes_read = 0
         self.threads = set()
 
     def read(self, size):
         piece = super().read(size)
+        self.reads += 1
         self.bytes_read += len(piece)
         self.threads.add(threading.get_ident())
         return piece
 
 
 def test_a_seek_reads_little_and_on_the_callers_thread():
-    source = Watched(ARCHIVE * 200)
+    source = Watched(st5.transform(TEXT * 20, format=2, **SMALL_SEGMENTS) * 2)
     with st5.open(source, threads=2) as file:
-        assert file.seek(150 * len(TEXT) + 5) == file.tell()
+        assert file.seek(30 * len(TEXT) + 5) == file.tell()
         assert file.read(99) == TEXT[5:104]
-    assert source.bytes_read < len(ARCHIVE) * 40
+    assert source.bytes_read < len(source.getvalue()) / 4
     assert source.threads == {threading.get_ident()}
     assert not source.closed
 
@@ -208,6 +213,50 @@ def test_max_output(source):
                 file.read()
 
 
+@pytest.mark.parametrize("source", [io.BytesIO, Unseekable])
+@pytest.mark.parametrize("cut", [0, 9], ids=["whole", "cut"])
+def test_max_output_refuses_before_decoding(source, cut):
+    """Decoding would meet the damage."""
+    archive = damaged(st5.compress(TEXT))
+    file = st5.open(source(archive[: len(archive) - cut]), max_output=1000)
+    with file, pytest.raises(st5.LimitError):
+        file.read(1)
+
+
+def test_the_first_line_of_many_frames_takes_few_reads():
+    source = Watched(st5.compress(b"a line\n") * 2000)
+    with st5.open(source, "rt", encoding="ascii") as file:
+        assert file.readline() == "a line\n"
+        assert source.reads < 100
+        assert file.seek(0, io.SEEK_END) == 7 * 2000
+
+
+def test_a_member_of_a_tar_stream():
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as tar:
+        member = tarfile.TarInfo("a.st5")
+        member.size = len(ARCHIVE)
+        tar.addfile(member, io.BytesIO(ARCHIVE))
+    with tarfile.open(fileobj=Unseekable(packed.getvalue()), mode="r|") as tar:
+        assert st5.open(tar.extractfile(tar.next())).read() == TEXT
+
+
+def test_a_gzip_file_over_a_pipe(path):
+    path.write_bytes(gzip.compress(ARCHIVE, 1))
+    with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as cat:
+        assert st5.open(gzip.GzipFile(fileobj=cat.stdout)).read() == TEXT
+
+
+def test_write_never_reorders_bytes(path):
+    grid = np.arange(12, dtype="i4").reshape(3, 4)
+    with st5.open(path, "wb") as file:
+        for data in (grid.T, grid[:, ::2], pickle.PickleBuffer(grid.T)):
+            with pytest.raises(BufferError):
+                file.write(data)
+        assert file.write(grid) == file.tell() == grid.nbytes
+    assert st5.decompress(path.read_bytes()) == grid.tobytes()
+
+
 def test_the_sources_exception_reaches_the_caller():
     class Failing(Watched):
         def read(self, size):
@@ -262,6 +311,41 @@ def test_files_left_open_are_finished_at_exit(path):
         print(len(reader.read(1 << 20)))
     """
     assert python(program, path) == str(1 << 20)
+    assert st5.decompress(path.read_bytes()) == b"kept"
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        "logging.basicConfig(stream=file, format='%(message)s'); logging.error('kept')",
+        "file.write('kept\\n'); threading.Thread(target=hold, args=[file], daemon=True).start()",
+        "file.write('ke'); late.append(lambda file=file: file.write('pt\\n'))",
+        "file.write('kept\\n'); sys.stdout = file",
+    ],
+    ids=["logging", "daemon thread", "later exit handler", "stdout"],
+)
+@pytest.mark.parametrize("target", ["sys.argv[1]", "open(sys.argv[1], 'wb')"], ids=len)
+def test_text_files_that_outlive_the_program(path, use, target):
+    program = f"""
+        import atexit, logging, sys, threading
+        late = []
+        atexit.register(lambda: [call() for call in late])
+        sys.modules["fsspec"] = None  # only slows the start
+        import st5
+        hold = lambda file: threading.Event().wait()
+        file = st5.open({target}, "wt", encoding="ascii")
+        {use}
+    """
+    python(program, path)
+    assert st5.decompress(path.read_bytes()) == b"kept\n"
+
+
+def test_a_text_file_in_a_garbage_cycle(path):
+    cycle = [st5.open(path, "wt", encoding="ascii")]
+    cycle.append(cycle)
+    cycle[0].write("kept")
+    del cycle
+    gc.collect()
     assert st5.decompress(path.read_bytes()) == b"kept"
 
 

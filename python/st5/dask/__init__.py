@@ -7,11 +7,13 @@ from dask.base import tokenize
 from dask.delayed import Delayed, delayed
 from distributed import Client
 
-from ._buffers import bound, compress
-from ._cluster import Location, Path, assemble, locate
-from ._errors import ArgumentError, LimitError
+from .._buffers import bound, compress
+from .._errors import ArgumentError, LimitError
+from .._options import MachineOptions, Options, as_count
+from ._cluster import assemble
 from ._groups import group_segments, restore_group
-from ._options import MachineOptions, Options, as_count
+from ._location import Path, Source, locate
+from ._target import check_target
 
 __all__ = ["compress_file", "decompress_file", "read_bytes"]
 
@@ -35,15 +37,13 @@ def compress_file(
     `target_options` to the target's.
     """
     step = _checked_part_size(part_size)
-    bound(0, **options)  # refuses a bad option here, not on a worker
-    original = locate(source, storage_options)
-    version = original.version()
-    size = original.size()
-    parts = [
-        functools.partial(_compress_part, original, start, min(step, size - start), options)
-        for start in range(0, max(size, 1), step)
-    ]
-    return assemble(client, parts, original, version, locate(target, target_options))
+    original = Source(locate(source, storage_options))
+    archive = locate(target, target_options)
+    starts = range(0, max(original.size, 1), step)
+    # This also refuses a bad option here, not on a worker.
+    check_target(archive, len(starts) * bound(min(step, original.size), **options))
+    parts = [functools.partial(_compress_part, original, start, step, options) for start in starts]
+    return assemble(client, parts, original, archive)
 
 
 def decompress_file(
@@ -58,14 +58,15 @@ def decompress_file(
     **options: Unpack[MachineOptions],
 ) -> int:
     """Restores any archive, in groups of segments of up to `part_size`, and returns its size."""
-    archive = locate(source, storage_options)
-    version = archive.version()
+    archive = Source(locate(source, storage_options))
     groups = group_segments(archive, _checked_part_size(part_size), options)
     size = groups[-1].end
     if max_output is not None and size > as_count("max_output", max_output):
         raise LimitError(f"the content is {size} bytes, and the limit is {max_output}")
+    restored = locate(target, target_options)
+    check_target(restored, size)
     parts = [functools.partial(restore_group, archive, group, None, options) for group in groups]
-    return assemble(client, parts, archive, version, locate(target, target_options))
+    return assemble(client, parts, archive, restored)
 
 
 def read_bytes(
@@ -78,13 +79,14 @@ def read_bytes(
 ) -> list[Delayed]:
     """The content, as a delayed `bytes` for each group of segments of up to `part_size`.
 
-    With a `delimiter`, each boundary moves forwards to just after the next one.
+    With a `delimiter`, each boundary moves forwards to where splitting the whole content cuts.
     """
-    archive = locate(source, storage_options)
-    name = f"st5-read-{tokenize(archive.path, archive.version(), delimiter, options)}"
+    location = locate(source, storage_options)
+    archive = Source(location)
+    token = tokenize(location.system, location.path, archive.version, delimiter, options)
     return [
         delayed(functools.partial(restore_group, archive, group, delimiter, options))(
-            dask_key_name=(name, group.start, group.end)
+            dask_key_name=(f"st5-read-{token}", group.start, group.end)
         )
         for group in group_segments(archive, _checked_part_size(part_size), options)
     ]
@@ -96,10 +98,12 @@ def _checked_part_size(part_size: int) -> int:
     return part_size
 
 
-def _compress_part(original: Location, start: int, size: int, options: Options) -> bytes:
+def _compress_part(original: Source, start: int, step: int, options: Options) -> bytes:
+    size = min(step, original.size - start)
+    is_last = start + size == original.size
     with original.open() as file:
         file.seek(start)
-        content = file.read(size)
+        content = file.read(size + is_last)  # one more shows a size that is false, as in /proc
     if len(content) != size:
-        raise OSError(f"{original.path!r} became shorter while it was read")
+        raise OSError(f"{original.location.path!r} does not have the size that it states")
     return compress(content, **options)

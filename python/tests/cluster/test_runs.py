@@ -1,54 +1,19 @@
 import contextlib
 import os
+import random
 import signal
+import subprocess
 
 import dask
 import fsspec
 import pytest
-from distributed import Client, LocalCluster, WorkerPlugin
+from clusters import ARCHIVE, CONTENT, FORMAT, PART, cluster_of
+from distributed import WorkerPlugin
 from distributed.diagnostics.plugin import SchedulerPlugin
-from support import SMALL_SEGMENTS, TEXT, command, damaged
+from support import TEXT, command, damaged, python
 
 import st5
 from st5.dask import compress_file, decompress_file, read_bytes
-
-CONTENT = b"".join(b"%d: %s" % pair for pair in enumerate(TEXT.splitlines(True) * 6))
-# The scheduler serves HTTP even so, and by default on a fixed port.
-NO_DASHBOARD = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
-PART = 64 << 10
-FORMAT = {**SMALL_SEGMENTS, "coder": "static"}
-ARCHIVE = b"".join(
-    st5.compress(CONTENT[start : start + PART], **FORMAT) for start in range(0, len(CONTENT), PART)
-)
-
-
-@contextlib.contextmanager
-def cluster_of(workers):
-    with (
-        LocalCluster(
-            n_workers=workers,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            scheduler_kwargs=NO_DASHBOARD,
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
-
-
-@pytest.fixture(scope="module")
-def client():
-    with cluster_of(3) as client:
-        yield client
-
-
-@pytest.fixture
-def files(tmp_path):
-    (tmp_path / "content").write_bytes(CONTENT)
-    (tmp_path / "archive").write_bytes(ARCHIVE)
-    (tmp_path / "out").mkdir()
-    return tmp_path / "content", tmp_path / "archive", tmp_path / "out/target"
 
 
 def check_both_ways(client, files):
@@ -209,3 +174,55 @@ def test_read_bytes_cuts_after_delimiters(files, delimiter):
     parts = dask.compute(*parts, scheduler="threads")
     assert b"".join(parts) == CONTENT
     assert all(part.endswith(delimiter) for part in [part for part in parts if part][:-1])
+
+
+@pytest.mark.parametrize("delimiter", [b"\n\n", b"\n\n\n", b"\na\n", b"a\na\na", b"a\n"])
+def test_read_bytes_gives_the_records_of_the_whole(files, delimiter):
+    content = bytes(random.Random(1).choices(b"\na", k=900)) + b"\n" * 99
+    files[1].write_bytes(st5.transform(content, block_size=16, segment_size=16))
+    parts = read_bytes(files[1], part_size=16, delimiter=delimiter)
+    *parts, last = filter(None, dask.compute(*parts, scheduler="sync"))
+    records = [record for part in parts for record in part.split(delimiter)[:-1]]
+    assert len(parts) > 5
+    assert records + last.split(delimiter) == content.split(delimiter)
+
+
+def test_a_source_whose_size_is_false_fails_the_run(client, files):
+    with pytest.raises(OSError, match="size"):
+        compress_file(f"/proc/{os.getpid()}/cmdline", files[2], client=client)
+
+
+def test_workers_that_never_imported_st5_read_text(files):
+    """A program given with -c, like a notebook, is not run again by the workers."""
+    program = """
+        import sys, dask.bag, distributed, st5
+        layout = {"host": "127.0.0.1", "n_workers": 1, "dashboard_address": "127.0.0.1:0"}
+        with distributed.Client(**layout) as client:
+            assert not any(client.run(lambda: "st5" in sys.modules).values())
+            print(dask.bag.read_text(sys.argv[1], encoding="latin-1").count().compute())
+    """
+    path = files[1].rename(files[1].with_suffix(".st5"))
+    assert int(python(program, path)) == len(CONTENT.splitlines())
+
+
+def acl_of(path):
+    return subprocess.check_output(["getfacl", "-cp", path])
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o440, 0o664, 0o755], ids=oct)
+def test_the_target_gets_the_sources_mode(client, files, mode):
+    content, archive, target = files
+    content.chmod(mode)
+    compress_file(content, archive, client=client)
+    decompress_file(archive, target, client=client)
+    assert archive.stat().st_mode & 0o777 == target.stat().st_mode & 0o777 == mode
+
+
+@pytest.mark.parametrize("acl", ["g::-,o::-,u:4242:r", "g::r,o::-"])
+def test_no_acl_lets_anybody_gain_access(client, files, acl):
+    content, _, target = files
+    if subprocess.run(["setfacl", "-d", "-m", "u:4343:r", target.parent]).returncode:
+        pytest.skip("this file system has no ACLs")
+    subprocess.run(["setfacl", "-m", acl, content], check=True)
+    compress_file(content, target, client=client)
+    assert acl_of(target) == acl_of(content)

@@ -3,16 +3,17 @@
 import bisect
 import contextlib
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import IO
 
-from ._cluster import Location
-from ._contexts import with_defaults
-from ._errors import TruncatedError
-from ._options import MachineOptions
-from ._reader import Reader, Segment
+from .._contexts import borrow, with_defaults
+from .._errors import TruncatedError
+from .._options import MachineOptions
+from .._reader import Reader, Segment
+from ._location import Source
 
 _SEARCH_BYTES = 64 << 10
 
@@ -32,9 +33,13 @@ class Group:
         return self.first.start
 
 
-def group_segments(archive: Location, most: int, options: MachineOptions) -> list[Group]:
+def _reader(file: IO[bytes], options: MachineOptions, limit: int | None = None) -> Reader:
+    return Reader(borrow(with_defaults(options, MachineOptions)), file, limit)
+
+
+def group_segments(archive: Source, most: int, options: MachineOptions) -> list[Group]:
     """Each group has at most `most` bytes, or one segment. An empty archive has one group."""
-    with archive.open() as file, Reader(file, with_defaults(options, MachineOptions)) as reader:
+    with archive.open() as file, _reader(file, options) as reader:
         segments = reader.list_segments()
     positions = [segment.frame_position for segment in segments]
     last = len(segments) - 1
@@ -55,7 +60,7 @@ def group_segments(archive: Location, most: int, options: MachineOptions) -> lis
 
 
 def restore_group(
-    archive: Location, group: Group, delimiter: bytes | None, options: MachineOptions
+    archive: Source, group: Group, delimiter: bytes | None, options: MachineOptions
 ) -> bytes:
     if group.start == group.end:
         return b""
@@ -78,13 +83,12 @@ def restore_group(
 
 @contextlib.contextmanager
 def _frames(
-    archive: Location, group: Group, limit: int, options: MachineOptions
+    archive: Source, group: Group, limit: int, options: MachineOptions
 ) -> Iterator[IO[bytes]]:
     position = group.first.frame_position
     with archive.open() as file:
         file.seek(position)
-        reader = Reader(file, with_defaults(options, MachineOptions), limit - position)
-        with io.BufferedReader(reader) as content:
+        with io.BufferedReader(_reader(file, options, limit - position)) as content:
             yield content
 
 
@@ -97,12 +101,21 @@ def _read(content: IO[bytes], start: int, end: int) -> bytes:
 
 
 def _after(content: IO[bytes], offset: int, delimiter: bytes) -> int:
-    """Where the first delimiter from `offset` ends, or with none, where the content does."""
+    """Where the first sure delimiter from `offset` ends, or with none, where the content does.
+
+    A match is sure if no earlier one overlaps it: splitting the whole content then cuts there too,
+    whatever came before. In three newlines, the last two are no sure match for two newlines.
+    """
+    shifts = [n for n in range(1, len(delimiter)) if delimiter.startswith(delimiter[n:])]
+    not_overlapped = [b"(?<!%s)" % re.escape(delimiter[:n] + delimiter) for n in shifts]
+    sure = re.compile(re.escape(delimiter) + b"".join(not_overlapped))
+    lead = max(shifts, default=0)
+    size = lead + _SEARCH_BYTES + len(delimiter)
     while True:
         content.seek(offset)
-        piece = content.read(_SEARCH_BYTES + len(delimiter))
-        if (found := piece.find(delimiter)) >= 0:
-            return offset + found + len(delimiter)
-        if len(piece) < _SEARCH_BYTES + len(delimiter):
+        piece = content.read(size)
+        if found := sure.search(piece, lead):
+            return offset + found.end()
+        if len(piece) < size:
             return offset + len(piece)
         offset += _SEARCH_BYTES
