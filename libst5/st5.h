@@ -127,8 +127,9 @@ typedef enum st5_option {
     ST5_OPTION_MAX_ZEROS =
         15,                 /* the most that recovery fills in; ST5_DEFAULT_MAX_ZEROS by default */
     ST5_OPTION_SPARSE = 16, /* 1 leaves holes for long runs of zeros restored to a file's end */
-    ST5_OPTION_WRITE_AHEAD = 17, /* 1 lets a file be written out of order, which is faster, but
-                                  * leaves gaps in it if the process is killed */
+    ST5_OPTION_WRITE_AHEAD = 17, /* 1 says that nobody else writes to the output file. It is then
+                                  * written out of order, which is faster but leaves gaps if the
+                                  * process is killed, and is cut back after a failure. */
     ST5_OPTION_CACHE = 18 /* bytes of content that a reader may keep; 0 plans for the machine */
 } st5_option;
 
@@ -277,6 +278,8 @@ ST5_API st5_status st5_batch(st5_context *context, st5_operation operation, st5_
 /* ---- Frames, between file descriptors ----
  *
  * Each works from the descriptors' current positions, in bounded memory, and closes nothing.
+ * A file is read up to the size that it had at the start. Other processes may share `out`: it is
+ * written at its position, and never shortened, unless ST5_OPTION_WRITE_AHEAD is set.
  * An `out` of ST5_DISCARD drops the output. When st5_decompress_fd() fails, what it has written
  * is a verified prefix of the content. st5_recover_fd() needs an input that can seek. */
 

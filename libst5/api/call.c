@@ -39,12 +39,10 @@ bool use_memory(st5_context *context, job *job, const void *in, size_t size, voi
 bool use_files(st5_context *context, job *job, int in, int out)
 {
     if (!begin_call(context) || !open_file_source(&job->source, in, &context->failure) ||
-        !open_file_sink(&job->sink, out, &context->failure))
+        !open_file_sink(&job->sink, out, context->writes_ahead, context->is_sparse,
+                        &context->failure))
         return false;
-    job->sink.writes_ahead = context->writes_ahead;
-    job->sink.is_sparse = context->is_sparse;
-    job->sink.is_mapped = context->writes_ahead && thread_count(context) >= THREADS_FOR_MAPPING &&
-                          suits_mapping(&job->sink);
+    job->sink.is_mapped = thread_count(context) >= THREADS_FOR_MAPPING;
     return true;
 }
 
@@ -74,7 +72,7 @@ static void *fetch_ends(device_io *io, job *jobs, size_t count)
     const bool has_them = gather_device(io, spans, 2 * count, bytes, &ignored);
     for (size_t i = 0; has_them && i < 2 * count; bytes += spans[i++].size) {
         source *source = &jobs[i / 2].source;
-        source->ends[i % 2] = (piece){spans[i].offset - source->origin, spans[i].size, bytes};
+        source->ends[i % 2] = (piece){spans[i].offset - source->origin, spans[i].size, bytes, false};
     }
     return spans;
 }

@@ -6,7 +6,7 @@
 #include "io/sink.h"
 
 typedef struct frame_writer {
-    const sink *sink;
+    sink *sink;
     frame_header header;
     frame_state frame;
     bool is_in_frame;

@@ -11,7 +11,7 @@ typedef u8 *lend_fn(void *user, u64 offset, size_t size, bool may_wait);
 typedef void filled_fn(void *user, u64 offset, size_t size);
 
 typedef struct sink {
-    enum { TO_MEMORY, TO_DEVICE, TO_LENDER, TO_NOWHERE, TO_FILE, TO_PIPE, TO_CALLER } kind;
+    enum { TO_MEMORY, TO_DEVICE, TO_LENDER, TO_NOWHERE, TO_OWN_FILE, TO_DESCRIPTOR, TO_CALLER } kind;
     u64 capacity;
     u64 origin; /* in the file or the device's buffer */
     u8 *bytes;
@@ -19,9 +19,12 @@ typedef struct sink {
     device_buffer *buffer;
     device_io *device_io;
     int descriptor;
-    bool writes_ahead; /* these three for a file */
     bool is_sparse;
-    bool is_mapped;
+    bool is_mapped;  /* TO_OWN_FILE */
+    bool gathers;    /* TO_DESCRIPTOR, like the rest of this group: short writes wait for a flush */
+    region gathered; /* the bytes before `end` that do */
+    size_t gathered_size;
+    u64 end; /* of the last write */
     lend_fn *lend; /* only a decoder has a lender */
     filled_fn *filled;
     st5_output_fn *output;
@@ -33,18 +36,18 @@ typedef struct sink {
 /* The others take writes at any offset, from any thread. */
 INLINE bool needs_order(const sink *sink)
 {
-    return sink->kind > TO_FILE || (sink->kind == TO_FILE && !sink->writes_ahead);
+    return sink->kind >= TO_DESCRIPTOR;
 }
 
-bool open_file_sink(sink *sink, int descriptor, failure *failure);
-/* Writes to one file take turns. If it is in memory, threads that map its pages are faster. */
-bool suits_mapping(const sink *sink);
-/* Sizes a file to the `size` bytes that are good, and leaves its position there. */
-bool close_sink(const sink *sink, u64 size, bool is_whole, failure *failure);
+/* Other processes may write to the descriptor too, unless `is_own`. */
+bool open_file_sink(sink *sink, int descriptor, bool is_own, bool is_sparse, failure *failure);
+bool flush_sink(sink *sink, failure *failure);
+/* Ends a file after the `size` bytes that are good, and leaves its position there. */
+bool close_sink(sink *sink, u64 size, bool is_whole, failure *failure);
 
 bool has_room(const sink *sink, u64 end, failure *failure);
-bool write_sink(const sink *sink, u64 offset, const void *bytes, size_t size, failure *failure);
-bool write_zeros(const sink *sink, u64 offset, size_t size, failure *failure);
+bool write_sink(sink *sink, u64 offset, const void *bytes, size_t size, failure *failure);
+bool write_zeros(sink *sink, u64 offset, size_t size, failure *failure);
 
 INLINE bool is_all_zeros(const u8 *bytes, size_t size)
 {

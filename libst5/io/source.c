@@ -3,54 +3,52 @@
 #include "os/clock.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-/* Files in /proc and /sys misstate their size, but never as more than this. */
 #define SMALL_READ (64 * KIB)
 #define TRICKLE_SECONDS 0.1 /* the longest that a reader in a hurry goes on receiving */
 
+/* Files in /proc and /sys misstate their size, as some in FUSE do. Others may just be changing. */
+static bool has_true_size(int descriptor, const descriptor_facts *file)
+{
+    const u64 last = file->size > 0;
+    u8 bytes[2];
+    descriptor_facts later;
+    return read_descriptor_at(descriptor, bytes, sizeof bytes, file->size - last) ==
+               (int64_t)last ||
+           !file->is_regular ||
+           (describe_descriptor(descriptor, &later) && later.size != file->size);
+}
+
 bool open_file_source(source *source, int descriptor, failure *failure)
 {
-    struct stat facts;
     *source = (struct source){.kind = FROM_PIPE, .descriptor = descriptor};
-    if (fstat(descriptor, &facts) != 0)
+    const descriptor_facts *file = &source->file;
+    if (!describe_descriptor(descriptor, &source->file))
         return FAIL_SYSTEM(failure, ST5_ERROR_READ);
-    if (!S_ISREG(facts.st_mode) && !S_ISBLK(facts.st_mode))
-        return true;
-    const off_t origin = lseek(descriptor, 0, SEEK_CUR);
-    const off_t end = origin < 0 ? -1 : lseek(descriptor, 0, SEEK_END);
-    if (end < 0)
-        return true;
-    source->kind = FROM_FILE;
-    source->origin = (u64)origin;
-    source->size = end > origin ? (u64)(end - origin) : 0;
-    const off_t hole = S_ISREG(facts.st_mode) ? lseek(descriptor, origin, SEEK_HOLE) : -1;
-    if (hole >= 0 && hole < end)
-        source->hole_bytes =
-            max_u64(1, source->size - min_u64(source->size, 512 * (u64)facts.st_blocks));
-    return lseek(descriptor, origin, SEEK_SET) >= 0 || FAIL_SYSTEM(failure, ST5_ERROR_READ);
+    if (file->can_seek && has_true_size(descriptor, file)) {
+        source->kind = FROM_FILE;
+        source->origin = file->position;
+        source->size = file->size - min_u64(file->size, file->position);
+    }
+    return true;
 }
 
-void close_source(source *source)
+void find_source_holes(source *source, u64 least)
 {
     if (source->kind == FROM_FILE)
-        (void)lseek(source->descriptor, (off_t)(source->origin + source->position), SEEK_SET);
-    region_free(&source->ahead);
-    source->ahead_size = 0;
+        find_holes(&source->holes, source->descriptor, &source->file, least);
 }
 
-bool is_in_hole(const source *source, size_t size)
+/* If another process has moved the position meanwhile, it is theirs. */
+void close_source(source *source)
 {
-    if (source->hole_bytes == 0 || size > bytes_after(source, source->position))
-        return false;
-    const off_t start = (off_t)(source->origin + source->position);
-    off_t data = lseek(source->descriptor, start, SEEK_DATA);
-    if (data < 0 && errno == ENXIO)
-        data = lseek(source->descriptor, 0, SEEK_END);
-    return data >= start + (off_t)size;
+    if (source->kind == FROM_FILE &&
+        advance_descriptor(source->descriptor, 0) == (int64_t)source->origin)
+        (void)advance_descriptor(source->descriptor, source->position);
+    free_list(&source->holes.ranges);
+    region_free(&source->ahead);
+    source->ahead_size = 0;
 }
 
 static ssize_t call_read_at(const source *source, u64 position, u8 *bytes, size_t size,
@@ -77,13 +75,15 @@ static ssize_t read_some(const source *source, u64 position, u8 *bytes, size_t s
         return source->pull(source->user, bytes, size, patience, failure);
     if (source->kind == FROM_READ_AT)
         return call_read_at(source, position, bytes, size, failure);
-    if (source->kind == FROM_PIPE && poll(&(struct pollfd){source->descriptor, POLLIN, 0}, 1,
-                                          patience == NO_HURRY ? POLL_MILLISECONDS : patience) == 0)
+    if (source->kind == FROM_PIPE &&
+        !wait_for_descriptor(source->descriptor, false,
+                             patience == NO_HURRY ? POLL_MILLISECONDS : patience))
         return PULL_IDLE;
-    const ssize_t got = source->kind == FROM_FILE ? pread(source->descriptor, bytes, size,
-                                                          (off_t)(source->origin + position))
-                                                  : read(source->descriptor, bytes, size);
-    if (got >= 0 || errno == EAGAIN || errno == EINTR)
+    const ssize_t got =
+        source->kind == FROM_FILE
+            ? read_descriptor_at(source->descriptor, bytes, size, source->origin + position)
+            : read_descriptor(source->descriptor, bytes, size);
+    if (got >= 0 || errno == EAGAIN)
         return got >= 0 ? got : PULL_IDLE;
     record_system_failure(failure, ST5_ERROR_READ);
     return PULL_FAILED;
@@ -105,7 +105,7 @@ const u8 *fetched_bytes(const source *source, u64 position, size_t size)
 static bool read_at(const source *source, u64 position, u8 *bytes, size_t size, size_t *got,
                     failure *failure)
 {
-    if (source->kind < FROM_FILE)
+    if (can_seek(source))
         size = known_bytes(source, position, size);
     *got = size;
     if (size == 0)
@@ -177,10 +177,9 @@ static bool make_room(source *source, size_t size, failure *failure)
 bool look_ahead(source *source, size_t size, int patience, size_t *found, failure *failure)
 {
     *found = known_bytes(source, source->position, size);
-    if (source->kind < FROM_FILE ||
-        (source->kind == FROM_FILE && *found == size && source->size > SMALL_READ))
+    if (can_seek(source))
         return true;
-    const bool hurries = patience != NO_HURRY && !can_seek(source);
+    const bool hurries = patience != NO_HURRY;
     const double deadline = hurries ? seconds_now() + TRICKLE_SECONDS : 0;
     while (source->ahead_size < size && !source->has_ended) {
         if (!make_room(source, size, failure))
@@ -215,7 +214,8 @@ void reuse_region(source *source, region *held)
 
 piece take_piece(source *source, size_t size, region *held)
 {
-    piece taken = {source->position, size, NULL};
+    piece taken = {source->position, size, NULL,
+ is_in_hole(&source->holes, source->origin + source->position, size)};
     if (source->ahead_size > 0) {
         swap_regions(source, held);
         source->ahead_size = 0;
@@ -229,6 +229,10 @@ piece take_piece(source *source, size_t size, region *held)
 
 bool read_piece(const source *source, piece wanted, u8 *bytes, failure *failure)
 {
+    if (wanted.is_hole) {
+        memset(bytes, 0, wanted.size);
+        return true;
+    }
     if (wanted.bytes) {
         memcpy(bytes, wanted.bytes, wanted.size);
         return true;

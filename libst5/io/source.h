@@ -3,6 +3,7 @@
 #define ST5_IO_SOURCE_H
 
 #include "backend/device_io.h"
+#include "io/holes.h"
 
 #include <sys/types.h>
 
@@ -20,11 +21,12 @@ typedef struct piece {
     u64 position;
     size_t size;
     const u8 *bytes;
+    bool is_hole;
 } piece;
 
 typedef struct source {
     enum { FROM_MEMORY, FROM_DEVICE, FROM_READ_AT, FROM_FILE, FROM_PIPE, FROM_CALLER } kind;
-    u64 size; /* of the first four kinds, which can seek; a file may yet grow */
+    u64 size; /* of the first four kinds, which can seek */
     u64 position;
     u64 origin; /* in the file or the device's buffer */
     const u8 *bytes;
@@ -33,7 +35,8 @@ typedef struct source {
     device_io *device_io;
     piece ends[2]; /* of the device's buffer, if they were fetched beforehand */
     int descriptor;
-    u64 hole_bytes; /* about how many a file has */
+    descriptor_facts file;
+    holes holes;
     st5_read_at_fn *read_at;
     pthread_mutex_t *callback_lock; /* for `read_at` */
     pull_fn *pull;
@@ -50,7 +53,7 @@ typedef struct source {
 
 INLINE piece part_of(piece whole, size_t offset, size_t size)
 {
-    return (piece){whole.position + offset, size, whole.bytes ? whole.bytes + offset : NULL};
+    return (piece){whole.position + offset, size, whole.bytes ? whole.bytes + offset : NULL, whole.is_hole};
 }
 
 INLINE bool can_seek(const source *source)
@@ -58,7 +61,6 @@ INLINE bool can_seek(const source *source)
     return source->kind <= FROM_FILE;
 }
 
-/* Of the known size. A file that has grown may have more. */
 INLINE u64 bytes_after(const source *source, u64 position)
 {
     return source->size - min_u64(source->size, position);
@@ -79,8 +81,8 @@ bool look_ahead(source *source, size_t size, int patience, size_t *found, failur
 piece take_piece(source *source, size_t size, region *held);
 /* Lets the source read ahead into a `held` that is no longer in use. */
 void reuse_region(source *source, region *held);
-/* Whether the next `size` bytes of a file are all hole. */
-bool is_in_hole(const source *source, size_t size);
+/* From here on, a piece that lies in a hole of at least `least` bytes is not read. */
+void find_source_holes(source *source, u64 least);
 
 /* These bytes, if one of the `ends` holds them all. */
 const u8 *fetched_bytes(const source *source, u64 position, size_t size);

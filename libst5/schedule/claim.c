@@ -64,7 +64,7 @@ bool survey_work(pipeline *pipeline)
                                                  pipeline->encoding.frame.segment_size, false),
                    .next_length = pipeline->next.header.length,
                    .size = size,
-                   .hole_bytes = pipeline->decodes ? 0 : min_u64(size, job->source.hole_bytes),
+                   .hole_bytes = pipeline->decodes ? 0 : min_u64(size, job->source.holes.bytes),
                    .holds_input = !can_seek(&job->source),
                    .stays_on_device = job->source.kind == FROM_DEVICE,
                    .is_ordered = job->is_ordered,
@@ -120,9 +120,8 @@ static bool claim_next(pipeline *pipeline, task *task, int patience)
             leave_job(pipeline, &failure);
         return false;
     }
-    task->is_hole = !pipeline->decodes && header->length == pipeline->encoding.frame.segment_size &&
-                    is_in_hole(&job->source, header->length);
     task->input = take_piece(&job->source, task->input.size, &task->held);
+    task->is_hole = task->input.is_hole && header->length == pipeline->encoding.frame.segment_size;
     pipeline->has_next = false;
     job->claimed_tasks++;
     job->claimed_output += task->kept;

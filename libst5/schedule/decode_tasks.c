@@ -106,7 +106,7 @@ static void learn_zeros(worker *worker, const task *task, const u8 *content)
 
 static bool write_content(const task *task, const u8 *content, failure *failure)
 {
-    const sink *sink = &task->job->sink;
+    sink *sink = &task->job->sink;
     if (!task->target)
         return content ? write_sink(sink, task->output_offset, content + task->skipped, task->kept,
                                     failure)

@@ -67,7 +67,7 @@ static u64 body_offset(const task *task)
 /* What precedes the body. */
 static bool write_front(const worker *worker, const task *task, failure *failure)
 {
-    const sink *sink = &task->job->sink;
+    sink *sink = &task->job->sink;
     u8 header[SEGMENT_HEADER_BYTES];
     if (task->job->scope == BARE_BLOCK)
         return true;
@@ -79,7 +79,7 @@ static bool write_front(const worker *worker, const task *task, failure *failure
 
 static bool write_body(transfer *transfer, const task *task, failure *failure)
 {
-    const sink *sink = &task->job->sink;
+    sink *sink = &task->job->sink;
     if (stays_on_device(transfer->worker))
         return true;
     if (sink->kind == TO_MEMORY)
@@ -109,7 +109,11 @@ static bool deliver(transfer *transfer, task *task, failure *failure)
         return write_body(transfer, task, failure);
     if (task->is_hole && is_coded(task->header.recipe))
         remember_zeros(task, side_of(worker, task), body);
-    return write_sink(&task->job->sink, body_offset(task), body, task->header.body_size, failure);
+    /* A short segment is a descriptor's last, and leaves with the end of its frame. */
+    sink *sink = &task->job->sink;
+    return write_sink(sink, body_offset(task), body, task->header.body_size, failure) &&
+           (task->header.length < task->job->writer.header.segment_size ||
+            flush_sink(sink, failure));
 }
 
 /* Taking all their places first lets later workers write while this one does. */

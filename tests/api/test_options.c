@@ -1,5 +1,5 @@
 /* The options that choose recipes and formats, and those that bound or shape the output. */
-#include "io/sink.h"
+#include "os/descriptor.h"
 #include "support/archives.h"
 
 #include <errno.h>
@@ -128,9 +128,8 @@ END_TEST
 static int file_in_memory(void)
 {
     const int file = memfd_create("output", 0);
-    sink sink;
-    ck_assert(write(file, "abc", 3) == 3 && open_file_sink(&sink, file, &(failure){0}) &&
-              suits_mapping(&sink));
+    ck_assert_int_eq(write_mapped(file, "abc", 3, 0), 3);
+    ck_assert_int_eq(lseek(file, 3, SEEK_SET), 3);
     return file;
 }
 

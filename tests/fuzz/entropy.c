@@ -18,7 +18,7 @@ size_t seed_from(u8 **archive, size_t size)
 
 static size_t wrap(segment_header header, const u8 *payload, u8 *archive, size_t capacity)
 {
-    const sink sink = {.kind = TO_MEMORY, .capacity = capacity, .bytes = archive};
+    sink sink = {.kind = TO_MEMORY, .capacity = capacity, .bytes = archive};
     frame_writer writer = {.sink = &sink,
                            .header = {.is_compressed = true,
                                       .block_size = header.block_size,

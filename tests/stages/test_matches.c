@@ -42,7 +42,7 @@ static bytes with_matches(bytes plain, match_span *matches, bytes content)
     header.content_hash = hash_bytes(content.data, content.size);
 
     bytes archive = new_bytes(2 * sizeof side);
-    const sink sink = {.kind = TO_MEMORY, .capacity = archive.size, .bytes = archive.data};
+    sink sink = {.kind = TO_MEMORY, .capacity = archive.size, .bytes = archive.data};
     frame_writer writer = {
         .sink = &sink,
         .header = {.is_compressed = true, .block_size = MIB, .segment_size = MIB, .version = 1}};
