@@ -103,6 +103,15 @@ typedef enum st5_coder {
     ST5_CODER_ADAPTIVE = 2
 } st5_coder;
 
+/* The host decodes what was encoded, before it is delivered, with the call's threads and within its
+ * memory. Under "auto" the host then redoes a device's wrong work; otherwise the call fails with
+ * ST5_ERROR_DEVICE. What a device restores to the host is always checked there. */
+typedef enum st5_verify {
+    ST5_VERIFY_NEVER = 0,
+    ST5_VERIFY_UNTESTED = 1, /* the work of a driver that this release was not tested on */
+    ST5_VERIFY_ALWAYS = 2    /* the host's own work too */
+} st5_verify;
+
 /* The default is 0 unless stated. Options that contradict each other fail the call that uses them.
  */
 typedef enum st5_option {
@@ -130,7 +139,8 @@ typedef enum st5_option {
     ST5_OPTION_WRITE_AHEAD = 17, /* 1 says that nobody else writes to the output file. It is then
                                   * written out of order, which is faster but leaves gaps if the
                                   * process is killed, and is cut back after a failure. */
-    ST5_OPTION_CACHE = 18 /* bytes of content that a reader may keep; 0 plans for the machine */
+    ST5_OPTION_CACHE = 18, /* bytes of content that a reader may keep; 0 plans for the machine */
+    ST5_OPTION_VERIFY = 19 /* an st5_verify */
 } st5_option;
 
 /* Setting ST5_OPTION_MEMORY, even to the same value, frees the buffers that the context has kept.
@@ -162,7 +172,7 @@ typedef void st5_device_fn(void *user, const st5_device_info *device);
 ST5_API st5_status st5_list_devices(st5_context *context, st5_device_fn *visit, void *user);
 
 /* Whether the last call used a driver that this release was not tested on. Such a driver has passed
- * a known-answer test, but verify its output before you delete the input. */
+ * a known-answer test, but set ST5_OPTION_VERIFY if you will delete the input. */
 ST5_API int st5_used_untested_driver(const st5_context *context);
 
 /* Makes the call, stream or read that is under way fail with ST5_ERROR_CANCELLED, in about 0.2 s.

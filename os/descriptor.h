@@ -1,5 +1,6 @@
 /* Reading and writing a descriptor that other processes may share. A call that a signal interrupts
- * is tried again, and a write raises none: a closed pipe is EPIPE, and a file at its limit EFBIG. */
+ * is tried again, and a write raises none: a closed pipe is EPIPE, and a file at its limit EFBIG.
+ */
 #ifndef ST5_OS_DESCRIPTOR_H
 #define ST5_OS_DESCRIPTOR_H
 

@@ -72,7 +72,8 @@ static void *fetch_ends(device_io *io, job *jobs, size_t count)
     const bool has_them = gather_device(io, spans, 2 * count, bytes, &ignored);
     for (size_t i = 0; has_them && i < 2 * count; bytes += spans[i++].size) {
         source *source = &jobs[i / 2].source;
-        source->ends[i % 2] = (piece){spans[i].offset - source->origin, spans[i].size, bytes, false};
+        source->ends[i % 2] =
+            (piece){spans[i].offset - source->origin, spans[i].size, bytes, false};
     }
     return spans;
 }

@@ -13,9 +13,8 @@ static void note_segment(st5_context *context, st5_info *info, const frame_reade
                          const segment_entry *entry)
 {
     const segment_header *header = &entry->header;
-    const batch_plan plan = plan_for_neighbours(header);
     info->segments++;
-    info->memory_needed = max_u64(info->memory_needed, least_memory(context, &plan));
+    info->memory_needed = max_u64(info->memory_needed, segment_memory(context, NULL, header));
     note_frame(info, &reader->frame.header);
     if (!context->visit_segment)
         return;

@@ -24,7 +24,10 @@ uint64_t st5_memory_needed(const st5_context *context, st5_operation operation, 
     if (!context || operation < ST5_TRANSFORM || operation > ST5_DECOMPRESS)
         return 0;
     const encoding chosen = encoding_for(context, operation != ST5_TRANSFORM);
-    const batch_plan plan = plan_for_input(&chosen, size, operation == ST5_DECOMPRESS);
+    const u32 length = (u32)min_u64(max_u64(size, 1), chosen.frame.segment_size);
+    const segment_header usual = header_for(&chosen, length);
+    if (operation != ST5_DECOMPRESS)
+        return segment_memory(context, &chosen, &usual);
     /* The archive may have been written with ST5 at any level. */
     encoding with_st5;
     (void)choose_encoding(&(settings){.level = 1,
@@ -32,8 +35,8 @@ uint64_t st5_memory_needed(const st5_context *context, st5_operation operation, 
                                       .segment_size = chosen.frame.segment_size,
                                       .format = 2},
                           true, &with_st5, &(failure){0});
-    const batch_plan other = plan_for_input(&with_st5, size, true);
-    return max_u64(least_memory(context, &plan), plan.decodes ? least_memory(context, &other) : 0);
+    const segment_header other = header_for(&with_st5, length);
+    return max_u64(segment_memory(context, NULL, &usual), segment_memory(context, NULL, &other));
 }
 
 uint64_t st5_memory_budget(const st5_context *context)

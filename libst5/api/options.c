@@ -74,7 +74,8 @@ static bool check_option(st5_option option, u64 value, failure *failure)
                   [ST5_OPTION_MAX_ZEROS] = {"limit of zeros", 0, UINT64_MAX},
                   [ST5_OPTION_SPARSE] = {"sparse switch", 0, 1},
                   [ST5_OPTION_WRITE_AHEAD] = {"write-ahead switch", 0, 1},
-                  [ST5_OPTION_CACHE] = {"cache size", 0, UINT64_MAX}};
+                  [ST5_OPTION_CACHE] = {"cache size", 0, UINT64_MAX},
+                  [ST5_OPTION_VERIFY] = {"verification", 0, ST5_VERIFY_ALWAYS}};
     if ((size_t)option >= COUNT_OF(ranges) || !ranges[option].name)
         return FAIL(failure, ST5_ERROR_ARGUMENT, "there is no option %d", (int)option);
     if (option == ST5_OPTION_FILTER && value > ST5_FILTER_ARM64 &&
@@ -146,6 +147,9 @@ st5_status st5_set_option(st5_context *context, st5_option option, uint64_t valu
         break;
     case ST5_OPTION_CACHE:
         context->cache_bytes = value;
+        break;
+    case ST5_OPTION_VERIFY:
+        context->verify = (st5_verify)value;
         break;
     }
     return ST5_OK;

@@ -14,10 +14,8 @@ static u64 least_for_job(const st5_reader *reader, const archive_index *index)
     u64 most = 0;
     segment_header header;
     for (size_t i = 0; i < index->segments.count; i++)
-        if (read_listed_header(&reader->source, place_of(index, i), &header, &(failure){0})) {
-            const batch_plan plan = plan_for_neighbours(&header);
-            most = max_u64(most, least_memory(reader->context, &plan));
-        }
+        if (read_listed_header(&reader->source, place_of(index, i), &header, &(failure){0}))
+            most = max_u64(most, segment_memory(reader->context, NULL, &header));
     return most;
 }
 

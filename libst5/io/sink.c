@@ -97,8 +97,9 @@ static bool write_file(sink *sink, u64 offset, const u8 *bytes, size_t size, fai
     if (offset > sink->end && advance_descriptor(sink->descriptor, offset - sink->end) < 0)
         return FAIL_SYSTEM(failure, ST5_ERROR_WRITE);
     const bool waits = sink->gathers && sink->gathered_size + size <= MOST_GATHERED;
-    const bool ok = waits ? gather(sink, bytes, size, failure)
-                          : flush_sink(sink, failure) && write_all(sink, offset, bytes, size, failure);
+    const bool ok =
+        waits ? gather(sink, bytes, size, failure)
+              : flush_sink(sink, failure) && write_all(sink, offset, bytes, size, failure);
     sink->end = offset + size;
     return ok;
 }
@@ -119,8 +120,7 @@ bool close_sink(sink *sink, u64 size, bool is_whole, failure *failure)
 }
 
 /* Skips long runs of whole pages of zeros. Closing the sink sets the size. */
-static bool write_sparsely(sink *sink, u64 offset, const u8 *bytes, size_t size,
-                           failure *failure)
+static bool write_sparsely(sink *sink, u64 offset, const u8 *bytes, size_t size, failure *failure)
 {
     size_t done = 0;
     for (size_t start = (0 - (sink->origin + offset)) % PAGE_BYTES, end; start < size;
@@ -155,8 +155,7 @@ bool write_sink(sink *sink, u64 offset, const void *bytes, size_t size, failure 
     if (sink->kind == TO_CALLER)
         return call_output(sink, bytes, size, failure);
     if (sink->kind >= TO_OWN_FILE)
-        return (sink->is_sparse ? write_sparsely : write_file)(sink, offset, bytes, size,
-                                                                        failure);
+        return (sink->is_sparse ? write_sparsely : write_file)(sink, offset, bytes, size, failure);
     if (sink->kind == TO_DEVICE)
         write_device(sink->device_io, sink->buffer, sink->origin + offset, bytes, size);
     else

@@ -11,7 +11,15 @@ typedef u8 *lend_fn(void *user, u64 offset, size_t size, bool may_wait);
 typedef void filled_fn(void *user, u64 offset, size_t size);
 
 typedef struct sink {
-    enum { TO_MEMORY, TO_DEVICE, TO_LENDER, TO_NOWHERE, TO_OWN_FILE, TO_DESCRIPTOR, TO_CALLER } kind;
+    enum {
+        TO_MEMORY,
+        TO_DEVICE,
+        TO_LENDER,
+        TO_NOWHERE,
+        TO_OWN_FILE,
+        TO_DESCRIPTOR,
+        TO_CALLER
+    } kind;
     u64 capacity;
     u64 origin; /* in the file or the device's buffer */
     u8 *bytes;
@@ -24,7 +32,7 @@ typedef struct sink {
     bool gathers;    /* TO_DESCRIPTOR, like the rest of this group: short writes wait for a flush */
     region gathered; /* the bytes before `end` that do */
     size_t gathered_size;
-    u64 end; /* of the last write */
+    u64 end;       /* of the last write */
     lend_fn *lend; /* only a decoder has a lender */
     filled_fn *filled;
     st5_output_fn *output;

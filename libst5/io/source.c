@@ -215,7 +215,7 @@ void reuse_region(source *source, region *held)
 piece take_piece(source *source, size_t size, region *held)
 {
     piece taken = {source->position, size, NULL,
- is_in_hole(&source->holes, source->origin + source->position, size)};
+                   is_in_hole(&source->holes, source->origin + source->position, size)};
     if (source->ahead_size > 0) {
         swap_regions(source, held);
         source->ahead_size = 0;

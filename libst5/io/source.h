@@ -53,7 +53,8 @@ typedef struct source {
 
 INLINE piece part_of(piece whole, size_t offset, size_t size)
 {
-    return (piece){whole.position + offset, size, whole.bytes ? whole.bytes + offset : NULL, whole.is_hole};
+    return (piece){whole.position + offset, size, whole.bytes ? whole.bytes + offset : NULL,
+                   whole.is_hole};
 }
 
 INLINE bool can_seek(const source *source)

@@ -43,11 +43,14 @@ static batch_plan expected_segments(const pipeline *pipeline, const job *job, u6
     if (!pipeline->decodes && size > pipeline->next.header.length)
         plan = joined_plan(
             plan, plan_for_input(&pipeline->encoding, size == ST5_UNKNOWN_SIZE ? size : 1, false));
-    plan.hashes = job->source.kind == FROM_DEVICE && job->scope != BARE_BLOCK;
+    plan.hashes =
+        job->source.kind == FROM_DEVICE && (job->scope != BARE_BLOCK || pipeline->context->verify);
     const batch_plan *earlier = &pipeline->work.segment;
+    batch_plan exact = plan_for_next(pipeline);
+    exact.hashes = plan.hashes;
     if (max_u32(plan.extent.stride, earlier->extent.stride) <= MERGED_STRIDE)
         plan = joined_plan(plan, *earlier);
-    return plan;
+    return least_memory(pipeline->context, &plan) <= usual_budget(pipeline->context) ? plan : exact;
 }
 
 bool survey_work(pipeline *pipeline)
@@ -56,19 +59,24 @@ bool survey_work(pipeline *pipeline)
         return false;
     const job *job = &pipeline->jobs[pipeline->current];
     const u64 size = remaining_content(pipeline, job);
-    pipeline->work =
-        (workload){.segment = expected_segments(pipeline, job, size),
-                   .usual = pipeline->decodes || size != ST5_UNKNOWN_SIZE
-                                ? plan_for_next(pipeline)
-                                : plan_for_input(&pipeline->encoding,
-                                                 pipeline->encoding.frame.segment_size, false),
-                   .next_length = pipeline->next.header.length,
-                   .size = size,
-                   .hole_bytes = pipeline->decodes ? 0 : min_u64(size, job->source.holes.bytes),
-                   .holds_input = !can_seek(&job->source),
-                   .stays_on_device = job->source.kind == FROM_DEVICE,
-                   .is_ordered = job->is_ordered,
-                   .is_lent = job->sink.kind == TO_LENDER};
+    pipeline->work = (workload){
+        .segment = expected_segments(pipeline, job, size),
+        .usual =
+            pipeline->decodes || size != ST5_UNKNOWN_SIZE
+                ? plan_for_next(pipeline)
+                : plan_for_input(&pipeline->encoding, pipeline->encoding.frame.segment_size, false),
+        .next_length = pipeline->next.header.length,
+        .next_memory =
+            pipeline->next.is_lost
+                ? 0
+                : segment_memory(pipeline->context, pipeline->decodes ? NULL : &pipeline->encoding,
+                                 &pipeline->next.header),
+        .size = size,
+        .hole_bytes = pipeline->decodes ? 0 : min_u64(size, job->source.holes.bytes),
+        .holds_input = !can_seek(&job->source),
+        .stays_on_device = job->source.kind == FROM_DEVICE,
+        .is_ordered = job->is_ordered,
+        .is_lent = job->sink.kind == TO_LENDER};
     pipeline->claimed_content = 0;
     pipeline->has_run_dry = pipeline->is_watched = false;
     pipeline->ends_round = pipeline->retires_host = false;

@@ -47,6 +47,7 @@ struct st5_context {
     bool is_sparse;
     bool writes_ahead;
     u64 cache_bytes;
+    st5_verify verify;
     device_choice choice;
     u64 listed; /* a bit for each device number */
     pipeline_tuning tuning;

@@ -7,7 +7,9 @@ static void load(transfer *transfer, task *task)
     batch *batch = &worker->batch;
     const segment_header wanted = wanted_header(worker->pipeline, task);
     failure failure = {0};
-    u64 *hash = task->job->scope == BARE_BLOCK ? NULL : &task->header.content_hash;
+    u64 *hash = task->job->scope == BARE_BLOCK && !worker->plan.verifies
+                    ? NULL
+                    : &task->header.content_hash;
     if (upload(transfer, &task->job->source, task->input, input_span(batch, &wanted), hash,
                &failure))
         task->segment = add_to_batch(batch, &wanted);
@@ -98,9 +100,11 @@ static bool deliver(transfer *transfer, task *task, failure *failure)
     worker *worker = transfer->worker;
     const zero_segment *zeros = task->job->zeros;
     const u8 *body = task->is_zeros ? zeros->payload + zeros->header.side_size : NULL;
-    if (!body && (task->job->is_ordered || task->is_hole)) {
-        body = download(transfer, task, NULL, NULL, failure);
-        if (!body)
+    const bool is_verified = worker->plan.verifies && !stays_on_device(worker);
+    if (!body && (task->job->is_ordered || task->is_hole || is_verified)) {
+        u64 hash;
+        body = download(transfer, task, NULL, is_verified ? &hash : NULL, failure);
+        if (!body || (is_verified && hash != task->body_hash && !refuse_result(worker)))
             return false;
     }
     if (!place(worker, task, failure) || !write_front(worker, task, failure))
@@ -114,6 +118,20 @@ static bool deliver(transfer *transfer, task *task, failure *failure)
     return write_sink(sink, body_offset(task), body, task->header.body_size, failure) &&
            (task->header.length < task->job->writer.header.segment_size ||
             flush_sink(sink, failure));
+}
+
+/* The whole batch comes first, since a worker that waited for its turn would leave a core idle. */
+static bool verify_tasks(worker *worker, task *tasks, u32 count)
+{
+    transfer transfer = begin_transfer(worker, tasks + count);
+    for (task *task = tasks; task < tasks + count; task++) {
+        if (!needs_codec(task))
+            continue;
+        complete_header(worker, task);
+        if (!verify_task(&transfer, task, side_of(worker, task)))
+            return false;
+    }
+    return true;
 }
 
 /* Taking all their places first lets later workers write while this one does. */
@@ -148,7 +166,8 @@ void encode_tasks(worker *worker, task *tasks, u32 count)
         if (needs_codec(task))
             load(&transfer, task);
     end_upload(&transfer);
-    if (!encode_batch(&worker->batch))
+    if (!encode_batch(&worker->batch) ||
+        (worker->plan.verifies && !verify_tasks(worker, tasks, count)))
         return;
     place_unordered(worker, tasks, count);
     if (!queue_finish(queue))

@@ -20,8 +20,9 @@ typedef struct task {
     segment_header header;
     u64 content_offset; /* decoding */
     u64 output_offset;
-    u8 *target;  /* decoding: the memory that the output goes to, if any */
-    u32 skipped; /* decoding a range: bytes of content before the output, and in it */
+    u64 body_hash; /* encoding: of the body that was verified */
+    u8 *target;    /* decoding: the memory that the output goes to, if any */
+    u32 skipped;   /* decoding a range: bytes of content before the output, and in it */
     u32 kept;
     u32 segment; /* its number in the batch */
     bool is_lost;
@@ -38,6 +39,7 @@ typedef struct worker {
     worker_plan plan;
     pipeline *pipeline;
     batch batch;
+    batch checker; /* on the host, if it verifies */
     XXH3_state_t *hash;
     region room; /* for side information that is read, and for a segment that is put together */
     task *tasks;

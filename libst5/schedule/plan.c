@@ -32,7 +32,7 @@ static memory_need worker_memory(const worker_plan *plan, const batch_plan *batc
         need.host += need.device;
         need.device = 0;
     }
-    need.host += THREAD_AND_INDEX_BYTES;
+    need.host += THREAD_AND_INDEX_BYTES + plan->checker_bytes;
     /* Staging, and room to put a segment together or to read its side information. */
     if (plan->device)
         need.host += 2 * min_u64(plan->traits.part_bytes, batch_bytes(&batch->extent));
@@ -43,9 +43,22 @@ static memory_need worker_memory(const worker_plan *plan, const batch_plan *batc
     return need;
 }
 
+static u64 checker_bytes(const worker_plan *plan)
+{
+    queue_traits traits = host_traits(plan->host_program);
+    batch_plan one = plan->batch;
+    traits.threads = plan->checker_threads;
+    one.decodes = true;
+    one.hashes = false;
+    one.extent.count = 1;
+    const memory_need need = batch_memory(&traits, &one);
+    return need.host + need.device;
+}
+
 /* Besides its workers, a call may have one segment that it has read ahead. */
 static void count_memory(worker_plan *plan, bool holds_input)
 {
+    plan->checker_bytes = plan->verifies ? checker_bytes(plan) : 0;
     plan->memory = worker_memory(plan, &plan->batch, holds_input);
     plan->host_bytes = plan->memory.host * plan->workers + segment_room(&plan->batch.extent);
 }
@@ -53,8 +66,12 @@ static void count_memory(worker_plan *plan, bool holds_input)
 static worker_plan smallest_host_plan(const st5_context *context, const batch_plan *segment)
 {
     const host_program *program = choose_host_program(context->allows_simd);
-    return (worker_plan){
-        .host_program = program, .traits = host_traits(program), .batch = *segment, .workers = 1};
+    return (worker_plan){.host_program = program,
+                         .traits = host_traits(program),
+                         .batch = *segment,
+                         .workers = 1,
+                         .verifies = !segment->decodes && context->verify == ST5_VERIFY_ALWAYS,
+                         .checker_threads = 1};
 }
 
 /* A lone worker's input takes turns with that segment, so a pipe needs no more than a file. */
@@ -63,6 +80,20 @@ u64 least_memory(const st5_context *context, const batch_plan *segment)
     worker_plan alone = smallest_host_plan(context, segment);
     count_memory(&alone, false);
     return alone.host_bytes;
+}
+
+u64 segment_memory(const st5_context *context, const encoding *encoding,
+                   const segment_header *header)
+{
+    const batch_plan plan =
+        encoding ? joined_plan(plan_for(header, false), plan_for_input(encoding, 1, false))
+                 : plan_for_neighbours(header);
+    return least_memory(context, &plan);
+}
+
+u64 memory_limit(const st5_context *context)
+{
+    return context->memory_limit ? context->memory_limit : context->limits.memory;
 }
 
 static bool refuse_memory(const char *who, u64 need, u64 limit, failure *failure)
@@ -79,10 +110,9 @@ u64 usual_budget(const st5_context *context)
 
 u64 memory_budget(const st5_context *context, const workload *work, u64 held, failure *failure)
 {
-    const u64 limit = context->memory_limit ? context->memory_limit : context->limits.memory;
+    if (work->next_memory > memory_limit(context))
+        return refuse_memory("this", work->next_memory, memory_limit(context), failure);
     const u64 least = least_memory(context, &work->segment);
-    if (least > limit)
-        return refuse_memory("this", least, limit, failure);
     const u64 mappable = min_u64(free_address_space(thread_count(context)), UINT64_MAX / 2) + held;
     return max_u64(least, min_u64(usual_budget(context), mappable / 4 * 3));
 }
@@ -96,6 +126,8 @@ static bool shrink(worker_plan *plan)
         plan->workers--;
     else if (plan->traits.threads > 1)
         plan->traits.threads--;
+    else if (plan->checker_threads > 1)
+        plan->checker_threads--;
     else
         return false;
     return true;
@@ -173,6 +205,7 @@ worker_plan plan_host(const st5_context *context, const workload *work, u64 budg
     worker_plan plan = smallest_host_plan(context, &work->segment);
     size_for_cpu(&plan, work, thread_count(context));
     plan.batch.hashes = false;
+    plan.checker_threads = plan.traits.threads;
     (void)fit(&plan, work, (memory_need){budget, 0, UINT64_MAX});
     return plan;
 }
@@ -191,14 +224,22 @@ bool plan_device(const st5_context *context, device *device, const workload *wor
     const program *program = device_program(device, &request, failure);
     if (!program)
         return false;
-    *plan = (worker_plan){
-        .device = device, .program = program, .traits = program->traits, .batch = work->segment};
+    *plan =
+        (worker_plan){.device = device,
+                      .program = program,
+                      .traits = program->traits,
+                      .batch = work->segment,
+                      .host_program = choose_host_program(context->allows_simd),
+                      .verifies = !work->segment.decodes &&
+                                  context->verify > (device->facts.is_tested ? ST5_VERIFY_UNTESTED
+                                                                             : ST5_VERIFY_NEVER)};
     if (context->tuning.part_bytes)
         plan->traits.part_bytes = context->tuning.part_bytes;
     if (device->facts.is_gpu)
         size_for_gpu(plan, work, context);
     else
         size_for_cpu(plan, work, thread_count(context));
+    plan->checker_threads = divide_up(thread_count(context), plan->workers);
     memory_need limit = {budget, device->facts.memory / 4 * 3, device->facts.max_buffer};
     if (context->memory_limit)
         limit.device = min_u64(limit.device, context->memory_limit);

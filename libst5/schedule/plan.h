@@ -11,6 +11,7 @@ typedef struct workload {
     batch_plan segment; /* a batch of one that holds any of the segments that are expected */
     batch_plan usual;   /* of most of them */
     u32 next_length;
+    u64 next_memory;  /* by segment_memory() */
     u64 size;         /* of the content; may be a guess, or ST5_UNKNOWN_SIZE */
     u64 hole_bytes;   /* of those, which cost next to nothing */
     bool holds_input; /* the source cannot seek, so a worker keeps its batch's input */
@@ -31,8 +32,11 @@ typedef struct worker_plan {
     memory_need memory; /* of one */
     u64 kept_bytes;     /* that one may keep of its earlier batches' buffers */
     u64 host_bytes;     /* that they take together */
-    u64 tail_for_host;  /* content at the end that the host will finish sooner */
-    u64 device_bit;     /* set if the call may go on without this device */
+    bool verifies;
+    u32 checker_threads; /* with which one does that, and the memory that it takes */
+    u64 checker_bytes;
+    u64 tail_for_host; /* content at the end that the host will finish sooner */
+    u64 device_bit;    /* set if the call may go on without this device */
 } worker_plan;
 
 INLINE plan_costs usual_costs(const workload *work)
@@ -42,6 +46,11 @@ INLINE plan_costs usual_costs(const workload *work)
 
 /* What the host needs at the very least. */
 u64 least_memory(const st5_context *context, const batch_plan *segment);
+/* The least limit under which a call takes this segment, and any smaller one like it. Every figure
+ * that the library states or enforces comes from here. A decoder has no `encoding`. */
+u64 segment_memory(const st5_context *context, const encoding *encoding,
+                   const segment_header *header);
+u64 memory_limit(const st5_context *context);
 /* The host memory that a call may plan with, at any size. */
 u64 usual_budget(const st5_context *context);
 /* The same for this work, or 0 if it cannot run at all. `held` is what the workers have already. */

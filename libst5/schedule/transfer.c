@@ -177,7 +177,8 @@ bool next_part(transfer *transfer, const task *task, piece *part)
     if (offset == result.end)
         return false;
     if (is_host(queue_of(transfer))) {
-        *part = (piece){0, result.end - offset, (const u8 *)result.buffer.handle + offset};
+        *part = (piece){.size = result.end - offset,
+                        .bytes = (const u8 *)result.buffer.handle + offset};
         return true;
     }
     if (!has_staging(transfer))
@@ -192,7 +193,7 @@ bool next_part(transfer *transfer, const task *task, piece *part)
     }
     const buffer_span *span = &transfer->spans[0];
     *part = (piece){position, min_u64(span->end, result.end) - offset,
-                    transfer->parts[0] + (offset - span->start)};
+                    transfer->parts[0] + (offset - span->start), false};
     return true;
 }
 

@@ -31,4 +31,10 @@ bool next_part(transfer *transfer, const task *task, piece *part);
 /* The whole result, in `target` if that is not NULL, or NULL on failure. `hash` is optional. */
 const u8 *download(transfer *transfer, const task *task, u8 *target, u64 *hash, failure *failure);
 
+/* verify.c. Each leaves its failure in the worker's queue, as a fault of the device would. */
+
+/* For a task whose header is complete. */
+bool verify_task(transfer *transfer, task *task, const u8 *side);
+bool refuse_result(worker *worker);
+
 #endif

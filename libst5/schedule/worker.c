@@ -6,6 +6,7 @@
 static void release_queue(worker *worker)
 {
     free_batch(&worker->batch);
+    free_batch(&worker->checker);
     region_free(&worker->room);
 }
 
@@ -42,7 +43,8 @@ worker *prepare_worker(worker **place, pipeline *pipeline, const worker_plan *pl
     if (!worker)
         return NULL;
     if (worker->plan.program != plan->program || worker->plan.host_program != plan->host_program ||
-        held_bytes(&worker->batch) > plan->kept_bytes)
+        held_bytes(&worker->batch) > plan->kept_bytes ||
+        held_bytes(&worker->checker) > plan->checker_bytes)
         release_queue(worker);
     if (worker->room.size > plan->batch.extent.stride)
         region_free(&worker->room);

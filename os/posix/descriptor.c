@@ -16,8 +16,9 @@ bool describe_descriptor(int descriptor, descriptor_facts *facts)
     const off_t position = is_disk || S_ISREG(found.st_mode) ? lseek(descriptor, 0, SEEK_CUR) : -1;
     /* Only seeking tells a disk's size. */
     const off_t size = is_disk && position >= 0 ? lseek(descriptor, 0, SEEK_END) : found.st_size;
-    *facts = (descriptor_facts){position >= 0 && size >= 0, S_ISREG(found.st_mode),
-                                (uint64_t)position, (uint64_t)size, 512 * (uint64_t)found.st_blocks};
+    *facts =
+        (descriptor_facts){position >= 0 && size >= 0, S_ISREG(found.st_mode), (uint64_t)position,
+                           (uint64_t)size, 512 * (uint64_t)found.st_blocks};
     return !is_disk || !facts->can_seek || lseek(descriptor, position, SEEK_SET) >= 0;
 }
 

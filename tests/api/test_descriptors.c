@@ -1,4 +1,5 @@
-/* Descriptors that other processes use too, and files that change or mislead while they are read. */
+/* Descriptors that other processes use too, and files that change or mislead while they are read.
+ */
 #include "io/source.h"
 #include "support/archives.h"
 

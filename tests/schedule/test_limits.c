@@ -34,6 +34,48 @@ START_TEST(the_stated_need_is_the_least_that_works)
 }
 END_TEST
 
+START_TEST(frames_of_any_levels_decode_within_the_stated_need)
+{
+    st5_context *context = open_host(1);
+    const bytes part = make_data(PROSE, 500000);
+    bytes archive = {0};
+    bytes content = {0};
+    st5_info info;
+    for (u32 i = 0; i < 3; i++) {
+        EXPECT_OK(context, st5_set_option(context, ST5_OPTION_LEVEL, i == 1 ? 7 : 1));
+        const bytes frame = encode(context, ST5_COMPRESS, part);
+        append_bytes(&archive, frame.data, frame.size);
+        append_bytes(&content, part.data, part.size);
+        free(frame.data);
+    }
+    EXPECT_OK(context, st5_inspect(context, archive.data, archive.size, &info, sizeof info));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, info.memory_needed));
+    expect_decodes_to(context, archive, content);
+    free(part.data);
+    free(archive.data);
+    free(content.data);
+    st5_destroy(context);
+}
+END_TEST
+
+START_TEST(items_that_fit_alone_fit_in_a_batch)
+{
+    st5_context *context = open_host(MIB);
+    const bytes content = make_data(PROSE, _i ? MIB : 270000);
+    const size_t sizes[] = {content.size, content.size, 256 * KIB, 10};
+    const bytes room = new_bytes(COUNT_OF(sizes) * MIB);
+    st5_item items[COUNT_OF(sizes)];
+    for (size_t i = 0; i < COUNT_OF(sizes); i++)
+        items[i] = (st5_item){content.data, sizes[i], room.data + i * MIB, .capacity = MIB};
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY,
+                                      st5_memory_needed(context, ST5_COMPRESS, content.size)));
+    EXPECT_OK(context, st5_batch(context, ST5_COMPRESS, items, COUNT_OF(items)));
+    free(room.data);
+    free(content.data);
+    st5_destroy(context);
+}
+END_TEST
+
 static u64 buffer_bytes(const st5_context *context)
 {
     u64 total = 0;
@@ -160,6 +202,8 @@ Suite *limits_suite(void)
     Suite *suite = suite_create("limits");
     TCase *tests = add_case(suite, "limits");
     tcase_add_loop_test(tests, the_stated_need_is_the_least_that_works, 0, 2);
+    tcase_add_test(tests, frames_of_any_levels_decode_within_the_stated_need);
+    tcase_add_loop_test(tests, items_that_fit_alone_fit_in_a_batch, 0, 2);
     tcase_add_loop_test(tests, buffers_follow_the_input_and_the_limit, 0, carry_route_count);
     tcase_add_loop_test(tests, a_container_lowers_the_defaults, 0, 2);
     tcase_add_test(tests, a_block_past_the_limit_is_refused_unread);
