@@ -36,7 +36,7 @@ static st5_status inspect(st5_context *context, source *source, st5_info *info, 
 {
     if (!require(context, info != NULL, "the info is NULL"))
         return end_call(context);
-    frame_reader reader = {.source = source, .skips_look_ahead = true};
+    frame_reader reader = {.source = source, .skips_precheck = true};
     st5_info found = {0};
     segment_entry entry;
     source->is_cancelled = &context->is_cancelled;

@@ -281,7 +281,7 @@ void st5_reader_frame_start(const st5_reader *reader, uint64_t number, uint64_t 
     u64 in_content = st5_reader_size(reader);
     if (number < st5_reader_segment_count(reader)) {
         const segment_place *place = place_of(&reader->index, number);
-        in_archive = find_frame_start(&reader->index, place);
+        in_archive = place->frame_start;
         in_content = place->content_offset - place->frame_offset;
     }
     if (archive_offset)

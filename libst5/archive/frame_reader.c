@@ -1,7 +1,5 @@
 #include "archive/frame_reader.h"
 
-#include "archive/look_ahead.h"
-
 #include <inttypes.h>
 
 #define SAMPLED_FRAMES 16U
@@ -38,20 +36,18 @@ static bool drop_padding(source *source, u8 bytes[FRAME_HEADER_BYTES], size_t *s
 static bool enter_frame(frame_reader *reader, failure *failure)
 {
     u8 bytes[FRAME_HEADER_BYTES];
-    u8 tag[TAG_BYTES];
     size_t got;
     frame_header header;
-    put_u32(tag, FRAME_TAG);
     if (!read_source(reader->source, bytes, sizeof bytes, &got, failure) ||
         (reader->frames > 0 && (!drop_padding(reader->source, bytes, &got, failure) || got == 0)))
         return false;
-    if (reader->frames > 0 && memcmp(bytes, tag, min_u64(got, sizeof tag)) != 0)
+    if (reader->frames > 0 && !may_start_frame(bytes, got))
         return FAIL(failure, ST5_ERROR_CORRUPT, "what follows the last frame is not st5 data");
     if (!parse_frame_start(bytes, got, &header, failure))
         return false;
     begin_frame(&reader->frame, &header);
     reader->is_in_frame = true;
-    reader->trusted_segments = MAX_FRAME_SEGMENTS;
+    reader->owned_segments = MAX_FRAME_SEGMENTS;
     reader->frames++;
     reader->compressed_frames += header.is_compressed;
     return true;
@@ -75,56 +71,21 @@ static bool leave_frame(frame_reader *reader, u32 tag, failure *failure)
                            "the index or the end marker does not match the segments");
 }
 
-/* Format 2's frame header vouches for the first segment, which spares small frames the walk. */
-static bool check_trust(frame_reader *reader, failure *failure)
+/* After format 1, the frame header vouches for the first segment, which spares small frames the
+ * precheck. */
+static bool check_owner(frame_reader *reader, failure *failure)
 {
     const frame_state *frame = &reader->frame;
     const source *source = reader->source;
-    if (can_seek(source) && !reader->skips_look_ahead &&
+    if (can_seek(source) && !reader->skips_precheck &&
         frame->segment_count == (frame->header.version == 1 ? 0 : 1) &&
-        !count_trusted_segments(source, source->position - SEGMENT_HEADER_BYTES - frame->size,
-                                &frame->header, &reader->trusted_segments, failure))
+        !count_owned_segments(source, source->position - SEGMENT_HEADER_BYTES - frame->size,
+                              &frame->header, &reader->owned_segments, failure))
         return false;
-    return frame->segment_count < reader->trusted_segments ||
+    return frame->segment_count < reader->owned_segments ||
            FAIL(failure, ST5_ERROR_CORRUPT,
                 "a segment from offset %" PRIu64 " on does not belong to its frame",
                 reader->content_size);
-}
-
-static bool read_header(frame_reader *reader, u8 bytes[SEGMENT_HEADER_BYTES],
-                        segment_header *header, failure *failure)
-{
-    if (!read_exactly(reader, bytes + TAG_BYTES, SEGMENT_HEADER_BYTES - TAG_BYTES, failure) ||
-        !parse_segment_header(bytes, header, failure))
-        return false;
-    if (!continues_frame(&reader->frame, header))
-        return FAIL(failure, ST5_ERROR_CORRUPT,
-                    "the segment for offset %" PRIu64 " is missing or out of order",
-                    reader->content_size);
-    return check_trust(reader, failure) && add_segment(&reader->frame, header, failure);
-}
-
-/* A range's own index holds one frame's segments at a time. */
-static bool has_next_place(frame_reader *reader, failure *failure)
-{
-    archive_index *own = &reader->own_index;
-    while (reader->next_place == own->segments.count && own->next_frame < own->frames.count) {
-        reader->next_place = own->segments.count = 0;
-        if (!load_frame(own, reader->source, failure))
-            return false;
-    }
-    return reader->next_place < reader->index->segments.count;
-}
-
-static bool follow_index(frame_reader *reader, segment_header *header, failure *failure)
-{
-    if (!has_next_place(reader, failure)) {
-        reader->source->position = reader->source->size;
-        return false;
-    }
-    const segment_place *place = place_of(reader->index, reader->next_place++);
-    reader->source->position = place->position + SEGMENT_HEADER_BYTES;
-    return read_listed_header(reader->source, place, header, failure);
 }
 
 static found_record follow_frames(frame_reader *reader, segment_header *header, failure *failure)
@@ -136,14 +97,43 @@ static found_record follow_frames(frame_reader *reader, segment_header *header, 
     const u32 tag = get_u32(bytes);
     if (tag == INDEX_TAG || tag == END_TAG_2)
         return leave_frame(reader, tag, failure) ? FOUND_FRAME_END : FOUND_NOTHING;
-    return read_header(reader, bytes, header, failure) ? FOUND_SEGMENT : FOUND_NOTHING;
+    const bool ok = read_exactly(reader, bytes + TAG_BYTES, sizeof bytes - TAG_BYTES, failure) &&
+                    parse_segment_header(bytes, header, failure) &&
+                    (continues_frame(&reader->frame, header) ||
+                     FAIL(failure, ST5_ERROR_CORRUPT,
+                          "the segment for offset %" PRIu64 " is missing or out of order",
+                          reader->content_size)) &&
+                    check_owner(reader, failure) && add_segment(&reader->frame, header, failure);
+    return ok ? FOUND_SEGMENT : FOUND_NOTHING;
+}
+
+/* A range's own index holds one frame's segments at a time. */
+static bool has_next_place(frame_reader *reader, failure *failure)
+{
+    archive_index *own = &reader->own_index;
+    while (reader->next_place == own->segments.count && own->frames.count > 0) {
+        reader->next_place = own->segments.count = 0;
+        if (!load_frame(own, reader->source, failure))
+            return false;
+    }
+    return reader->next_place < reader->index->segments.count;
+}
+
+static found_record follow_index(frame_reader *reader, segment_header *header, failure *failure)
+{
+    reader->source->position = reader->source->size;
+    if (!has_next_place(reader, failure))
+        return FOUND_NOTHING;
+    const segment_place *place = place_of(reader->index, reader->next_place++);
+    reader->source->position = place->position + SEGMENT_HEADER_BYTES;
+    return read_listed_header(reader->source, place, header, failure) ? FOUND_SEGMENT
+                                                                      : FOUND_NOTHING;
 }
 
 found_record read_record(frame_reader *reader, segment_entry *entry, failure *failure)
 {
-    const found_record found = !reader->index ? follow_frames(reader, &entry->header, failure)
-                               : follow_index(reader, &entry->header, failure) ? FOUND_SEGMENT
-                                                                               : FOUND_NOTHING;
+    const found_record found =
+        (reader->index ? follow_index : follow_frames)(reader, &entry->header, failure);
     if (found == FOUND_SEGMENT) {
         entry->content_offset = reader->content_size;
         entry->is_lost = false;
@@ -179,7 +169,7 @@ bool seek_reader(frame_reader *reader, u64 offset, failure *failure)
     const size_t first = find_segment(index, offset);
     const bool is_inside = first < index->segments.count;
     reader->next_place = first;
-    reader->frames = index->frames.count;
+    reader->frames = 1;
     reader->content_size = is_inside ? place_of(index, first)->content_offset : index->content_size;
     reader->source->position = is_inside ? place_of(index, first)->position : reader->source->size;
     return true;
@@ -189,7 +179,7 @@ bool finish_range(frame_reader *reader, failure *failure)
 {
     const frame_state *frame = &reader->frame;
     segment_entry entry;
-    if (!reader->is_in_frame || (frame->header.version == 2 && frame->segment_count < 2))
+    if (!reader->is_in_frame || (frame->header.version != 1 && frame->segment_count < 2))
         return true;
     while (read_record(reader, &entry, failure) == FOUND_SEGMENT && frame->header.version == 1 &&
            skip_source(reader->source, payload_size(&entry.header), failure)) {

@@ -7,14 +7,15 @@
 
 typedef struct frame_reader {
     source *source;
-    bool skips_look_ahead; /* for a caller that passes nothing on unless all is sound */
-    u64 content_size;      /* of all frames so far */
-    u64 frames;
+    bool skips_precheck; /* of the headers by the trailer: nothing is passed on unless all is sound
+                          */
+    u64 content_size;    /* of all frames so far */
+    u64 frames;          /* so far; a seek counts as 1 */
     u64 compressed_frames;
 
     frame_state frame;
     bool is_in_frame;
-    u32 trusted_segments; /* of this frame */
+    u32 owned_segments; /* of this frame */
 
     /* After seek_reader() the reader follows an index instead, and `frame` is not kept. The caller
      * may set a whole one before that. */

@@ -4,9 +4,14 @@
 
 #include <inttypes.h>
 
-static frame_place *frame_at(const archive_index *index, size_t number)
+typedef struct frame_place {
+    u64 start, end; /* in the source */
+    end_marker marker;
+} frame_place;
+
+static frame_place *next_frame(const archive_index *index)
 {
-    return (frame_place *)index->frames.room.bytes + number;
+    return (frame_place *)index->frames.room.bytes + index->frames.count - 1;
 }
 
 static bool refuse_index(failure *failure)
@@ -14,27 +19,40 @@ static bool refuse_index(failure *failure)
     return FAIL(failure, ST5_ERROR_CORRUPT, "the index does not match the segments");
 }
 
-/* Frames link backwards only, so they are listed last first, and then turned round. */
+static bool check_start(const source *source, failure *failure)
+{
+    u8 bytes[FRAME_HEADER_BYTES];
+    const size_t size = min_u64(sizeof bytes, source->size);
+    return read_bytes_at(source, 0, bytes, size, failure) &&
+           parse_frame_start(bytes, size, &(frame_header){0}, failure);
+}
+
+bool check_ends(const source *source, bool *is_one_frame, failure *failure)
+{
+    u64 end = source->size;
+    end_marker marker;
+    if (!check_start(source, failure))
+        return false;
+    if (find_marker(source, 0, &end, &marker, failure))
+        *is_one_frame = marker.frame_size == end;
+    /* Callers can still read a cut file's start as a stream, so tell that from a false index. */
+    else if (is_damage(failure))
+        failure->status = ST5_ERROR_TRUNCATED;
+    return !has_failed(failure);
+}
+
+/* Only its end marker gives a frame's size, so frames are found last first. */
 static bool list_frames(archive_index *index, const source *source, failure *failure)
 {
-    end_marker marker;
-    for (u64 end = source->size; end > 0; end -= marker.frame_size) {
-        if (!find_marker(source, 0, &end, &marker, failure))
+    for (frame_place frame = {.end = source->size}; frame.end > 0; frame.end = frame.start) {
+        if (!find_marker(source, 0, &frame.end, &frame.marker, failure))
             return false;
-        if (__builtin_add_overflow(index->content_size, marker.content_size, &index->content_size))
+        frame.start = frame.end - frame.marker.frame_size;
+        index->content_size += frame.marker.content_size;
+        if (index->content_size < frame.marker.content_size)
             return refuse_index(failure);
-        if (!append_item(&index->frames,
-                         &(frame_place){end - marker.frame_size, end, index->content_size},
-                         sizeof(frame_place), failure))
+        if (!append_item(&index->frames, &frame, sizeof frame, failure))
             return false;
-    }
-    for (size_t low = 0, high = index->frames.count; low < high--; low++) {
-        const frame_place first = *frame_at(index, high);
-        const frame_place last = *frame_at(index, low);
-        *frame_at(index, low) =
-            (frame_place){first.start, first.end, index->content_size - first.content_offset};
-        *frame_at(index, high) =
-            (frame_place){last.start, last.end, index->content_size - last.content_offset};
     }
     return true;
 }
@@ -53,151 +71,115 @@ static bool add_place(archive_index *index, segment_place *next, index_entry ent
 }
 
 /* Without checks in the index, only all the headers together show that each belongs here. */
-static bool load_headers(archive_index *index, const source *source, frame_state *frame,
-                         segment_place next, u64 end, const end_marker *marker, failure *failure)
+static bool load_headers(archive_index *index, const source *source, const frame_place *place,
+                         frame_state *frame, segment_place next, failure *failure)
 {
-    while (frame->segment_count < marker->segment_count) {
-        segment_header header;
-        u32 check;
-        if (!read_header_at(source, next.position, &header, &check, failure))
+    for (segment_header header; frame->segment_count < place->marker.segment_count;)
+        if (!read_header_at(source, next.position, &header, failure) ||
+            !(continues_frame(frame, &header) || refuse_index(failure)) ||
+            !add_segment(frame, &header, failure) ||
+            !add_place(index, &next,
+                       (index_entry){segment_span(&header), header.length, frame->link}, failure))
             return false;
-        if (!continues_frame(frame, &header))
-            return refuse_index(failure);
-        if (!add_segment(frame, &header, failure) ||
-            !add_place(index, &next, (index_entry){segment_span(&header), header.length, check},
-                       failure))
-            return false;
-    }
     u8 found[MAX_END_MARKER_BYTES];
-    const u32 size = end_marker_bytes(marker->version);
-    const u8 *expected = end_frame(frame) + index_bytes(marker->version, marker->segment_count);
-    return read_bytes_at(source, end - size, found, size, failure) &&
+    const u32 size = end_marker_bytes(place->marker.version);
+    const u8 *expected = end_frame(frame) + index_size_of(&place->marker);
+    return read_bytes_at(source, place->end - size, found, size, failure) &&
            (memcmp(found, expected, size) == 0 || refuse_index(failure));
 }
 
-static bool load_entries(archive_index *index, const source *source, const frame_header *frame,
-                         segment_place next, u64 end, const end_marker *marker, failure *failure)
+static bool load_entries(archive_index *index, const source *source, const frame_place *place,
+                         u32 segment_size, segment_place next, failure *failure)
 {
+    const end_marker *marker = &place->marker;
     region room = {0};
-    const index_entry *entries = read_index(source, end, marker, &room, failure);
+    const index_entry *entries = read_index(source, place->end, marker, &room, failure);
     bool ok = entries != NULL;
     for (u32 i = 0; ok && i < marker->segment_count; i++)
-        ok = entries[i].length > 0 && entries[i].length <= frame->segment_size
+        ok = entries[i].length > 0 && entries[i].length <= segment_size
                  ? add_place(index, &next, entries[i], failure)
                  : refuse_index(failure);
     region_free(&room);
-    return ok && ((next.frame_offset == marker->content_size &&
-                   next.position + trailer_bytes(marker->version, marker->segment_count) == end) ||
-                  refuse_index(failure));
+    return ok &&
+           ((next.frame_offset == marker->content_size &&
+             next.position + trailer_bytes(marker->version, marker->segment_count) == place->end) ||
+            refuse_index(failure));
+}
+
+static const frame_place *take_frame(archive_index *index)
+{
+    const frame_place *place = next_frame(index);
+    index->frames.count--;
+    index->frames_offset += place->marker.content_size;
+    return place;
 }
 
 bool load_frame(archive_index *index, const source *source, failure *failure)
 {
-    const frame_place place = *frame_at(index, index->next_frame++);
+    const u64 content_offset = index->frames_offset;
+    const frame_place *place = take_frame(index);
     u8 bytes[FRAME_HEADER_BYTES];
     frame_header header;
-    end_marker marker;
-    if (!read_marker_before(source, place.end, &marker, failure) ||
-        !read_bytes_at(source, place.end - marker.frame_size, bytes, sizeof bytes, failure) ||
+    if (!read_bytes_at(source, place->start, bytes, sizeof bytes, failure) ||
         !parse_frame_header(bytes, &header, failure))
         return false;
-    if (header.version != marker.version)
+    if (!have_same_trailer(header.version, place->marker.version))
         return refuse_index(failure);
-    const segment_place first = {.position = place.end - marker.frame_size + sizeof bytes,
-                                 .content_offset = place.content_offset};
-    if (marker.version == 2 && index_bytes(marker.version, marker.segment_count))
-        return load_entries(index, source, &header, first, place.end, &marker, failure);
+    const segment_place first = {place->start + sizeof bytes, place->start, content_offset, 0, {0}};
+    if (has_checks_in_index(&place->marker))
+        return load_entries(index, source, place, header.segment_size, first, failure);
     frame_state frame = {0};
     begin_frame(&frame, &header);
-    const bool ok = load_headers(index, source, &frame, first, place.end, &marker, failure);
+    const bool ok = load_headers(index, source, place, &frame, first, failure);
     free_frame(&frame);
     return ok;
 }
 
-static bool read_last_header(const source *source, u64 end, const end_marker *marker,
-                             segment_header *header, failure *failure)
+static bool read_last_header(const source *source, const frame_place *place, segment_header *header,
+                             failure *failure)
 {
-    const u64 index_end = end - end_marker_bytes(marker->version);
-    const u32 size = index_bytes(marker->version, marker->segment_count);
-    u64 position = end - marker->frame_size + FRAME_HEADER_BYTES;
-    u32 span;
-    u32 check;
-    if (size) {
-        if (!read_bytes_at(source, index_end - entry_bytes(marker->version), &span, sizeof span,
-                           failure))
-            return false;
-        position = index_end - size - span;
-    }
-    return read_header_at(source, position, header, &check, failure);
+    const u32 version = place->marker.version;
+    const u64 index_end = place->end - end_marker_bytes(version);
+    const u32 size = index_size_of(&place->marker);
+    u32 span = 0;
+    if (size &&
+        !read_bytes_at(source, index_end - entry_bytes(version), &span, sizeof span, failure))
+        return false;
+    const u64 position = size ? index_end - size - span : place->start + FRAME_HEADER_BYTES;
+    return read_header_at(source, position, header, failure);
 }
 
-/* A false length would shift all that follows, so the frame's last header must confirm it. If that
- * one is damaged, or there is none, the frame has to load. */
-static bool confirm_length(archive_index *index, const source *source, size_t number,
-                           failure *failure)
+/* A false length would shift all that follows, so the next frame's last header must confirm it. If
+ * that one is damaged, or there is none, the frame has to load. */
+static bool confirm_length(const archive_index *index, const source *source, failure *failure)
 {
-    const u64 end = frame_at(index, number)->end;
+    const frame_place *place = next_frame(index);
     struct failure met = {0};
-    end_marker marker;
     segment_header last;
-    if (!read_marker_before(source, end, &marker, failure))
-        return false;
-    if (marker.segment_count > 0 && read_last_header(source, end, &marker, &last, &met))
-        return last.offset + last.length == marker.content_size || refuse_index(failure);
-    archive_index alone = {.frames = index->frames, .next_frame = number};
+    if (place->marker.segment_count > 0 && read_last_header(source, place, &last, &met))
+        return last.offset + last.length == place->marker.content_size || refuse_index(failure);
+    archive_index alone = {.frames = index->frames};
     const bool ok = excuse_damage(&met, failure) && load_frame(&alone, source, failure);
     free_list(&alone.segments);
     return ok;
 }
 
-static u64 content_end(const archive_index *index, size_t frame)
-{
-    return frame + 1 < index->frames.count ? frame_at(index, frame + 1)->content_offset
-                                           : index->content_size;
-}
-
-static bool check_start(const source *source, failure *failure)
-{
-    u8 bytes[FRAME_HEADER_BYTES];
-    const size_t size = min_u64(sizeof bytes, source->size);
-    frame_header header;
-    return read_bytes_at(source, 0, bytes, size, failure) &&
-           parse_frame_start(bytes, size, &header, failure);
-}
-
-bool check_ends(const source *source, bool *is_one_frame, failure *failure)
-{
-    u64 end = source->size;
-    end_marker marker;
-    if (!check_start(source, failure))
-        return false;
-    if (find_marker(source, 0, &end, &marker, failure))
-        *is_one_frame = marker.frame_size == end;
-    /* Callers can still read a cut file's start as a stream, so tell that from a false index. */
-    else if (is_damage(failure))
-        failure->status = ST5_ERROR_TRUNCATED;
-    return !has_failed(failure);
-}
-
 bool open_index(archive_index *index, const source *source, u64 offset, failure *failure)
 {
-    if (!check_start(source, failure) || !list_frames(index, source, failure))
-        return false;
-    while (index->next_frame < index->frames.count &&
-           content_end(index, index->next_frame) <= offset)
-        if (!confirm_length(index, source, index->next_frame++, failure))
-            return false;
-    return true;
+    bool ok = check_start(source, failure) && list_frames(index, source, failure);
+    for (; ok && index->frames.count > 0 &&
+           index->frames_offset + next_frame(index)->marker.content_size <= offset;
+         (void)take_frame(index))
+        ok = confirm_length(index, source, failure);
+    return ok;
 }
 
 bool load_whole_index(archive_index *index, const source *source, failure *failure)
 {
-    if (!open_index(index, source, UINT64_MAX, failure))
-        return false;
-    for (index->next_frame = 0; index->next_frame < index->frames.count;)
-        if (!load_frame(index, source, failure))
-            return false;
-    return true;
+    bool ok = open_index(index, source, 0, failure);
+    while (ok && index->frames.count > 0)
+        ok = confirm_length(index, source, failure) && load_frame(index, source, failure);
+    return ok;
 }
 
 void free_index(archive_index *index)
@@ -220,27 +202,60 @@ size_t find_segment(const archive_index *index, u64 offset)
     return low;
 }
 
-u64 find_frame_start(const archive_index *index, const segment_place *place)
-{
-    size_t low = 0;
-    for (size_t high = index->frames.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (frame_at(index, middle)->end <= place->position)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return frame_at(index, low)->start;
-}
-
 bool read_listed_header(const source *source, const segment_place *place, segment_header *header,
                         failure *failure)
 {
-    u32 check;
-    return read_header_at(source, place->position, header, &check, failure) &&
-           ((check == place->entry.check && segment_span(header) == place->entry.span &&
-             header->length == place->entry.length && header->offset == place->frame_offset) ||
+    u8 bytes[SEGMENT_HEADER_BYTES];
+    return read_bytes_at(source, place->position, bytes, sizeof bytes, failure) &&
+           parse_segment_header(bytes, header, failure) &&
+           ((record_check(bytes, sizeof bytes) == place->entry.check &&
+             segment_span(header) == place->entry.span && header->length == place->entry.length &&
+             header->offset == place->frame_offset) ||
             FAIL(failure, ST5_ERROR_CORRUPT,
                  "the segment for offset %" PRIu64 " is not the one that the index lists",
                  place->content_offset));
+}
+
+static void compare_with_trailer(const source *source, u64 start, frame_state *frame, u32 *owned,
+                                 failure *failure)
+{
+    const u64 end =
+        start + frame->size + trailer_bytes(frame->header.version, frame->segment_count);
+    end_marker marker;
+    if (!read_marker_before(source, end, &marker, failure) ||
+        !have_same_trailer(marker.version, frame->header.version) ||
+        marker.segment_count != frame->segment_count)
+        return;
+    if (marker.version == 1 && marker.chain != frame->chain)
+        *owned = 0;
+    region room = {0};
+    const index_entry *listed =
+        has_checks_in_index(&marker) ? read_index(source, end, &marker, &room, failure) : NULL;
+    const index_entry *found = (const void *)(end_frame(frame) + TAG_BYTES);
+    for (u32 i = 0; listed && i < min_u32(marker.segment_count, *owned); i++)
+        if (listed[i].check != found[i].check)
+            *owned = i;
+    region_free(&room);
+}
+
+bool count_owned_segments(const source *source, u64 start, const frame_header *header, u32 *owned,
+                          failure *failure)
+{
+    struct failure met = {0};
+    frame_state frame = {0};
+    segment_header next;
+    *owned = MAX_FRAME_SEGMENTS;
+    begin_frame(&frame, header);
+    /* Follows headers whether or not they fit together, since a foreign one may have any size. */
+    while (frame.segment_count < MAX_FRAME_SEGMENTS &&
+           read_header_at(source, start + frame.size, &next, &met) &&
+           add_segment(&frame, &next, failure)) {
+    }
+    /* The frame reader will refuse a bad header in its turn, after the segments before it. */
+    if (is_damage(&met) || met.status == ST5_ERROR_UNSUPPORTED || met.status == ST5_ERROR_LIMIT)
+        clear_failure(&met);
+    if (!has_failed(&met) && !has_failed(failure))
+        compare_with_trailer(source, start, &frame, owned, &met);
+    free_frame(&frame);
+    return excuse_damage(&met, failure);
 }

@@ -5,23 +5,18 @@
 #include "archive/records.h"
 #include "base/list.h"
 
-typedef struct frame_place {
-    u64 start;
-    u64 end;
-    u64 content_offset;
-} frame_place;
-
 typedef struct segment_place {
-    u64 position;
+    u64 position; /* in the source, like the next */
+    u64 frame_start;
     u64 content_offset;
     u64 frame_offset; /* of its content, in its frame's */
     index_entry entry;
 } segment_place;
 
 typedef struct archive_index {
-    list frames;   /* of frame_place */
-    list segments; /* of segment_place: those of the frames that were loaded last */
-    size_t next_frame;
+    list frames;       /* those that are neither loaded nor passed over, last first */
+    u64 frames_offset; /* where their content starts */
+    list segments;     /* of segment_place: those of the frames that were loaded last */
     u64 content_size;
     u32 largest_segment;
 } archive_index;
@@ -43,10 +38,12 @@ INLINE const segment_place *place_of(const archive_index *index, size_t number)
 
 /* The first loaded segment that ends after `offset`, or their count. */
 size_t find_segment(const archive_index *index, u64 offset);
-/* Where the frame that holds this segment starts in the source. */
-u64 find_frame_start(const archive_index *index, const segment_place *place);
 /* Fails unless the header at this place is the one that the index lists. */
 bool read_listed_header(const source *source, const segment_place *place, segment_header *header,
                         failure *failure);
+/* How many segments of the frame at `start` come before the first that its trailer disowns. Format
+ * 1 cannot say which that is, so there it is 0. If damage hides the trailer, it disowns none. */
+bool count_owned_segments(const source *source, u64 start, const frame_header *header, u32 *owned,
+                          failure *failure);
 
 #endif

@@ -14,14 +14,11 @@ bool read_bytes_at(const source *source, u64 position, void *bytes, size_t size,
     return read_piece(source, (piece){.position = position, .size = size}, bytes, failure);
 }
 
-bool read_header_at(const source *source, u64 position, segment_header *header, u32 *check,
-                    failure *failure)
+bool read_header_at(const source *source, u64 position, segment_header *header, failure *failure)
 {
     u8 bytes[SEGMENT_HEADER_BYTES];
-    if (!read_bytes_at(source, position, bytes, sizeof bytes, failure))
-        return false;
-    *check = record_check(bytes, sizeof bytes);
-    return parse_segment_header(bytes, header, failure);
+    return read_bytes_at(source, position, bytes, sizeof bytes, failure) &&
+           parse_segment_header(bytes, header, failure);
 }
 
 bool read_marker_before(const source *source, u64 end, end_marker *marker, failure *failure)
@@ -34,15 +31,13 @@ bool read_marker_before(const source *source, u64 end, end_marker *marker, failu
     /* Where format 2 has its tag, format 1 has the top of a size, which is never that large. */
     const u32 version = get_u32(bytes + sizeof bytes - end_marker_bytes(2)) == END_TAG_2 ? 2 : 1;
     return parse_end_marker(bytes + sizeof bytes - end_marker_bytes(version), version, marker,
-                            failure) &&
-           (marker->frame_size <= end ||
-            FAIL(failure, ST5_ERROR_CORRUPT, "a frame is shorter than its end marker says"));
+                            failure);
 }
 
 const void *read_index(const source *source, u64 end, const end_marker *marker, region *room,
                        failure *failure)
 {
-    const u32 size = index_bytes(marker->version, marker->segment_count);
+    const u32 size = index_size_of(marker);
     u8 *index = region_reserve(room, size, failure);
     if (!index || !read_bytes_at(source, end - end_marker_bytes(marker->version) - size, index,
                                  size, failure))
@@ -67,44 +62,36 @@ bool pass_padding(const source *source, u64 *position, failure *failure)
     return true;
 }
 
-static bool pass_padding_backwards(const source *source, u64 floor, u64 *position, failure *failure)
-{
-    u8 window[16 * KIB];
-    for (size_t most = 64; *position > floor; most = sizeof window) {
-        size_t size = min_u64(most, *position - floor);
-        if (!read_bytes_at(source, *position - size, window, size, failure))
-            return false;
-        for (; size > 0; size--, --*position)
-            if (window[size - 1])
-                return true;
-    }
-    return true;
-}
-
 bool find_marker(const source *source, u64 floor, u64 *end, end_marker *marker, failure *failure)
 {
+    u8 window[16 * KIB];
     const u64 ceiling = *end;
-    struct failure met = {0};
-    if (read_marker_before(source, *end, marker, &met))
-        return true;
-    if (!excuse_damage(&met, failure) || !pass_padding_backwards(source, floor, end, failure))
-        return false;
-    /* The marker itself may end in zeros. */
-    for (const u64 last = min_u64(ceiling, *end + MAX_END_MARKER_BYTES);
-         *end <= last && is_damage(&met); ++*end) {
-        clear_failure(&met);
-        if (read_marker_before(source, *end, marker, &met))
-            return true;
+    for (size_t most = 64, left = 0; *end > floor && left == 0; most = sizeof window) {
+        left = min_u64(most, *end - floor);
+        if (!read_bytes_at(source, *end - left, window, left, failure))
+            return false;
+        for (; left > 0 && window[left - 1] == 0; left--)
+            --*end;
     }
-    *failure = met;
-    return false;
+    /* The marker itself may end in zeros. */
+    for (const u64 last = min_u64(ceiling, *end + MAX_END_MARKER_BYTES);; ++*end) {
+        struct failure met = {0};
+        if (read_marker_before(source, *end, marker, *end < last ? &met : failure))
+            return marker->frame_size <= *end ||
+                   FAIL(failure, ST5_ERROR_CORRUPT, "a frame is shorter than its end marker says");
+        if (!excuse_damage(&met, failure))
+            return false;
+    }
+}
+
+bool may_start_frame(const u8 *bytes, size_t size)
+{
+    return memcmp(bytes, &(u32){FRAME_TAG}, min_u64(size, TAG_BYTES)) == 0;
 }
 
 bool parse_frame_start(const u8 *bytes, size_t size, frame_header *header, failure *failure)
 {
-    u8 tag[TAG_BYTES];
-    put_u32(tag, FRAME_TAG);
-    if (memcmp(bytes, tag, min_u64(size, sizeof tag)) != 0) {
+    if (!may_start_frame(bytes, size)) {
         record_foreign_format(bytes, size, failure);
         return false;
     }

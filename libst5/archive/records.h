@@ -12,13 +12,28 @@ INLINE bool is_damage(const failure *failure)
            failure->status == ST5_ERROR_TRUNCATED;
 }
 
+/* Format 1 has its own index and end marker, and the later ones share theirs. */
+INLINE bool have_same_trailer(u32 version, u32 other)
+{
+    return (version == 1) == (other == 1);
+}
+
+INLINE u32 index_size_of(const end_marker *marker)
+{
+    return index_bytes(marker->version, marker->segment_count);
+}
+
+INLINE bool has_checks_in_index(const end_marker *marker)
+{
+    return marker->version != 1 && index_size_of(marker) > 0;
+}
+
 /* Passes `met` on to `failure` unless it is damage. Returns whether the caller may go on. */
 bool excuse_damage(const failure *met, failure *failure);
 
 bool read_bytes_at(const source *source, u64 position, void *bytes, size_t size, failure *failure);
-bool read_header_at(const source *source, u64 position, segment_header *header, u32 *check,
-                    failure *failure);
-/* The marker, of either format, that ends at `end`. Its frame starts inside the source. */
+bool read_header_at(const source *source, u64 position, segment_header *header, failure *failure);
+/* The marker, of any format, that ends at `end`. */
 bool read_marker_before(const source *source, u64 end, end_marker *marker, failure *failure);
 /* Reads and checks the stored index of the frame that ends at `end`. Returns its entries. */
 const void *read_index(const source *source, u64 end, const end_marker *marker, region *room,
@@ -26,10 +41,12 @@ const void *read_index(const source *source, u64 end, const end_marker *marker, 
 
 /* Where the zeros from `*position` on end. */
 bool pass_padding(const source *source, u64 *position, failure *failure);
-/* The marker that only padding parts from `*end`, which moves down to it, but not below `floor`. */
+/* The marker before `*end` and any padding above `floor`; `*end` moves to it. Its frame starts
+ * inside the source. */
 bool find_marker(const source *source, u64 floor, u64 *end, end_marker *marker, failure *failure);
 
-/* Given the first bytes of an input, at most a header's worth, says why they are not a frame. */
+/* Given the first bytes of an input, at most a header's worth. The second says why they fail. */
+bool may_start_frame(const u8 *bytes, size_t size);
 bool parse_frame_start(const u8 *bytes, size_t size, frame_header *header, failure *failure);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#define LOST_PIECE_BYTES (16 * MIB)
+#define MAX_LOST_ENTRY_BYTES (16 * MIB)
 
 bool count_zeros(recovery *recovery, u64 length, failure *failure)
 {
@@ -14,12 +14,6 @@ bool count_zeros(recovery *recovery, u64 length, failure *failure)
                 total, recovery->max_zeros);
 }
 
-static bool start_scanner(recovery *recovery, failure *failure)
-{
-    recovery->scanner = (scanner){.source = recovery->source};
-    return scan_record(&recovery->scanner, failure);
-}
-
 /* Bytes that belong to no frame may hide lost content. `end` is where the last frame ended. */
 static bool has_stray_bytes(const recovery *recovery, u64 end)
 {
@@ -28,54 +22,43 @@ static bool has_stray_bytes(const recovery *recovery, u64 end)
 }
 
 /* A first pass over the records, so that a refusal comes before any output. */
-static bool survey(recovery *recovery, failure *failure)
+static bool count_losses(recovery *recovery, failure *failure)
 {
-    if (!start_scanner(recovery, failure))
+    scanner *scanner = &recovery->scanner;
+    *scanner = (struct scanner){.source = recovery->source};
+    if (!scan_record(scanner, failure))
         return false;
-    if (recovery->scanner.last.kind == NO_RECORD) {
+    if (scanner->last.kind == NO_RECORD) {
         u8 start[TAG_BYTES];
         const size_t size = min_u64(sizeof start, recovery->source->size);
         if (read_bytes_at(recovery->source, 0, start, size, failure))
             record_foreign_format(start, size, failure);
         return false;
     }
-    remains frame = {0};
-    while (recovery->scanner.last.kind && gather_remains(&frame, &recovery->scanner, failure) &&
-           count_zeros(recovery, frame.lost_size, failure)) {
+    recovery->has_doubt = has_stray_bytes(recovery, 0);
+    salvaged_frame frame = {0};
+    for (struct scanner ahead = *scanner; ahead.last.kind &&
+                                          salvage_frame(&frame, &ahead, failure) &&
+                                          count_zeros(recovery, frame.lost_size, failure);) {
     }
     free_list(&frame.segments);
-    recovery->is_surveyed = true;
-    if (has_failed(failure) || !start_scanner(recovery, failure))
-        return false;
-    recovery->has_doubt = has_stray_bytes(recovery, 0);
-    return true;
-}
-
-/* Returns false when there is nothing more, or on failure. */
-static bool advance(recovery *recovery, failure *failure)
-{
-    remains *frame = &recovery->frame;
-    recovery->next_segment = 0;
-    recovery->frame_offset = 0;
-    if (frame->first.kind == NO_RECORD) {
-        recovery->source->position = recovery->source->size;
-        return recovery->scanner.last.kind && gather_remains(frame, &recovery->scanner, failure);
-    }
-    recovery->has_doubt = frame->is_in_doubt || has_stray_bytes(recovery, frame->end);
-    *frame = (remains){.segments.room = frame->segments.room};
-    return true;
+    return !has_failed(failure);
 }
 
 bool recover_segment(recovery *recovery, segment_entry *entry, failure *failure)
 {
-    const remains *frame = &recovery->frame;
-    if (!recovery->is_surveyed && !survey(recovery, failure))
+    salvaged_frame *frame = &recovery->frame;
+    if (!recovery->scanner.source && !count_losses(recovery, failure))
         return false;
-    while (!recovery->has_doubt && recovery->frame_offset == frame->content_size)
-        if (!advance(recovery, failure))
+    while (recovery->frame_offset == frame->content_size && !recovery->has_doubt) {
+        recovery->source->position = recovery->source->size;
+        if (!recovery->scanner.last.kind || !salvage_frame(frame, &recovery->scanner, failure))
             return false;
+        recovery->next_segment = recovery->frame_offset = 0;
+        recovery->has_doubt = frame->is_in_doubt || has_stray_bytes(recovery, frame->end);
+    }
     *entry = (segment_entry){.content_offset = recovery->content_size, .is_lost = true};
-    if (recovery->has_doubt) {
+    if (recovery->frame_offset == frame->content_size) {
         recovery->has_doubt = false;
         return true;
     }
@@ -89,7 +72,7 @@ bool recover_segment(recovery *recovery, segment_entry *entry, failure *failure)
         recovery->next_segment++;
     } else {
         const u64 end = next ? next->header.offset : frame->content_size;
-        entry->header.length = (u32)min_u64(end - recovery->frame_offset, LOST_PIECE_BYTES);
+        entry->header.length = (u32)min_u64(end - recovery->frame_offset, MAX_LOST_ENTRY_BYTES);
     }
     recovery->frame_offset += entry->header.length;
     recovery->content_size += entry->header.length;
@@ -103,7 +86,7 @@ void free_recovery(recovery *recovery)
 
 bool has_sound_structure(source *source, failure *failure)
 {
-    frame_reader strict = {.source = source, .skips_look_ahead = true};
+    frame_reader strict = {.source = source, .skips_precheck = true};
     struct failure met = {0};
     segment_entry entry;
     while (read_segment(&strict, &entry, &met))

@@ -4,7 +4,7 @@
 #define ST5_ARCHIVE_RECOVERY_H
 
 #include "archive/frame_reader.h"
-#include "archive/remains.h"
+#include "archive/salvage.h"
 
 #include <stdatomic.h>
 
@@ -12,11 +12,10 @@ typedef struct recovery {
     source *source;
     u64 max_zeros; /* that may stand in for lost content, in all */
     _Atomic u64 zeros;
-    bool is_surveyed;
-    bool has_doubt;   /* to report before going on */
+    bool has_doubt;   /* to report after the frame's content */
     u64 content_size; /* of all frames so far */
     scanner scanner;
-    remains frame;
+    salvaged_frame frame;
     size_t next_segment;
     u64 frame_offset; /* the frame's content so far */
 } recovery;

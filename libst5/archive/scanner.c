@@ -4,6 +4,7 @@
 
 #define MAX_FRAME_BYTES ((u64)1 << 46)
 #define EFFORT_PER_BYTE 16U
+#define WINDOW_BYTES (8 * KIB)
 #define HORIZON (2 * (u64)MAX_SEGMENT_BYTES)
 
 bool can_afford(scanner *scanner, u64 bytes)
@@ -22,66 +23,54 @@ u64 position_in_frame(const record *record)
     return record->kind == SEGMENT_RECORD ? record->segment.position : 0;
 }
 
-bool are_alike(const record *a, const record *b)
+static u32 index_before(const record *record)
 {
-    return a->version == b->version &&
-           (!a->block_size || !b->block_size || a->block_size == b->block_size);
+    return record->kind == END_RECORD ? index_size_of(&record->marker) : 0;
 }
 
-/* The bytes from `position`, which is inside the source: a record's worth, or all that are left. */
-static const u8 *view(scanner *scanner, u64 position, size_t *size, failure *failure)
+bool are_alike(const record *a, const record *b)
 {
-    const u64 left = scanner->source->size - position;
-    if (position < scanner->window_start || position + min_u64(left, SEGMENT_HEADER_BYTES) >
-                                                scanner->window_start + scanner->window_size) {
-        scanner->window_start = position;
-        scanner->window_size = min_u64(left, sizeof scanner->window);
-        if (!read_bytes_at(scanner->source, position, scanner->window, scanner->window_size,
-                           failure))
-            return NULL;
-    }
-    *size = scanner->window_start + scanner->window_size - position;
-    return scanner->window + (position - scanner->window_start);
+    return have_same_trailer(a->version, b->version) &&
+           (!a->block_size || !b->block_size || a->block_size == b->block_size);
 }
 
 static bool parse_record(const u8 *bytes, size_t size, u64 start, record *found, failure *failure)
 {
     const u32 tag = size >= FRAME_HEADER_BYTES ? get_u32(bytes) : 0;
     const u32 version = tag == END_TAG_1 ? 1 : 2;
-    u64 size_before = 0;
-    u64 span = FRAME_HEADER_BYTES;
-    if (tag == FRAME_TAG && parse_frame_header(bytes, &found->frame, failure)) {
-        found->kind = FRAME_RECORD;
-        found->version = found->frame.version;
-        found->block_size = found->frame.block_size;
-        found->check = record_check(bytes, FRAME_HEADER_BYTES);
-    } else if (is_segment_tag(tag) && size >= SEGMENT_HEADER_BYTES &&
-               parse_segment_header(bytes, &found->segment, failure) &&
-               (found->segment.offset | found->segment.position) < MAX_FRAME_BYTES) {
-        found->kind = SEGMENT_RECORD;
-        found->version = found->segment.version;
-        found->block_size = found->segment.block_size;
-        found->check = record_check(bytes, SEGMENT_HEADER_BYTES);
-        size_before = found->segment.position;
-        span = segment_span(&found->segment);
-    } else if ((tag == END_TAG_1 || tag == END_TAG_2) && size >= end_marker_bytes(version) &&
-               parse_end_marker(bytes, version, &found->marker, failure) &&
-               found->marker.frame_size < MAX_FRAME_BYTES) {
-        found->kind = END_RECORD;
-        found->version = version;
-        found->block_size = found->check = 0;
-        span = end_marker_bytes(version);
-        size_before = found->marker.frame_size - span;
-    } else {
+    frame_header frame;
+    segment_header segment;
+    end_marker marker;
+    if (tag == FRAME_TAG && parse_frame_header(bytes, &frame, failure))
+        *found = (record){FRAME_RECORD,
+                          frame.version,
+                          frame.block_size,
+                          record_check(bytes, FRAME_HEADER_BYTES),
+                          .end = start + FRAME_HEADER_BYTES,
+                          .frame = frame};
+    else if (is_segment_tag(tag) && size >= SEGMENT_HEADER_BYTES &&
+             parse_segment_header(bytes, &segment, failure) &&
+             (segment.offset | segment.position) < MAX_FRAME_BYTES)
+        *found = (record){SEGMENT_RECORD,
+                          segment.version,
+                          segment.block_size,
+                          record_check(bytes, SEGMENT_HEADER_BYTES),
+                          .end = start + segment_span(&segment),
+                          .segment = segment};
+    else if ((tag == END_TAG_1 || tag == END_TAG_2) && size >= end_marker_bytes(version) &&
+             parse_end_marker(bytes, version, &marker, failure) &&
+             marker.frame_size < MAX_FRAME_BYTES)
+        *found = (record){END_RECORD, version, .end = start + end_marker_bytes(version),
+                          .marker = marker};
+    else
         return false;
-    }
     found->start = start;
-    found->end = start + span;
-    found->frame_start = (int64_t)start - (int64_t)size_before;
+    found->frame_start = (int64_t)(start - index_before(found) - position_in_frame(found));
     return true;
 }
 
-typedef enum kinship { STRANGER, SHIFTED_KIN, KIN } kinship;
+/* How well a record's own account of its place fits the records before it. */
+typedef enum fit { FOREIGN, SHIFTED, IN_PLACE } fit;
 
 static bool is_in_frame(const scanner *scanner)
 {
@@ -96,40 +85,44 @@ static bool may_come_later(const scanner *scanner, const record *found)
 }
 
 /* Lost bytes move a frame's later records down. An archive in its content starts further up. */
-static kinship kinship_of(const scanner *scanner, const record *found)
+static fit fit_of(const scanner *scanner, const record *found)
 {
     const record *last = &scanner->last;
     if (is_in_frame(scanner) && !may_come_later(scanner, found))
-        return STRANGER;
+        return FOREIGN;
     const int64_t frame_start = is_in_frame(scanner) ? last->frame_start : (int64_t)last->end;
     if (found->frame_start == frame_start ||
-        (is_in_frame(scanner) && found->kind == SEGMENT_RECORD && found->version == 2 &&
+        (is_in_frame(scanner) && found->kind == SEGMENT_RECORD && found->version != 1 &&
          found->segment.link == last->check))
-        return KIN;
-    return found->frame_start < frame_start ? SHIFTED_KIN : STRANGER;
+        return IN_PLACE;
+    return found->frame_start < frame_start ? SHIFTED : FOREIGN;
 }
 
-/* Finds the first record that starts in [start, end) and is at least that close. */
-static bool search(scanner *scanner, u64 start, u64 end, kinship least, record *found,
-                   failure *failure)
+/* Finds the first record that starts in [start, end) and fits at least that well. */
+static bool search(scanner *scanner, u64 start, u64 end, fit least, record *found, failure *failure)
 {
+    u8 bytes[WINDOW_BYTES + SEGMENT_HEADER_BYTES];
     struct failure ignored = {0};
     end = min_u64(end, scanner->source->size);
-    while (start < end) {
-        size_t size;
-        const u8 *bytes = view(scanner, start, &size, failure);
-        if (!bytes)
+    /* The steps grow, so that a record nearby costs a short read. */
+    for (size_t step = 64; start < end; start += step) {
+        step = min_u64(min_u64(2 * step, WINDOW_BYTES), end - start);
+        const size_t size = min_u64(step + SEGMENT_HEADER_BYTES, scanner->source->size - start);
+        if (!read_bytes_at(scanner->source, start, bytes, size, failure))
             return false;
-        const size_t starts = min_u64(
-            end - start, size < SEGMENT_HEADER_BYTES ? size : size - SEGMENT_HEADER_BYTES + 1);
-        for (size_t i = 0; i < starts; i++)
-            if (bytes[i] >= (u8)FRAME_TAG && bytes[i] <= (u8)END_TAG_2 &&
+        for (size_t i = 0; i < step; i++)
+            if (bytes[i] >> 3 == (u8)FRAME_TAG >> 3 && /* as in every tag */
                 parse_record(bytes + i, size - i, start + i, found, &ignored) &&
-                kinship_of(scanner, found) >= least)
+                fit_of(scanner, found) >= least)
                 return true;
-        start += starts;
     }
     return false;
+}
+
+static bool find_frame_at(scanner *scanner, u64 start, record *found, failure *failure)
+{
+    return search(scanner, start, start + 1, FOREIGN, found, failure) &&
+           found->kind == FRAME_RECORD;
 }
 
 /* Only such a payload can show the records of an archive in the content. */
@@ -148,12 +141,12 @@ static bool is_intact(scanner *scanner, const record *verbatim, failure *failure
     if (!state)
         return FAIL(failure, ST5_ERROR_MEMORY, "out of memory");
     XXH3_64bits_reset(state);
-    size_t size = 0;
-    for (u64 at = verbatim->end - length; at < verbatim->end && !has_failed(failure); at += size) {
-        const u8 *bytes = view(scanner, at, &size, failure);
-        if (bytes)
-            XXH3_64bits_update(state, bytes, min_u64(size, verbatim->end - at));
-    }
+    u8 bytes[WINDOW_BYTES];
+    for (u64 left = length, size;
+         (size = min_u64(left, sizeof bytes)) > 0 &&
+         read_bytes_at(scanner->source, verbatim->end - left, bytes, size, failure);
+         left -= size)
+        XXH3_64bits_update(state, bytes, size);
     const bool is_same = XXH3_64bits_digest(state) == verbatim->segment.content_hash;
     XXH3_freeState(state);
     return is_same;
@@ -169,8 +162,7 @@ static void rewind_to_frame(scanner *scanner, record *found, failure *failure)
     record first;
     scanner->rewind_floor = found->start;
     for (int64_t start = found->frame_start;
-         start >= (int64_t)floor && search(scanner, start, start + 1, STRANGER, &first, failure) &&
-         first.kind == FRAME_RECORD;
+         start >= (int64_t)floor && find_frame_at(scanner, start, &first, failure);
          start -= (int64_t)marker.frame_size) {
         *found = first;
         if (!read_marker_before(scanner->source, start, &marker, &met))
@@ -179,23 +171,22 @@ static void rewind_to_frame(scanner *scanner, record *found, failure *failure)
     (void)excuse_damage(&met, failure);
 }
 
-/* A stranger that lies before more of this frame is content whose header was lost. */
-static bool prefer_kin(scanner *scanner, record *found, failure *failure)
+/* A foreign record that lies before more of this frame is content whose header was lost. */
+static bool prefer_own(scanner *scanner, record *found, failure *failure)
 {
-    if (kinship_of(scanner, found) != STRANGER)
+    if (fit_of(scanner, found) != FOREIGN)
         return true;
     if (!can_afford(scanner, 0))
         return false;
-    /* Inserted bytes make strangers of this frame's own records. */
-    const kinship least =
-        is_in_frame(scanner) && may_come_later(scanner, found) ? KIN : SHIFTED_KIN;
+    /* Inserted bytes make this frame's own records look foreign. */
+    const fit least = is_in_frame(scanner) && may_come_later(scanner, found) ? IN_PLACE : SHIFTED;
     const u64 end = min_u64(scanner->source->size, found->start + HORIZON);
-    record kin;
-    const bool has_kin = search(scanner, found->start, end, least, &kin, failure);
-    scanner->effort += (has_kin ? kin.start : end) - found->start;
-    if (has_kin)
-        *found = kin;
-    return has_kin;
+    record own;
+    const bool has_own = search(scanner, found->start, end, least, &own, failure);
+    scanner->effort += (has_own ? own.start : end) - found->start;
+    if (has_own)
+        *found = own;
+    return has_own;
 }
 
 static bool search_past_damage(scanner *scanner, record *found, failure *failure)
@@ -204,14 +195,14 @@ static bool search_past_damage(scanner *scanner, record *found, failure *failure
     /* Lost bytes can pull the next record into what the last header claims. */
     u64 start = last->kind == SEGMENT_RECORD ? last->start + SEGMENT_HEADER_BYTES : last->end;
     if (is_verbatim(last)) {
-        if (search(scanner, start, last->end, SHIFTED_KIN, found, failure) &&
+        if (search(scanner, start, last->end, SHIFTED, found, failure) &&
             !is_intact(scanner, last, failure))
             return true;
         start = last->end;
     }
-    if (has_failed(failure) || !search(scanner, start, UINT64_MAX, STRANGER, found, failure))
+    if (has_failed(failure) || !search(scanner, start, UINT64_MAX, FOREIGN, found, failure))
         return false;
-    if (!prefer_kin(scanner, found, failure) && is_verbatim(last) && !has_failed(failure))
+    if (!prefer_own(scanner, found, failure) && is_verbatim(last) && !has_failed(failure))
         rewind_to_frame(scanner, found, failure);
     return true;
 }
@@ -221,10 +212,10 @@ static bool find_next(scanner *scanner, record *found, failure *failure)
     const u64 expected = scanner->last.end;
     if (expected >= scanner->source->size)
         return expected > scanner->source->size && search_past_damage(scanner, found, failure);
-    size_t size;
-    const u8 *bytes = view(scanner, expected, &size, failure);
+    u8 bytes[SEGMENT_HEADER_BYTES];
+    const size_t size = min_u64(sizeof bytes, scanner->source->size - expected);
     struct failure met = {0};
-    if (!bytes)
+    if (!read_bytes_at(scanner->source, expected, bytes, size, failure))
         return false;
     if (parse_record(bytes, size, expected, found, &met))
         return true;
@@ -234,19 +225,8 @@ static bool find_next(scanner *scanner, record *found, failure *failure)
         return false;
     }
     if (size >= TAG_BYTES && get_u32(bytes) == INDEX_TAG)
-        return search(scanner, expected, UINT64_MAX, STRANGER, found, failure);
+        return search(scanner, expected, UINT64_MAX, FOREIGN, found, failure);
     return search_past_damage(scanner, found, failure);
-}
-
-/* Zeros after an end marker count as part of it, if a frame or the source's end comes next. */
-static void take_padding(scanner *scanner, record *marker, failure *failure)
-{
-    u64 end = marker->end;
-    record next;
-    if (pass_padding(scanner->source, &end, failure) &&
-        (end == scanner->source->size ||
-         (search(scanner, end, end + 1, STRANGER, &next, failure) && next.kind == FRAME_RECORD)))
-        marker->end = end;
 }
 
 bool scan_record(scanner *scanner, failure *failure)
@@ -254,11 +234,12 @@ bool scan_record(scanner *scanner, failure *failure)
     record found = {0};
     if (!find_next(scanner, &found, failure))
         found = (record){.start = scanner->source->size, .end = scanner->source->size};
-    const u32 index =
-        found.kind == END_RECORD ? index_bytes(found.version, found.marker.segment_count) : 0;
-    found.follows_gap = found.start != scanner->last.end + index;
-    if (found.kind == END_RECORD)
-        take_padding(scanner, &found, failure);
+    found.follows_gap = found.start != scanner->last.end + index_before(&found);
+    /* Zeros after an end marker count as part of it, if a frame or the source's end comes next. */
+    u64 end = found.end;
+    if (found.kind == END_RECORD && pass_padding(scanner->source, &end, failure) &&
+        (end == scanner->source->size || find_frame_at(scanner, end, &(record){0}, failure)))
+        found.end = end;
     scanner->last = found;
     return !has_failed(failure);
 }

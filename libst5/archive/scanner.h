@@ -7,10 +7,10 @@
 
 typedef struct record {
     enum { NO_RECORD, FRAME_RECORD, SEGMENT_RECORD, END_RECORD } kind;
-    bool follows_gap; /* it is not where the record before it leads */
     u32 version;
     u32 block_size; /* 0 in an end marker */
     u32 check;
+    bool follows_gap;    /* it is not where the record before it leads */
     u64 start;           /* in the source, like the next two */
     u64 end;             /* with the payload that it claims, or a marker's padding */
     int64_t frame_start; /* that it implies: below 0 if the source's start is cut off */
@@ -26,9 +26,6 @@ typedef struct scanner {
     record last;
     u64 effort;       /* bytes spent on second looks */
     u64 rewind_floor; /* it goes back over no byte twice */
-    u64 window_start;
-    size_t window_size;
-    u8 window[8 * KIB];
 } scanner;
 
 /* Moves `last` on to the next record, or to NO_RECORD. */

@@ -37,8 +37,8 @@ bool begin_job(pipeline *pipeline, job *job, failure *failure)
     pipeline->reader = (frame_reader){
         .source = &job->source,
         .index = job->index,
-        .skips_look_ahead = job->scope == WHOLE_FRAMES && job->sink.kind < TO_OWN_FILE &&
-                            job->sink.kind != TO_LENDER && !job->reports_frames};
+        .skips_precheck = job->scope == WHOLE_FRAMES && job->sink.kind < TO_OWN_FILE &&
+                          job->sink.kind != TO_LENDER && !job->reports_frames};
     if (job->scope != ONE_RANGE)
         job->range_length = UINT64_MAX;
     if (has_failed(&job->failure)) {
