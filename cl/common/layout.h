@@ -26,6 +26,7 @@ typedef int32_t i32;
 /* These shape the output, so they are part of the format and not tuning. */
 #define SLICE_BYTES 65536U
 #define MIN_MATCH 128U
+#define MAX_ORDER 8U /* of Schindler's transform */
 #define CHUNK_LOG 12U
 #define CHUNK_RUNS (1U << CHUNK_LOG)
 #define CHUNK_WORDS (2U * CHUNK_RUNS) /* a segment with a longer chunk is stored */

@@ -1,0 +1,172 @@
+/* A column is priced by its gaps: how far each byte is from its last occurrence. Where a byte has
+ * the probability p, the harmonic number below its gap averages -ln p (Coron's form of Maurer's
+ * test), so the gaps follow a changing source as an adaptive coder does, with nothing to learn.
+ *
+ * The digits that pass k + 1 of a radix sort scatters are the column of order k. So one sort prices
+ * every order. Three more passes, whose digits are the ranks of 8 bytes, reach order 32, which
+ * stands for the full transform. */
+#include "chooser/estimate.h"
+
+#include <string.h>
+
+#define DEEPEST_ORDER 32U
+#define MARGIN (DEEPEST_ORDER + 1) /* of the sample's end, copied in front of it */
+#define PRICE_ONE 256U
+
+/* By the bit length of the gap less one. */
+static const u16 gap_prices[] = {6,    400,  640,  900,  1180, 1460, 1740, 2010, 2280, 2540,
+                                 2700, 2800, 2850, 2900, 2900, 2900, 2900, 2900, 2900, 2900};
+
+typedef struct sample_sort {
+    const u8 *text; /* cyclic, as far back as MARGIN */
+    u32 size;
+    u32 *rows; /* positions, sorted by the bytes before them, the earliest of those first */
+    u32 *next_rows;
+    u32 starts[256];
+} sample_sort;
+
+u32 fixed_log2(u32 value)
+{
+    const u32 whole = 31 - (u32)__builtin_clz(value | 1);
+    const u32 part = value << (31 - whole) >> 15 & 0xFFFF;
+    /* A parabola corrects the straight line between two powers to within 0.008. */
+    return whole * 256 + ((part + (part * (65536 - part) >> 16) * 89 / 256 + 128) >> 8);
+}
+
+u64 entropy_bits(const u32 *counts, u32 symbols)
+{
+    u32 total = 0;
+    u64 known = 0;
+    for (u32 symbol = 0; symbol < symbols; symbol++) {
+        total += counts[symbol];
+        known += (u64)counts[symbol] * fixed_log2(counts[symbol]);
+    }
+    return ((u64)total * fixed_log2(total) - known) / 256;
+}
+
+static void count_bytes(const u8 *bytes, u32 size, u32 counts[256])
+{
+    /* Alternate counters, so that a run does not wait on its own increments. */
+    u32 odd[256] = {0};
+    memset(counts, 0, sizeof odd);
+    for (u32 i = 1; i < size; i += 2) {
+        counts[bytes[i - 1]]++;
+        odd[bytes[i]]++;
+    }
+    if (size % 2)
+        counts[bytes[size - 1]]++;
+    for (u32 byte = 0; byte < 256; byte++)
+        counts[byte] += odd[byte];
+}
+
+u64 unsorted_bits(const u8 *bytes, u32 size)
+{
+    u32 counts[256];
+    count_bytes(bytes, size, counts);
+    return entropy_bits(counts, 256);
+}
+
+static void begin_sort(sample_sort *sort, stream_sample sample, bool is_reversed, u32 *scratch)
+{
+    const u32 size = sample.size;
+    u8 *text = (u8 *)(scratch + 4 * (size_t)size) + MARGIN;
+    *sort = (sample_sort){text, size, scratch, scratch + size, {0}};
+    for (u32 i = 0; i < size; i++) {
+        text[i] = sample.bytes[is_reversed ? size - 1 - i : i];
+        scratch[i] = i;
+    }
+    for (u8 *at = text - 1; at >= text - MARGIN; at--)
+        *at = at[size];
+    u32 counts[256];
+    count_bytes(text, size, counts);
+    for (u32 byte = 1; byte < 256; byte++)
+        sort->starts[byte] = sort->starts[byte - 1] + counts[byte - 1];
+}
+
+static void swap_rows(sample_sort *sort)
+{
+    u32 *const rows = sort->rows;
+    sort->rows = sort->next_rows;
+    sort->next_rows = rows;
+}
+
+/* Prices the column of rows that are sorted to `order`, and sorts them by it. */
+static u32 price_and_scatter(sample_sort *sort, u32 order)
+{
+    const u8 *column = sort->text - order - 1;
+    const u32 *restrict rows = sort->rows;
+    u32 *restrict next_rows = sort->next_rows;
+    const u32 size = sort->size;
+    u64 buckets[256]; /* the row after the byte's last << 32 | the bucket's next row */
+    for (u32 byte = 0; byte < 256; byte++)
+        buckets[byte] = (u64)(0 - MAX_SAMPLE_BYTES) << 32 | sort->starts[byte];
+    u32 price = 0;
+    for (u32 row = 0; row < size; row++) {
+        const u32 position = rows[row];
+        u64 *bucket = &buckets[column[position]];
+        const u64 seen = *bucket;
+        *bucket = (u64)(row + 1) << 32 | ((u32)seen + 1);
+        next_rows[(u32)seen] = position;
+        price += gap_prices[31 - __builtin_clz(2 * (row - (u32)(seen >> 32)) + 1)];
+    }
+    swap_rows(sort);
+    return price / PRICE_ONE;
+}
+
+/* From rows of order 8 to rows of DEEPEST_ORDER. A rank is the first row with those 8 bytes. */
+static void deepen(sample_sort *sort, u32 *ranks, u32 *cursors)
+{
+    const u32 size = sort->size;
+    u64 before = 0;
+    for (u32 row = 0, rank = 0; row < size; row++) {
+        u64 context = 0;
+        memcpy(&context, sort->text + sort->rows[row] - sizeof context, sizeof context);
+        rank = context == before ? rank : row;
+        before = context;
+        ranks[sort->rows[row]] = rank;
+    }
+    for (u32 order = 8; order < DEEPEST_ORDER; order += 8) {
+        const u32 back = order % size;
+        for (u32 row = 0; row < size; row++)
+            cursors[row] = row;
+        for (u32 row = 0; row < size; row++) {
+            const u32 position = sort->rows[row];
+            sort->next_rows[cursors[ranks[position - back + (position < back ? size : 0)]]++] =
+                position;
+        }
+        swap_rows(sort);
+    }
+}
+
+void estimate_orders(stream_sample sample, bool is_reversed, u32 last, u32 *scratch,
+                     u32 bits[FULL_ORDER + 1])
+{
+    memset(bits, sample.size ? 0xFF : 0, (FULL_ORDER + 1) * sizeof *bits);
+    if (sample.size == 0)
+        return;
+    sample_sort sort;
+    begin_sort(&sort, sample, is_reversed, scratch);
+    for (u32 order = 0; order <= min_u32(last, MAX_ORDER); order++) {
+        if (order == MAX_ORDER && last == FULL_ORDER) {
+            /* The scatter leaves the rows of order 8 where it found them. */
+            bits[order] = price_and_scatter(&sort, order);
+            swap_rows(&sort);
+            deepen(&sort, scratch + 2 * (size_t)sample.size, scratch + 3 * (size_t)sample.size);
+            bits[FULL_ORDER] = price_and_scatter(&sort, DEEPEST_ORDER);
+            return;
+        }
+        bits[order] = price_and_scatter(&sort, order);
+        if (order >= 3 && bits[order] > bits[order - 1] && bits[order - 1] > bits[order - 2])
+            return;
+    }
+}
+
+u32 least_bits(stream_sample sample, u32 last, u32 *scratch)
+{
+    u32 bits[FULL_ORDER + 1];
+    estimate_orders(sample, true, last, scratch, bits);
+    u32 least = bits[0];
+    for (u32 order = 1; order <= last; order++)
+        least = min_u32(least, bits[order]);
+    return least;
+}
