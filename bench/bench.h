@@ -1,142 +1,168 @@
-/* The benchmark. Every case checks its result before it prints a row. docs/performance.md
- * explains the groups and the columns. */
+/* The benchmark. A group sets up races; in a race, contenders take turns at a round trip of the
+ * same input, each in a process of its own. docs/performance.md explains the groups. */
 #ifndef ST5_BENCH_H
 #define ST5_BENCH_H
 
-#include "backend/opencl/discovery.h"
-#include "os/thread.h"
-#include "schedule/pipeline.h"
+#include "base/numbers.h"
+#include "peers/peer.h"
+#include "st5.h"
 
-#define DEFAULT_BLOCK (4 * MIB)
+#include <stdio.h>
 
-/* Bytes in memory that a child process can also open, as /dev/fd/N. */
-typedef struct blob {
-    u8 *bytes;
-    size_t size;
-    int descriptor;
-} blob;
+#define MAX_WORDS 40U
+#define MAX_CONTENDERS 32U
+#define LONGEST_SEGMENT (64 * MIB) /* of any level */
+#define INPUT_FILE "../input"      /* from a contender's own folder */
 
-typedef struct row {
+/* A file, as the contenders find it in INPUT_FILE. */
+typedef struct input {
     char name[64];
-    u64 bytes;
-    double seconds;
-    char device[128];
-    u64 archive_bytes; /* these two are 0 where they do not apply */
-    u64 memory_bytes;
-} row;
+    size_t size;
+    size_t period;    /* below the size if the file is repeated */
+    size_t item_size; /* 0 unless the name says that it is an array */
+    bool is_float;
+} input;
+
+typedef struct measurement {
+    double seconds; /* 0 where there is no such direction */
+    double cpu_seconds;
+    u64 peak_bytes;
+    u64 archive_bytes;
+} measurement;
+
+typedef struct contender contender;
+
+/* Each runs in the contender's process, and dies on failure. close() checks the result. */
+typedef struct method {
+    void (*open)(const contender *contender, const input *input);
+    measurement (*run)(direction direction);
+    void (*close)(void);
+} method;
+
+extern const method by_calls, by_commands, by_plugin;
+
+typedef struct setting {
+    st5_option option;
+    u64 value;
+} setting;
+
+/* Lines for bash, which find these in the environment: ST5, a build folder; FLAGS; and IN, ARCHIVE
+ * and OUT, three file names. Only `run` is timed. Any may be NULL. */
+typedef struct script {
+    const char *set_up;
+    const char *before[DIRECTIONS];
+    const char *run[DIRECTIONS];
+    const char *check;
+} script;
+
+extern const script st5_on_files, xz_on_files, zstd_on_files, bzip3_on_files, bsc_on_host,
+    bsc_on_gpu, cp_on_files, st5_on_pipes, cat_on_pipes, st5_on_tree, zstd_on_tree, st5_removing;
+
+struct contender {
+    char name[48];
+    const method *method;
+    bool is_peer;        /* the others are compared with it */
+    const char *release; /* the build folder of another st5, or NULL */
+    bool is_untested;    /* st5 treats the driver so */
+
+    enum { IN_MEMORY, IN_PINNED, IN_CL_MEM } place; /* this group is for calls */
+    enum { PLAIN, READER, CANCELLED, FIRST_CALL, KERNELS } manner;
+    const char *devices;
+    u32 level; /* 0 is the default */
+    setting settings[8];
+    bool only_transforms;
+    bool skips_restoring;    /* but for the check */
+    size_t batch_item_bytes; /* 0 for a single call */
+    const char *tuning;
+
+    const script *script; /* these two for commands */
+    char flags[DIRECTIONS][160];
+
+    const char *plugin; /* these three for a peer's library */
+    const char *variant;
+    st5_order order; /* of one that only transforms */
+};
+
+typedef struct race {
+    char title[64];
+    u32 turns;
+    size_t size;        /* to which files are cut or repeated; 0 takes them whole */
+    bool has_all_files; /* else the first */
+    bool has_holes;     /* the input is all hole, but for a few MiB of the file */
+    bool counts_cpu_time;
+    u32 count;
+    contender contenders[MAX_CONTENDERS];
+} race;
 
 /* support.c */
 
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void expect_ok(const st5_context *context, st5_status status);
-void expect_same(const char *what, const void *a, size_t a_size, const void *b, size_t b_size);
+/* Ends a contender's process, with a line that says what it lacks. */
+_Noreturn void skip(const contender *contender, const char *missing);
+#define SKIPPED 77 /* that process's status */
+#define PRINT_TO(array, ...) ((void)snprintf(array, sizeof(array), __VA_ARGS__))
 
-/* A variable's value, or NULL after a line that says what is skipped for lack of it. */
-const char *peer_path(const char *variable);
-void *peer_function(const char *variable, const char *name);
+typedef struct words {
+    u32 count;
+    char *at[MAX_WORDS];
+} words;
 
-bool has_gpu(void);
-/* Whether the group must be skipped, which it then says. */
-bool needs_gpu(const char *group);
-/* A GiB with a GPU and an eighth of one without, or SIZE MiB. */
-size_t base_size(void);
+words split_words(const char *text);
+/* An environment variable. An empty one counts as unset. */
+const char *text_in(const char *variable, const char *otherwise);
+words words_in(const char *variable, const char *otherwise);
+
+/* Where this program, its plugins and this release's commands are. */
+const char *build_folder(void);
+/* NULL if there is none. */
+const char *gpu_name(void);
+const char *cpu_name(void);
 u32 cpu_count(void);
-const char *device_name(const char *devices);
-const char *machine_name(void);
-st5_context *new_context(const char *devices);
 
-blob new_blob(void);
-/* Maps what has been written to the descriptor. */
-void map_blob(blob *blob);
-void free_blob(blob *blob);
-blob repeat_bytes(const u8 *bytes, size_t length, size_t size);
-/* FILE, cut or repeated to `size` bytes; the whole of it if that is 0. */
-blob load_input(size_t size);
 /* Ordinary memory whose pages are already present. */
 u8 *new_buffer(size_t size);
+/* INPUT_FILE, in such memory. */
+u8 *load_input(const input *input);
+void expect_same(const u8 *made, const u8 *expected, size_t size);
+/* The process's memory, now and at its most since start_measuring(). */
+u64 resident_bytes(void);
+measurement start_measuring(void);
+measurement stop_measuring(measurement start);
 
-row new_row(const char *devices, u64 bytes, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
-/* Takes the time since `start`, if the row has none or a longer one. */
-void keep_best(row *row, double start);
-/* A baseline that is NULL, or was skipped, leaves the ratio out. */
-void print_row(const row *row, const struct row *baseline);
+/* inputs.c */
 
-typedef st5_status frame_call(st5_context *context, const void *in, size_t size, void *out,
-                              size_t capacity, size_t *written);
-/* The best time of four, of which the first starts the device. */
-double time_call(st5_context *context, frame_call *call, const void *in, size_t size, void *out,
-                 size_t capacity, size_t *written);
-blob encode_blob(st5_context *context, st5_operation operation, const blob *input);
-/* What "host" makes of the input is what every other route must match. */
-blob make_archive(const char *devices, st5_operation operation, u32 level, const blob *input);
+/* Writes the race's input into the folder. */
+input make_input(const race *race, const char *path, const char *folder);
 
-/* process.c */
+/* race.c */
 
-/* Runs a command, in which IN and OUT stand for the blobs; without OUT, stdout is the output. One
- * that starts with "bash " is a pipeline on stdin. Returns false, and says so, if the program is
- * missing. */
-bool time_command(row *row, const blob *in, blob *out, const char *format, ...)
-    __attribute__((format(printf, 4, 5)));
-int measure_child(char **words);
+void run_race(const race *race);
+bool has_any_failed(void);
 
-/* libbsc.c. A row has no time if libbsc was skipped. */
+/* report.c */
 
-enum { BSC_FAST_MODE = 1, BSC_THREADS = 2, BSC_CUDA = 8, BSC_E0_CODER = 3 };
-row best_of_libbsc(const char *devices, const blob *input, const size_t block_sizes[3],
-                   int features, u32 threads);
-row time_libbsc_decoder(const blob *input);
+typedef struct result {
+    bool is_valid;
+    measurement best[DIRECTIONS];
+} result;
 
-/* device_calls.c */
+void print_heading(const race *race);
+void print_results(const race *race, const input *input, const result *results);
+/* Of the ratios that have been printed since the heading. */
+void print_means(const race *race);
 
-/* A context on a queue of the first GPU. */
-st5_context *attach_gpu(void);
-/* A new buffer, with `bytes` in it unless that is NULL. */
-st5_cl_span new_span(const st5_context *context, const void *bytes, size_t size);
-void expect_on_device(const st5_context *context, const char *what, st5_cl_span span,
-                      const blob *expected);
-/* The archives are the transform, the default level, and level 7. */
-void time_device_calls(const blob *input, const blob archives[3], const row *cub);
+/* tuning.c, which alone looks inside the library */
 
-/* library.c and resident.c */
+void apply_tuning(st5_context *context, const char *tuning);
+/* Makes one worker take `size` bytes at once, and await and time each launch. */
+void start_kernel_timer(st5_context *context, size_t size);
+/* Of the launches since the last call, without those that only copy or hash. */
+double take_kernel_seconds(direction direction);
+void print_kernel_times(const char *name);
 
-extern pipeline_tuning swept_tuning;
-row time_cub(const blob *input);
+/* groups.c */
 
-/* stages.c */
-
-/* What the match stage leaves of the input. */
-blob find_literals(const blob *input, u32 level);
-void time_entropy_decoding(void);
-
-/* The groups */
-
-void bench_kernels(void);
-void bench_tuning(void);
-void bench_stages(void);
-void bench_library(void);
-void bench_decoding(void);
-void bench_pocl(void);
-void bench_workers(void);
-void bench_bwt(void);
-void bench_hard(void);
-void bench_batches(void);
-void bench_earlier(void);
-void bench_full(void);
-void bench_full_host(void);
-void bench_pipes(void);
-void bench_reader(void);
-void bench_cancel(void);
-void bench_tree(void);
-void bench_sparse(void);
-void bench_cpu(void);
-void bench_host(void);
-void bench_process(void);
-void bench_routes(void);
-void bench_levels(void);
-void bench_peers(void);
-void bench_sizes(void);
-void bench_start(void);
-void bench_scale(void);
+/* Returns false if there is no such group. */
+bool run_group(const char *name);
 
 #endif

@@ -1,4 +1,4 @@
-# Draws size against speed, as SVG, from the rows of the benchmark's levels and peers groups.
+# Draws size against speed, as SVG, from the rows of the benchmark's commands group, on one file.
 # -v machine=... names it in the title.
 function x_of(panel, speed) {
     return 60 + 430 * panel + 370 * (log(speed) / log(10) - slowest) / (fastest - slowest)
@@ -31,24 +31,28 @@ function draw_axes(panel,    left, power, size) {
 
 BEGIN { FS = "\t"; slowest = smallest = 1000 }
 
-$1 ~ /^(un)?pack:/ {
+function add_point(panel, speed,    power) {
     count++
-    panels[count] = $1 ~ /^un/
-    names[count] = substr($1, index($1, ":") + 1)
-    speeds[count] = 1000 * $2
-    sizes[count] = $7
-    device = machine ? machine : $3
+    panels[count] = panel
+    names[count] = $2
+    speeds[count] = speed
+    sizes[count] = $3
     power = int(log(speeds[count]) / log(10) + 10) - 10
     if (power < slowest) slowest = power
     if (power >= fastest) fastest = power + 1
-    if ($7 < smallest) smallest = int($7)
-    if ($7 >= largest) largest = int($7) + 1
+    if ($3 < smallest) smallest = int($3)
+    if ($3 >= largest) largest = int($3) + 1
+}
+
+$3 ~ /^[0-9.]+$/ && $2 != "cp" {
+    add_point(0, $4)
+    add_point(1, $5)
 }
 
 END {
     print "<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 920 390' font-family='sans-serif'" \
         " font-size='12'><rect width='920' height='390' fill='white'/>"
-    text(460, 25, "middle", "Size against speed on " device ". Lower and further right is better.")
+    text(460, 25, "middle", "Size against speed on " machine ". Lower and further right is better.")
     draw_axes(0)
     draw_axes(1)
     for (i = 1; i <= count; i++) {

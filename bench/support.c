@@ -1,14 +1,19 @@
+/* Settings, the machine, memory and clocks. */
 #include "bench.h"
 
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <spawn.h>
+#include <libgen.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
+
+#define NAME_BYTES 256U
+#define HUGE_PAGE (2 * MIB)
 
 void die(const char *format, ...)
 {
@@ -21,221 +26,139 @@ void die(const char *format, ...)
     exit(EXIT_FAILURE);
 }
 
-void expect_ok(const st5_context *context, st5_status status)
+void skip(const contender *contender, const char *missing)
 {
-    if (status != ST5_OK)
-        die("%s", st5_error_detail(context));
+    (void)printf("# skipped: %s, for lack of %s\n", contender->name, missing);
+    exit(SKIPPED);
 }
 
-void expect_same(const char *what, const void *a, size_t a_size, const void *b, size_t b_size)
+const char *text_in(const char *variable, const char *otherwise)
 {
-    if (a_size != b_size || memcmp(a, b, a_size) != 0)
-        die("%s gave the wrong bytes", what);
+    const char *text = getenv(variable);
+    return text && *text ? text : otherwise;
 }
 
-const char *peer_path(const char *variable)
+words split_words(const char *text)
 {
-    const char *path = getenv(variable);
-    if (path && *path)
-        return path;
-    (void)printf("# skipped: a peer, because %s is not set\n", variable);
-    return NULL;
+    words found = {0};
+    char *rest = strdup(text);
+    for (char *word; (word = strsep(&rest, " \n"));) {
+        if (found.count == MAX_WORDS)
+            die("a list has too many words");
+        if (*word)
+            found.at[found.count++] = word;
+    }
+    return found;
 }
 
-void *peer_function(const char *variable, const char *name)
+words words_in(const char *variable, const char *otherwise)
 {
-    const char *path = peer_path(variable);
-    void *library = path ? dlopen(path, RTLD_NOW) : NULL;
-    void *function = library ? dlsym(library, name) : NULL;
-    if (path && !function)
-        die("%s", dlerror());
-    return function;
+    return split_words(text_in(variable, otherwise));
 }
 
-/* Asks a child: a driver that is loaded here would make later children start faster. */
-bool has_gpu(void)
+const char *build_folder(void)
 {
-    static int status = -1;
-    pid_t child;
-    char *words[] = {"/proc/self/exe", "--has-gpu", NULL};
-    if (status == -1 && posix_spawn(&child, words[0], NULL, NULL, words, environ) == 0)
-        (void)waitpid(child, &status, 0);
-    return status == 0;
+    static const char *folder;
+    return folder = folder ? folder : dirname(realpath("/proc/self/exe", NULL));
 }
 
-bool needs_gpu(const char *group)
+static void note_gpu(void *name, const st5_device_info *device)
 {
-    if (!has_gpu())
-        (void)printf("# skipped: group %s, because there is no GPU\n", group);
-    return !has_gpu();
+    if (device->is_gpu && !*(char *)name)
+        (void)snprintf(name, NAME_BYTES, "%s", device->name);
 }
 
-size_t base_size(void)
+/* Asks a child, since a process that has loaded a driver cannot hand it on. */
+const char *gpu_name(void)
 {
-    const char *size = getenv("SIZE");
-    return size && *size ? strtoul(size, NULL, 10) * MIB : has_gpu() ? GIB : GIB / 8;
+    static char *name;
+    if (!name) {
+        name = mmap(NULL, NAME_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+        const pid_t child = name == MAP_FAILED ? -1 : fork();
+        if (child == 0)
+            _exit(st5_list_devices(st5_create(), note_gpu, name));
+        if (child < 0 || waitpid(child, NULL, 0) < 0)
+            die("cannot start a process");
+    }
+    return *name ? name : NULL;
+}
+
+/* What follows the colon in the line that starts so. */
+static const char *read_field(const char *path, const char *start)
+{
+    static char line[NAME_BYTES];
+    FILE *file = fopen(path, "re");
+    while (file && fgets(line, sizeof line, file) && strncmp(line, start, strlen(start)) != 0) {
+    }
+    if (file)
+        (void)fclose(file);
+    line[strcspn(line, "\n")] = '\0';
+    return strncmp(line, start, strlen(start)) == 0 ? strchr(line, ':') + 2 : "unknown";
+}
+
+const char *cpu_name(void)
+{
+    return read_field("/proc/cpuinfo", "model name");
 }
 
 u32 cpu_count(void)
 {
-    return find_system_limits("").cpus;
-}
-
-const char *device_name(const char *devices)
-{
-    static char line[256];
-    if (strcmp(devices, "host") == 0) {
-        FILE *facts = fopen("/proc/cpuinfo", "re");
-        while (facts && fgets(line, sizeof line, facts) && strncmp(line, "model name", 10) != 0) {
-        }
-        if (facts)
-            (void)fclose(facts);
-        line[strcspn(line, "\n")] = '\0';
-        return strstr(line, ": ") ? strstr(line, ": ") + 2 : "host";
-    }
-    const device_facts *facts;
-    failure failure = {0};
-    const u64 found = devices_of_kind(strcmp(devices, "gpu") == 0);
-    (void)discover_devices(&facts, &failure);
-    return found ? facts[__builtin_ctzll(found)].name : "none";
-}
-
-st5_context *new_context(const char *devices)
-{
-    st5_context *context = st5_create();
-    expect_ok(context, st5_set_devices(context, devices));
-    return context;
-}
-
-blob new_blob(void)
-{
-    const blob fresh = {.descriptor = memfd_create("bench", 0)};
-    if (fresh.descriptor < 0)
-        die("cannot create a file in memory");
-    return fresh;
-}
-
-void map_blob(blob *blob)
-{
-    blob->size = (size_t)lseek(blob->descriptor, 0, SEEK_END);
-    blob->bytes = mmap(NULL, blob->size + 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
-                       blob->descriptor, 0);
-    if (blob->bytes == MAP_FAILED)
-        die("out of memory");
-}
-
-void free_blob(blob *blob)
-{
-    (void)munmap(blob->bytes, blob->size + 1);
-    (void)close(blob->descriptor);
-}
-
-blob repeat_bytes(const u8 *bytes, size_t length, size_t size)
-{
-    blob made = new_blob();
-    for (size_t done = 0; done < size;) {
-        const ssize_t part = write(made.descriptor, bytes + done % length,
-                                   min_u64(size - done, length - done % length));
-        if (part <= 0)
-            die("out of memory");
-        done += (size_t)part;
-    }
-    map_blob(&made);
-    return made;
-}
-
-blob load_input(size_t size)
-{
-    const char *name = getenv("FILE");
-    const int file = name ? open(name, O_RDONLY | O_CLOEXEC) : -1;
-    const off_t length = file < 0 ? 0 : lseek(file, 0, SEEK_END);
-    const u8 *bytes =
-        length > 0 ? mmap(NULL, (size_t)length, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
-    if (bytes == MAP_FAILED)
-        die("cannot read FILE, or it is empty");
-    const blob input = repeat_bytes(bytes, (size_t)length, size ? size : (size_t)length);
-    (void)munmap((void *)bytes, (size_t)length);
-    (void)close(file);
-    return input;
+    cpu_set_t allowed;
+    return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (u32)CPU_COUNT(&allowed) : 1;
 }
 
 u8 *new_buffer(size_t size)
 {
-    failure failure = {0};
-    u8 *bytes = region_reserve(&(region){0}, size, &failure);
+    size = round_up(size + 1, HUGE_PAGE);
+    u8 *bytes = aligned_alloc(HUGE_PAGE, size);
     if (!bytes)
-        die("%s", failure.detail);
+        die("out of memory");
+    (void)madvise(bytes, size, MADV_HUGEPAGE);
     return memset(bytes, 1, size);
 }
 
-row new_row(const char *devices, u64 bytes, const char *format, ...)
+u8 *load_input(const input *input)
 {
-    row fresh = {.bytes = bytes};
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(fresh.name, sizeof fresh.name, format, arguments);
-    va_end(arguments);
-    (void)snprintf(fresh.device, sizeof fresh.device, "%s", devices);
-    return fresh;
+    u8 *bytes = new_buffer(input->size);
+    FILE *file = fopen(INPUT_FILE, "re");
+    if (!file || fread(bytes, 1, input->size, file) != input->size || fclose(file) != 0)
+        die("cannot read the input");
+    return bytes;
 }
 
-void keep_best(row *row, double start)
+void expect_same(const u8 *made, const u8 *expected, size_t size)
 {
-    const double seconds = seconds_now() - start;
-    row->seconds = row->seconds == 0 || seconds < row->seconds ? seconds : row->seconds;
+    if (memcmp(made, expected, size) != 0)
+        die("the bytes are wrong");
 }
 
-static void print_cell(bool applies, int digits, double value)
+u64 resident_bytes(void)
 {
-    if (applies)
-        (void)printf("\t%.*f", digits, value);
-    else
-        (void)fputs("\t-", stdout);
+    return KIB * strtoull(read_field("/proc/self/status", "VmRSS"), NULL, 10);
 }
 
-static double speed_of(const row *row)
+static double seconds_on(clockid_t clock)
 {
-    return (double)row->bytes / row->seconds / 1e9;
+    struct timespec now;
+    (void)clock_gettime(clock, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-void print_row(const row *row, const struct row *baseline)
+measurement start_measuring(void)
 {
-    const bool compares = baseline && baseline->seconds > 0;
-    (void)printf("%s\t%.4g\t%s", row->name, speed_of(row), row->device);
-    print_cell(compares, 2, compares ? speed_of(row) / speed_of(baseline) : 0);
-    (void)printf("\t%s\t%.4f", compares ? baseline->name : "-", row->seconds);
-    print_cell(row->archive_bytes, 3, 100 * (double)row->archive_bytes / (double)row->bytes);
-    print_cell(row->memory_bytes, 0, (double)row->memory_bytes / (double)MIB);
-    (void)putchar('\n');
-}
-
-double time_call(st5_context *context, frame_call *call, const void *in, size_t size, void *out,
-                 size_t capacity, size_t *written)
-{
-    row best = {0};
-    for (u32 run = 0; run < 4; run++) {
-        const double start = seconds_now();
-        expect_ok(context, call(context, in, size, out, capacity, written));
-        keep_best(&best, start);
+    FILE *peak = fopen("/proc/self/clear_refs", "we");
+    if (peak) {
+        (void)fputs("5", peak);
+        (void)fclose(peak);
     }
-    return best.seconds;
+    return (measurement){.cpu_seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID),
+                         .seconds = seconds_on(CLOCK_MONOTONIC)};
 }
 
-blob encode_blob(st5_context *context, st5_operation operation, const blob *input)
+measurement stop_measuring(measurement start)
 {
-    blob archive = new_blob();
-    (void)lseek(input->descriptor, 0, SEEK_SET);
-    expect_ok(context, (operation == ST5_COMPRESS ? st5_compress_fd : st5_transform_fd)(
-                           context, input->descriptor, archive.descriptor));
-    map_blob(&archive);
-    return archive;
-}
-
-blob make_archive(const char *devices, st5_operation operation, u32 level, const blob *input)
-{
-    st5_context *context = new_context(devices);
-    expect_ok(context, st5_set_option(context, ST5_OPTION_LEVEL, level));
-    const blob archive = encode_blob(context, operation, input);
-    st5_destroy(context);
-    return archive;
+    measurement taken = {.seconds = seconds_on(CLOCK_MONOTONIC) - start.seconds};
+    taken.cpu_seconds = seconds_on(CLOCK_PROCESS_CPUTIME_ID) - start.cpu_seconds;
+    taken.peak_bytes = KIB * strtoull(read_field("/proc/self/status", "VmHWM"), NULL, 10);
+    return taken;
 }

@@ -51,7 +51,7 @@ test-install: dist
 
 LINTED = $(filter-out libst5/package/% tests/release%.h,$(shell find $(wildcard bench cl cli docs libst5 os tests) -type f))
 C_SOURCES = $(filter %.c,$(LINTED))
-OTHER_SOURCES = $(filter %.h %.cl %.cu,$(LINTED))
+OTHER_SOURCES = $(filter %.h %.cl %.cc %.cu,$(LINTED))
 
 lint: $(BUILD)/kernel_source.inc $(BUILD)/suites.inc $(KERNEL_HEADERS)
 	clang-format --dry-run --Werror $(C_SOURCES) $(OTHER_SOURCES)

@@ -1,0 +1,306 @@
+/* A contender that makes the public calls of this release, or of another. */
+#include "bench.h"
+#include "st5_opencl.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define READ_BYTES (4 * KIB)
+#define CANCELS 4U
+
+#define EACH_CALL(X)                                                                               \
+    X(create)                                                                                      \
+    X(destroy)                                                                                     \
+    X(error_detail) X(set_option) X(set_devices) X(bound) X(inspect) X(cancel) X(pinned_alloc)     \
+        X(transform) X(compress) X(decompress) X(batch) X(reader_open) X(reader_read)              \
+            X(reader_close) X(cl_attach) X(cl_transform) X(cl_compress) X(cl_decompress)           \
+                X(cl_batch)
+#define DECLARE(name) __typeof__(st5_##name) *name;
+#define LINK(name) st5_##name,
+#define LOAD(name) st5.name = dlsym(library, "st5_" #name);
+
+static struct {
+    EACH_CALL(DECLARE)
+} st5 = {EACH_CALL(LINK)};
+
+/* A direction reads the buffer of its own number, and writes the next. */
+enum { CONTENT, ARCHIVE, RESTORED, BUFFERS };
+
+static const contender *self;
+static const input *given;
+static st5_context *context;
+static cl_context device_context;
+static cl_command_queue queue;
+static u8 *buffers[BUFFERS]; /* with cl_mem, only the content, and the restored for the check */
+static cl_mem device_buffers[BUFFERS];
+static size_t item_count, item_bytes, item_room; /* a single call is one item */
+static st5_item *items[DIRECTIONS];
+static st5_cl_item *device_items;
+static u64 resident_before; /* the library's own memory comes on top of this */
+
+static void expect_ok(st5_status status)
+{
+    if (status != ST5_OK)
+        die("%s", st5.error_detail(context));
+}
+
+static void load_release(void)
+{
+    char path[PATH_MAX];
+    PRINT_TO(path, "%s/libst5.so", self->release);
+    void *library = dlopen(path, RTLD_NOW);
+    if (!library)
+        die("%s", dlerror());
+    EACH_CALL(LOAD)
+}
+
+/* On the first GPU, or with none, the first device. */
+static void open_queue(void)
+{
+    cl_platform_id platforms[16];
+    cl_device_id device = NULL;
+    cl_uint count = 0;
+    (void)clGetPlatformIDs(COUNT_OF(platforms), platforms, &count);
+    for (u32 i = 0; i < min_u64(count, COUNT_OF(platforms)) && !device; i++)
+        (void)clGetDeviceIDs(platforms[i], gpu_name() ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_ALL, 1,
+                             &device, NULL);
+    if (!device)
+        skip(self, "an OpenCL device");
+    device_context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+    queue = clCreateCommandQueue(device_context, device, 0, NULL);
+}
+
+/* A short file that is repeated within a segment is one long match. So each copy gets a segment of
+ * its own, and the work is that of the file alone. */
+static void keep_copies_apart(void)
+{
+    u8 empty[KIB];
+    size_t size;
+    st5_info info;
+    expect_ok(st5.set_devices(context, "host"));
+    expect_ok(st5.compress(context, NULL, 0, empty, sizeof empty, &size));
+    expect_ok(st5.inspect(context, empty, size, &info, sizeof info));
+    if (given->period < info.segment_size)
+        expect_ok(st5.set_option(context, ST5_OPTION_SEGMENT_SIZE, given->period));
+}
+
+static void open_context(void)
+{
+    context = st5.create();
+    if (self->level)
+        expect_ok(st5.set_option(context, ST5_OPTION_LEVEL, self->level));
+    for (const setting *next = self->settings; next->option; next++)
+        expect_ok(st5.set_option(context, next->option, next->value));
+    if (given->item_size && !self->only_transforms)
+        expect_ok(st5.set_option(context, ST5_OPTION_ITEM_SIZE, given->item_size));
+    if (given->period < given->size && !self->only_transforms)
+        keep_copies_apart();
+    expect_ok(queue ? st5.cl_attach(context, queue) : st5.set_devices(context, self->devices));
+    if (self->tuning)
+        apply_tuning(context, self->tuning);
+    if (self->manner == KERNELS)
+        start_kernel_timer(context, given->size);
+}
+
+static void make_buffers(void)
+{
+    const size_t sizes[BUFFERS] = {given->size, item_count * item_room, given->size};
+    u8 *content = load_input(given);
+    for (u32 i = 0; i < BUFFERS; i++) {
+        if (self->place == IN_PINNED)
+            buffers[i] = st5.pinned_alloc(context, sizes[i]);
+        else
+            buffers[i] = i == CONTENT ? content : new_buffer(queue && i == ARCHIVE ? 0 : sizes[i]);
+        if (queue)
+            device_buffers[i] =
+                clCreateBuffer(device_context, i == CONTENT ? CL_MEM_COPY_HOST_PTR : 0, sizes[i],
+                               i == CONTENT ? content : NULL, NULL);
+        if (!buffers[i] || (queue && !device_buffers[i]))
+            die("out of memory");
+    }
+    if (self->place == IN_PINNED) {
+        memcpy(buffers[CONTENT], content, given->size);
+        free(content);
+    }
+}
+
+/* A restore takes the sizes that the last compression gave. */
+static void lay_out_items(direction way)
+{
+    for (size_t i = 0; i < item_count; i++) {
+        const size_t length = min_u64(item_bytes, given->size - i * item_bytes);
+        const size_t in = i * (way == COMPRESS ? item_bytes : item_room);
+        const size_t out = i * (way == COMPRESS ? item_room : item_bytes);
+        const size_t size = way == COMPRESS ? length : items[COMPRESS][i].written;
+        const size_t capacity = way == COMPRESS ? item_room : length;
+        if (queue)
+            device_items[i] = (st5_cl_item){.in = {device_buffers[way], in, size},
+                                            .out = {device_buffers[way + 1], out, capacity}};
+        else
+            items[way][i] = (st5_item){.in = buffers[way] + in,
+                                       .size = size,
+                                       .out = buffers[way + 1] + out,
+                                       .capacity = capacity};
+    }
+}
+
+/* Keeps the bytes only if `out` is set. */
+static st5_status read_in_pieces(u8 *out)
+{
+    st5_reader *reader;
+    u8 piece[READ_BYTES];
+    st5_status status =
+        st5.reader_open(context, buffers[ARCHIVE], items[COMPRESS]->written, &reader);
+    for (size_t done = 0, got = 1; status == ST5_OK && got > 0 && done < given->size; done += got)
+        status = st5.reader_read(reader, out ? out + done : piece,
+                                 min_u64(sizeof piece, given->size - done), &got);
+    st5.reader_close(reader);
+    return status;
+}
+
+static st5_status call(direction way)
+{
+    const st5_operation operation = way == RESTORE          ? ST5_DECOMPRESS
+                                    : self->only_transforms ? ST5_TRANSFORM
+                                                            : ST5_COMPRESS;
+    __typeof__(st5_compress) *const calls[] = {NULL, st5.transform, st5.compress, st5.decompress};
+    __typeof__(st5_cl_compress) *const device_calls[] = {NULL, st5.cl_transform, st5.cl_compress,
+                                                         st5.cl_decompress};
+    st5_item *item = items[way];
+    if (self->manner == READER && way == RESTORE)
+        return read_in_pieces(NULL);
+    if (self->batch_item_bytes)
+        return queue ? st5.cl_batch(context, operation, device_items, item_count)
+                     : st5.batch(context, operation, item, item_count);
+    return queue ? device_calls[operation](context, device_items->in, device_items->out,
+                                           &device_items->written)
+                 : calls[operation](context, item->in, item->size, item->out, item->capacity,
+                                    &item->written);
+}
+
+static measurement time_call(direction way)
+{
+    lay_out_items(way);
+    const measurement start = start_measuring();
+    const st5_status status = call(way);
+    measurement taken = stop_measuring(start);
+    expect_ok(status);
+    for (size_t i = 0; i < item_count; i++) {
+        items[way][i].written = queue ? device_items[i].written : items[way][i].written;
+        taken.archive_bytes += items[COMPRESS][i].written;
+    }
+    taken.peak_bytes -= min_u64(taken.peak_bytes, resident_before);
+    return taken;
+}
+
+static void *cancel_later(void *moment)
+{
+    measurement *cancel = moment;
+    (void)usleep((useconds_t)(1e6 * cancel->seconds));
+    *cancel = start_measuring();
+    st5.cancel(context);
+    return NULL;
+}
+
+/* The longest wait for a call that is cancelled at even steps through its time. */
+static measurement time_cancels(direction way)
+{
+    const double whole = time_call(way).seconds;
+    measurement longest = {0};
+    for (u32 step = 1; step <= CANCELS; step++) {
+        measurement cancel = {.seconds = whole * step / (CANCELS + 2)};
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, cancel_later, &cancel) != 0)
+            die("cannot start a thread");
+        const bool was_cancelled = call(way) == ST5_ERROR_CANCELLED;
+        pthread_join(thread, NULL);
+        const double seconds = stop_measuring(cancel).seconds;
+        longest.seconds = was_cancelled && seconds > longest.seconds ? seconds : longest.seconds;
+    }
+    (void)time_call(way);
+    return longest;
+}
+
+static void release_buffers(void)
+{
+    st5.destroy(context);
+    for (u32 i = 0; i < BUFFERS; i++) {
+        if (self->place != IN_PINNED)
+            free(buffers[i]);
+        if (queue)
+            (void)clReleaseMemObject(device_buffers[i]);
+    }
+    free(items[COMPRESS]);
+    free(items[RESTORE]);
+    free(device_items);
+}
+
+static void start_afresh(void)
+{
+    open_context();
+    item_bytes = self->batch_item_bytes ? self->batch_item_bytes : given->size;
+    item_count = units_in(given->size, item_bytes);
+    item_room = st5.bound(context, item_bytes);
+    items[COMPRESS] = calloc(item_count, sizeof(st5_item));
+    items[RESTORE] = calloc(item_count, sizeof(st5_item));
+    device_items = calloc(item_count, sizeof(st5_cl_item));
+    if (!items[COMPRESS] || !items[RESTORE] || !device_items)
+        die("out of memory");
+    make_buffers();
+    resident_before = resident_bytes();
+}
+
+static measurement run_calls(direction way)
+{
+    if (way == RESTORE && self->skips_restoring)
+        return (measurement){0};
+    /* The library has seen nothing of a new cl_context, though the driver has the kernels cached.
+     */
+    if (self->manner == FIRST_CALL && way == COMPRESS) {
+        release_buffers();
+        (void)clReleaseCommandQueue(queue);
+        (void)clReleaseContext(device_context);
+        open_queue();
+        start_afresh();
+    }
+    measurement taken = self->manner == CANCELLED ? time_cancels(way) : time_call(way);
+    if (self->manner == KERNELS)
+        taken.seconds = take_kernel_seconds(way);
+    return taken;
+}
+
+static void open_calls(const contender *contender, const input *input)
+{
+    self = contender;
+    given = input;
+    if (self->release)
+        load_release();
+    if (self->place == IN_CL_MEM && !queue)
+        open_queue();
+    start_afresh();
+    /* Starts a device and builds its kernels, while the other contenders do the same. */
+    if (queue || strcmp(self->devices, "host") != 0)
+        for (direction way = COMPRESS; way < DIRECTIONS; way++)
+            (void)run_calls(way);
+}
+
+static void close_calls(void)
+{
+    if (self->skips_restoring)
+        (void)time_call(RESTORE);
+    if (queue)
+        (void)clEnqueueReadBuffer(queue, device_buffers[RESTORED], CL_TRUE, 0, given->size,
+                                  buffers[RESTORED], 0, NULL, NULL);
+    if (self->manner == READER)
+        expect_ok(read_in_pieces(buffers[RESTORED]));
+    expect_same(buffers[RESTORED], buffers[CONTENT], given->size);
+    if (self->manner == KERNELS)
+        print_kernel_times(self->name);
+    release_buffers();
+}
+
+const method by_calls = {open_calls, run_calls, close_calls};
