@@ -61,19 +61,7 @@ extern const script st5_on_files, xz_on_files, zstd_on_files, bzip3_on_files, bs
 struct contender {
     char name[48];
     const method *method;
-    bool is_peer;        /* the others are compared with it */
     const char *release; /* the build folder of another st5, or NULL */
-    bool is_untested;    /* st5 treats the driver so */
-
-    enum { IN_MEMORY, IN_PINNED, IN_CL_MEM } place; /* this group is for calls */
-    enum { PLAIN, READER, CANCELLED, FIRST_CALL, KERNELS } manner;
-    const char *devices;
-    u32 level; /* 0 is the default */
-    setting settings[8];
-    bool only_transforms;
-    bool skips_restoring;    /* but for the check */
-    size_t batch_item_bytes; /* 0 for a single call */
-    const char *tuning;
 
     const script *script; /* these two for commands */
     char flags[DIRECTIONS][160];
@@ -81,6 +69,19 @@ struct contender {
     const char *plugin; /* these three for a peer's library */
     const char *variant;
     st5_order order; /* of one that only transforms */
+
+    u32 level; /* this group for calls; 0 is the default level */
+    enum { IN_MEMORY, IN_PINNED, IN_CL_MEM } place;
+    enum { PLAIN, READER, CANCELLED, FIRST_CALL, KERNELS } manner;
+    const char *devices;
+    char tuning[48];
+    setting settings[8];
+    size_t batch_item_bytes; /* 0 for a single call */
+    bool only_transforms;
+    bool skips_restoring; /* but for the check */
+
+    bool is_untested; /* st5 treats the driver so */
+    bool is_peer;     /* the others are compared with it */
 };
 
 typedef struct race {
@@ -104,7 +105,7 @@ _Noreturn void skip(const contender *contender, const char *missing);
 
 typedef struct words {
     u32 count;
-    char *at[MAX_WORDS];
+    char at[MAX_WORDS][256];
 } words;
 
 words split_words(const char *text);

@@ -11,15 +11,16 @@
 
 #define READ_BYTES (4 * KIB)
 #define CANCELS 4U
+#define MAX_PLATFORMS 16U
 
 #define EACH_CALL(X)                                                                               \
     X(create)                                                                                      \
     X(destroy)                                                                                     \
-    X(error_detail) X(set_option) X(set_devices) X(bound) X(inspect) X(cancel) X(pinned_alloc)     \
-        X(transform) X(compress) X(decompress) X(batch) X(reader_open) X(reader_read)              \
-            X(reader_close) X(cl_attach) X(cl_transform) X(cl_compress) X(cl_decompress)           \
-                X(cl_batch)
-#define DECLARE(name) __typeof__(st5_##name) *name;
+    X(error_detail)                                                                                \
+    X(set_option) X(set_devices) X(bound) X(inspect) X(cancel) X(pinned_alloc) X(transform)        \
+        X(compress) X(decompress) X(batch) X(reader_open) X(reader_read) X(reader_close)           \
+            X(cl_attach) X(cl_transform) X(cl_compress) X(cl_decompress) X(cl_batch)
+#define DECLARE(name) __typeof__(st5_##name) *(name);
 #define LINK(name) st5_##name,
 #define LOAD(name) st5.name = dlsym(library, "st5_" #name);
 
@@ -61,11 +62,11 @@ static void load_release(void)
 /* On the first GPU, or with none, the first device. */
 static void open_queue(void)
 {
-    cl_platform_id platforms[16];
+    cl_platform_id platforms[MAX_PLATFORMS];
     cl_device_id device = NULL;
     cl_uint count = 0;
-    (void)clGetPlatformIDs(COUNT_OF(platforms), platforms, &count);
-    for (u32 i = 0; i < min_u64(count, COUNT_OF(platforms)) && !device; i++)
+    (void)clGetPlatformIDs(MAX_PLATFORMS, platforms, &count);
+    for (u32 i = 0; i < min_u64(count, MAX_PLATFORMS) && !device; i++)
         (void)clGetDeviceIDs(platforms[i], gpu_name() ? CL_DEVICE_TYPE_GPU : CL_DEVICE_TYPE_ALL, 1,
                              &device, NULL);
     if (!device)
@@ -100,7 +101,7 @@ static void open_context(void)
     if (given->period < given->size && !self->only_transforms)
         keep_copies_apart();
     expect_ok(queue ? st5.cl_attach(context, queue) : st5.set_devices(context, self->devices));
-    if (self->tuning)
+    if (*self->tuning)
         apply_tuning(context, self->tuning);
     if (self->manner == KERNELS)
         start_kernel_timer(context, given->size);

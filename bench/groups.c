@@ -31,7 +31,7 @@ static contender *enter(race *race, const char *name, contender model)
 {
     if (race->count == MAX_CONTENDERS)
         die("a race has too many contenders");
-    PRINT_TO(model.name, "%s", name);
+    PRINT_TO(model.name, "%.47s", name);
     race->contenders[race->count] = model;
     return &race->contenders[race->count++];
 }
@@ -72,7 +72,7 @@ static contender command_on(const char *devices, const script *script)
 static contender *enter_at_level(race *race, const char *program, contender model,
                                  const char *level)
 {
-    char text[32];
+    char text[64];
     model.level = (u32)strtoul(level, NULL, 10);
     PRINT_TO(text, "-%u", model.level);
     if (model.level)
@@ -97,7 +97,7 @@ static void enter_st5(race *race, contender model, const char *usual_levels)
         contender tuned = model;
         (void)enter_at_level(race, "st5", model, levels.at[i]);
         for (u32 k = 0; model.method == &by_calls && k < tunings.count; k++) {
-            tuned.tuning = tunings.at[k];
+            PRINT_TO(tuned.tuning, "%.47s", tunings.at[k]);
             (void)enter_at_level(race, tuned.tuning, tuned, levels.at[i]);
         }
         tuned = model;

@@ -110,7 +110,7 @@ input make_input(const race *race, const char *path, const char *folder)
     const size_t part = race->has_holes ? min_u64(made.period, 4 * MIB) : made.period;
     const int file = open(name, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     bool ok = file >= 0 && ftruncate(file, (off_t)made.size) == 0;
-    for (size_t start = 0; ok && start < made.size;) {
+    for (size_t start = 0; ok && step > 0 && start < made.size;) {
         const size_t size = min_u64(part - start % step, made.size - start);
         const ssize_t done = pwrite(file, source.bytes + start % step, size, (off_t)start);
         ok = done > 0;

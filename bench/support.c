@@ -41,13 +41,9 @@ const char *text_in(const char *variable, const char *otherwise)
 words split_words(const char *text)
 {
     words found = {0};
-    char *rest = strdup(text);
-    for (char *word; (word = strsep(&rest, " \n"));) {
-        if (found.count == MAX_WORDS)
+    for (int length; sscanf(text, "%255s%n", found.at[found.count], &length) == 1; text += length)
+        if (++found.count == MAX_WORDS)
             die("a list has too many words");
-        if (*word)
-            found.at[found.count++] = word;
-    }
     return found;
 }
 

@@ -21,14 +21,9 @@ $(call objects,tests/*/*.c): | $(KERNEL_HEADERS)
 $(BUILD)/run-tests: $(call objects,$(TEST_SOURCES)) $(LIB_OBJECTS) $(OS_LIBRARY)
 	$(LINK) $(addprefix -Wl$(COMMA)--wrap=,$(WRAPPED)) $^ $(CHECK_LIBS) $(LIBS) -o $@
 
-# Against release 1.0's own headers, and linked as that release said.
-$(BUILD)/release1-client: tests/release1/client.c $(BUILD)/libst5.a
-	$(LINK) -D_GNU_SOURCE $^ -lOpenCL -lxxhash -pthread -o $@
-
-test: $(BUILD)/run-tests $(BUILD)/st5 $(BUILD)/release1-client
+test: $(BUILD)/run-tests $(BUILD)/st5 test-releases
 	printf '%s\n' $(SUITES) | ST5=$(BUILD)/st5 xargs -P "$$(nproc)" -I {} \
 		env CK_RUN_SUITE={} $(BUILD)/run-tests
-	$(BUILD)/release1-client
 
 test-kernels: $(BUILD)/st5
 	ST5=$(BUILD)/st5 sh tests/checks/oclgrind.sh
@@ -49,7 +44,7 @@ test-sanitizers:
 test-install: dist
 	sh tests/checks/install.sh $(BUILD)/st5-$(VERSION).tar.gz
 
-LINTED = $(filter-out libst5/package/% tests/release%.h,$(shell find $(wildcard bench cl cli docs libst5 os tests) -type f))
+LINTED = $(filter-out libst5/package/% tests/releases/%.h,$(shell find $(wildcard bench cl cli docs libst5 os tests) -type f))
 C_SOURCES = $(filter %.c,$(LINTED))
 OTHER_SOURCES = $(filter %.h %.cl %.cc %.cu,$(LINTED))
 
@@ -77,6 +72,6 @@ fuzz:
 		SEED_FOLDER=$$corpus $(BUILD)/fuzz/fuzz-$$target $(FUZZ_FLAGS) -verbosity=0 -print_funcs=0 -timeout=20 \
 			-print_final_stats=1 -artifact_prefix=$(BUILD)/fuzz/ $$corpus || exit; done
 
--include tests/checks/drivers.mk bench/bench.mk python/python.mk
+-include tests/releases/releases.mk tests/checks/drivers.mk bench/bench.mk python/python.mk
 
 .SECONDARY:
