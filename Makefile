@@ -108,5 +108,5 @@ demo: all
 clean:
 	rm -rf $(BUILD)
 
-include install.mk tests/tests.mk
+include hdf5/hdf5.mk install.mk tests/tests.mk
 -include $(wildcard $(foreach depth,* */* */*/*,$(BUILD)/$(depth)/*.d))

@@ -12,7 +12,7 @@ FISH_FOLDER := fish/vendor_completions.d
 REFRESH_MIME = -[ -n "$(DESTDIR)" ] || [ ! -e "$(SHARE)/mime/mime.cache" ] || \
 	update-mime-database "$(SHARE)/mime"
 
-install: all
+install: all $(HDF5_PLUGIN)
 	for name in $(TEMPLATES); do $(FILL_IN) libst5/package/$$name.in > $(BUILD)/$$name || exit; done
 	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(BUILD)/st5 $(SCRIPTS:%=$(BUILD)/%)
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)" libst5/st5.h libst5/st5_opencl.h
@@ -22,6 +22,7 @@ install: all
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libst5.so"
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)/pkgconfig" $(BUILD)/st5.pc
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)/cmake/st5" $(BUILD)/st5-config*.cmake
+	install -D -m 755 -t "$(DESTDIR)$(HDF5_PLUGIN_DIR)" $(HDF5_PLUGIN)
 	install -D -m 644 -t "$(SHARE)/man/man1" docs/st5.1
 	install -D -m 644 cli/completion.bash "$(SHARE)/$(BASH_FOLDER)/st5"
 	install -D -m 644 cli/completion.zsh "$(SHARE)/zsh/site-functions/_st5"
@@ -45,6 +46,7 @@ uninstall:
 		$(foreach name,st5.h st5_opencl.h,"$(DESTDIR)$(INCLUDEDIR)/$(name)") \
 		$(foreach name,libst5.a libst5.so $(SONAME) libst5.so.$(VERSION) pkgconfig/st5.pc, \
 			"$(DESTDIR)$(LIBDIR)/$(name)")
+	rm -f "$(DESTDIR)$(HDF5_PLUGIN_DIR)/$(notdir $(HDF5_PLUGIN))"
 	rm -rf "$(DESTDIR)$(LIBDIR)/cmake/st5" "$(SHARE)/st5"
 	$(REFRESH_MIME)
 

@@ -16,7 +16,8 @@ $(PYTHON_BUILD)/st5/_native.abi3.so: $(NATIVE_SOURCES) python/native/native.h $(
 		$(filter-out %.h,$^) $(LIBS) -o $@
 
 # The package, to be used with PYTHONPATH=build/python.
-python: $(PYTHON_BUILD)/st5/_native.abi3.so
+python: $(PYTHON_BUILD)/st5/_native.abi3.so $(HDF5_PLUGIN)
+	@install -D -t $(PYTHON_BUILD)/st5/hdf5_plugin $(HDF5_PLUGIN)
 	@find $(PYTHON_BUILD)/st5 -name '*.py' -delete
 	@cp -r python/st5 $(PYTHON_BUILD)
 
@@ -28,9 +29,10 @@ test: test-python
 endif
 
 CONDA := $(abspath $(BUILD))/conda
-CONDA_zarr3 := python=3.13 zarr=3.4 dask-core=2026.8 distributed=2026.8 fsspec aiohttp requests pandas \
+CONDA_zarr3 := python=3.13 zarr=3.4 dask-core=2026.8 distributed=2026.8 fsspec aiohttp requests h5py pandas \
 	pytest pip python-build setuptools mypy=1.20 ruff=0.16
 CONDA_zarr2 := python=3.11 zarr=2.18 numcodecs=0.15 pytest pip
+CONDA_threads := python-freethreading=3.14 numpy pandas fsspec pytest pip setuptools
 
 $(CONDA)/%/created: python/python.mk
 	rm -rf $(@D)
@@ -47,7 +49,7 @@ lint-python: $(CONDA)/zarr3/created
 	clang-tidy --quiet $(NATIVE_SOURCES) -- -std=c11 -Ilibst5 $(PYTHON_INCLUDE)
 	clang-tidy --quiet python/bench/*.c -- $(SOURCE_FLAGS)
 
-test-python-wheel: $(CONDA)/zarr3/created $(CONDA)/zarr2/created $(BUILD)/st5
+test-python-wheel: $(patsubst %,$(CONDA)/%/created,zarr3 zarr2 threads) $(BUILD)/st5
 	$(PYTEST) sh python/tests/wheel.sh $(CONDA)
 
 $(PYTHON_BUILD)/c_calls: python/bench/c_calls.c $(BUILD)/libst5.a

@@ -44,7 +44,7 @@ test-sanitizers:
 test-install: dist
 	sh tests/checks/install.sh $(BUILD)/st5-$(VERSION).tar.gz
 
-LINTED = $(filter-out libst5/package/% tests/releases/%.h,$(shell find $(wildcard bench cl cli docs libst5 os tests) -type f))
+LINTED = $(filter-out libst5/package/% tests/releases/%.h,$(shell find $(wildcard bench cl cli docs hdf5 libst5 os tests) -type f))
 C_SOURCES = $(filter %.c,$(LINTED))
 OTHER_SOURCES = $(filter %.h %.cl %.cc %.cu,$(LINTED))
 

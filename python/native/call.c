@@ -165,9 +165,8 @@ bool run_call(context_object *context, call call)
 {
     if (is_inherited(context))
         return raise_error(ST5_ERROR_ARGUMENT, "the file was opened before a fork");
-    if (context->is_in_call)
+    if (atomic_exchange(&context->is_in_call, true))
         return raise_error(ST5_ERROR_ARGUMENT, "the file is in use by another call");
-    context->is_in_call = true;
     const bool is_ok =
         call.is_long || call.read_at ? run_and_watch(context, call) : run_here(context, call);
     context->is_in_call = false;

@@ -145,7 +145,13 @@ static int fill_module(PyObject *module)
     return result ? result : PyModule_AddStringConstant(module, "version", st5_version());
 }
 
-static PyModuleDef_Slot module_slots[] = {{Py_mod_exec, fill_module}, {0, NULL}};
+static PyModuleDef_Slot module_slots[] = {
+    {Py_mod_exec, fill_module},
+#ifdef Py_GIL_DISABLED
+    {Py_mod_gil, Py_MOD_GIL_NOT_USED},
+#endif
+    {0, NULL},
+};
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "st5._native",
                              .m_slots = module_slots};

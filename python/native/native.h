@@ -7,12 +7,16 @@
 #define ST5_PYTHON_NATIVE_H
 
 #define PY_SSIZE_T_CLEAN
+#include <pyconfig.h>
+#ifndef Py_GIL_DISABLED /* that build has no stable ABI */
 #define Py_LIMITED_API 0x030B0000
+#endif
 #include <Python.h>
 
 #include <errno.h>
 #include <pthread.h>
 #include <st5.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,9 +40,10 @@ typedef struct context_object {
     PyObject ob_base;
     st5_context *library;
 
-    /* The GIL guards this group. */
+    atomic_bool is_in_call;
+
+    /* A file's own lock guards this group. */
     st5_reader *reader;
-    bool is_in_call;
     bool has_lost_output;
     pid_t opened_in; /* the process that opened a stream or a reader, or 0 */
 

@@ -2,7 +2,7 @@ import pytest
 from clusters import ARCHIVE, CONTENT, cluster_of
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def client():
     with cluster_of(3) as client:
         yield client

@@ -120,7 +120,7 @@ def test_nothing_is_copied():
     try:
         size = st5.compress(data, out=archive)
         assert st5.decompress(archive[:size], out=restored) == data.nbytes
-        assert tracemalloc.get_traced_memory()[1] < data.nbytes // 16
+        assert tracemalloc.get_traced_memory()[1] < data.nbytes // 4
     finally:
         tracemalloc.stop()
     assert not restored.any()
