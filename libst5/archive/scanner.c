@@ -42,29 +42,21 @@ static bool parse_record(const u8 *bytes, size_t size, u64 start, record *found,
     segment_header segment;
     end_marker marker;
     if (tag == FRAME_TAG && parse_frame_header(bytes, &frame, failure))
-        *found = (record){FRAME_RECORD,
-                          frame.version,
-                          frame.block_size,
-                          record_check(bytes, FRAME_HEADER_BYTES),
-                          .end = start + FRAME_HEADER_BYTES,
-                          .frame = frame};
+        *found = (record){FRAME_RECORD, frame.version, frame.block_size, .frame = frame};
     else if (is_segment_tag(tag) && size >= SEGMENT_HEADER_BYTES &&
              parse_segment_header(bytes, &segment, failure) &&
              (segment.offset | segment.position) < MAX_FRAME_BYTES)
-        *found = (record){SEGMENT_RECORD,
-                          segment.version,
-                          segment.block_size,
-                          record_check(bytes, SEGMENT_HEADER_BYTES),
-                          .end = start + segment_span(&segment),
-                          .segment = segment};
+        *found = (record){SEGMENT_RECORD, segment.version, segment.block_size, .segment = segment};
     else if ((tag == END_TAG_1 || tag == END_TAG_2) && size >= end_marker_bytes(version) &&
              parse_end_marker(bytes, version, &marker, failure) &&
              marker.frame_size < MAX_FRAME_BYTES)
-        *found = (record){END_RECORD, version, .end = start + end_marker_bytes(version),
-                          .marker = marker};
+        *found = (record){END_RECORD, version, .marker = marker};
     else
         return false;
+    const u32 sizes[] = {0, FRAME_HEADER_BYTES, SEGMENT_HEADER_BYTES, end_marker_bytes(version)};
+    found->check = record_check(bytes, sizes[found->kind]);
     found->start = start;
+    found->end = start + (is_segment_tag(tag) ? segment_span(&found->segment) : sizes[found->kind]);
     found->frame_start = (int64_t)(start - index_before(found) - position_in_frame(found));
     return true;
 }
@@ -72,27 +64,22 @@ static bool parse_record(const u8 *bytes, size_t size, u64 start, record *found,
 /* How well a record's own account of its place fits the records before it. */
 typedef enum fit { FOREIGN, SHIFTED, IN_PLACE } fit;
 
-static bool is_in_frame(const scanner *scanner)
+/* Whether both may be of one frame, in this order. */
+static bool may_follow(const record *last, const record *found)
 {
-    return scanner->last.kind == FRAME_RECORD || scanner->last.kind == SEGMENT_RECORD;
-}
-
-static bool may_come_later(const scanner *scanner, const record *found)
-{
-    const record *last = &scanner->last;
-    return are_alike(last, found) &&
+    return (last->kind == FRAME_RECORD || last->kind == SEGMENT_RECORD) && are_alike(last, found) &&
            position_in_frame(found) >= position_in_frame(last) + (last->end - last->start);
 }
 
 /* Lost bytes move a frame's later records down. An archive in its content starts further up. */
-static fit fit_of(const scanner *scanner, const record *found)
+static fit fit_of(const record *last, const record *found)
 {
-    const record *last = &scanner->last;
-    if (is_in_frame(scanner) && !may_come_later(scanner, found))
+    const bool is_in_frame = last->kind == FRAME_RECORD || last->kind == SEGMENT_RECORD;
+    if (is_in_frame && !may_follow(last, found))
         return FOREIGN;
-    const int64_t frame_start = is_in_frame(scanner) ? last->frame_start : (int64_t)last->end;
+    const int64_t frame_start = is_in_frame ? last->frame_start : (int64_t)last->end;
     if (found->frame_start == frame_start ||
-        (is_in_frame(scanner) && found->kind == SEGMENT_RECORD && found->version != 1 &&
+        (is_in_frame && found->kind == SEGMENT_RECORD && found->version != 1 &&
          found->segment.link == last->check))
         return IN_PLACE;
     return found->frame_start < frame_start ? SHIFTED : FOREIGN;
@@ -113,7 +100,7 @@ static bool search(scanner *scanner, u64 start, u64 end, fit least, record *foun
         for (size_t i = 0; i < step; i++)
             if (bytes[i] >> 3 == (u8)FRAME_TAG >> 3 && /* as in every tag */
                 parse_record(bytes + i, size - i, start + i, found, &ignored) &&
-                fit_of(scanner, found) >= least)
+                fit_of(&scanner->last, found) >= least)
                 return true;
     }
     return false;
@@ -142,11 +129,12 @@ static bool is_intact(scanner *scanner, const record *verbatim, failure *failure
         return FAIL(failure, ST5_ERROR_MEMORY, "out of memory");
     XXH3_64bits_reset(state);
     u8 bytes[WINDOW_BYTES];
-    for (u64 left = length, size;
-         (size = min_u64(left, sizeof bytes)) > 0 &&
-         read_bytes_at(scanner->source, verbatim->end - left, bytes, size, failure);
-         left -= size)
-        XXH3_64bits_update(state, bytes, size);
+    for (u64 at = verbatim->end - length; at < verbatim->end && !has_failed(failure);
+         at += WINDOW_BYTES) {
+        const size_t size = min_u64(verbatim->end - at, sizeof bytes);
+        if (read_bytes_at(scanner->source, at, bytes, size, failure))
+            XXH3_64bits_update(state, bytes, size);
+    }
     const bool is_same = XXH3_64bits_digest(state) == verbatim->segment.content_hash;
     XXH3_freeState(state);
     return is_same;
@@ -174,12 +162,12 @@ static void rewind_to_frame(scanner *scanner, record *found, failure *failure)
 /* A foreign record that lies before more of this frame is content whose header was lost. */
 static bool prefer_own(scanner *scanner, record *found, failure *failure)
 {
-    if (fit_of(scanner, found) != FOREIGN)
+    if (fit_of(&scanner->last, found) != FOREIGN)
         return true;
     if (!can_afford(scanner, 0))
         return false;
     /* Inserted bytes make this frame's own records look foreign. */
-    const fit least = is_in_frame(scanner) && may_come_later(scanner, found) ? IN_PLACE : SHIFTED;
+    const fit least = may_follow(&scanner->last, found) ? IN_PLACE : SHIFTED;
     const u64 end = min_u64(scanner->source->size, found->start + HORIZON);
     record own;
     const bool has_own = search(scanner, found->start, end, least, &own, failure);
