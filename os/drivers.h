@@ -5,9 +5,14 @@
 #include <stdbool.h>
 
 /* For open_library(). */
-extern const char opencl_loader_name[];
+extern const char *const opencl_loader_name;
+extern const char *const nvidia_opencl_name; /* NULL where the loader always knows of it */
+extern const char *const cuda_driver_name;
 
-/* False if the system's own list of drivers leads to no GPU. Loads none of them. */
+/* Closes the descriptor of a GPU's memory, which no driver took over. */
+void close_exported_memory(int descriptor);
+
+/* False if the system shows no sign of a GPU that a driver could serve. Loads none of them. */
 bool may_have_gpu_driver(void);
 
 /* For a driver that runs a linker. */

@@ -18,7 +18,11 @@ $(BUILD)/suites.inc: $(SUITE_SOURCES)
 $(call objects,tests/*/*.c): SOURCE_FLAGS += -Itests
 $(call objects,tests/*/*.c): | $(KERNEL_HEADERS)
 
-$(BUILD)/run-tests: $(call objects,$(TEST_SOURCES)) $(LIB_OBJECTS) $(OS_LIBRARY)
+$(BUILD)/mock/libcuda.so.1: $(BUILD)/tests/backend/mock_cuda.o
+	@mkdir -p $(@D)
+	$(LINK) -shared -Wl,-soname,$(@F) $^ -lOpenCL -ldl -pthread -o $@
+
+$(BUILD)/run-tests: $(call objects,$(TEST_SOURCES)) $(LIB_OBJECTS) $(OS_LIBRARY) | $(BUILD)/mock/libcuda.so.1
 	$(LINK) $(addprefix -Wl$(COMMA)--wrap=,$(WRAPPED)) $^ $(CHECK_LIBS) $(LIBS) -o $@
 
 test: $(BUILD)/run-tests $(BUILD)/st5 test-releases

@@ -23,6 +23,9 @@ size_t reported_size(const job *job);
 st5_status finish_call(st5_context *context, st5_operation operation, job *job, bool is_ready,
                        size_t *written, size_t *primary_index);
 
+/* Describes the archive, and ends the call. */
+st5_status inspect_source(st5_context *context, source *source, st5_info *info, size_t info_size);
+
 /* How a batch call reaches its kind of item. */
 typedef struct item_access {
     size_t (*input_size)(const void *items, size_t number);

@@ -32,7 +32,7 @@ static void note_segment(st5_context *context, st5_info *info, const frame_reade
                             .recipe = recipe});
 }
 
-static st5_status inspect(st5_context *context, source *source, st5_info *info, size_t info_size)
+st5_status inspect_source(st5_context *context, source *source, st5_info *info, size_t info_size)
 {
     if (!require(context, info != NULL, "the info is NULL"))
         return end_call(context);
@@ -64,7 +64,7 @@ st5_status st5_inspect(st5_context *context, const void *in, size_t size, st5_in
 {
     job job = {0};
     return use_memory(context, &job, in, size, NULL, 0)
-               ? inspect(context, &job.source, info, info_size)
+               ? inspect_source(context, &job.source, info, info_size)
                : end_call(context);
 }
 
@@ -72,6 +72,6 @@ st5_status st5_inspect_fd(st5_context *context, int in, st5_info *info, size_t i
 {
     job job = {0};
     return use_files(context, &job, in, ST5_DISCARD)
-               ? inspect(context, &job.source, info, info_size)
+               ? inspect_source(context, &job.source, info, info_size)
                : end_call(context);
 }

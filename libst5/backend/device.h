@@ -65,8 +65,10 @@ typedef struct program {
 
 typedef struct device {
     device_facts facts;
-    void *context; /* a cl_context */
-    void *queue;   /* a cl_command_queue, for the caller's buffers; workers have their own */
+    void *context;    /* a cl_context */
+    void *queue;      /* a cl_command_queue, for the caller's buffers; workers have their own */
+    void *copy_queue; /* if set, every queue's copies go there */
+    struct cuda_gpu *cuda; /* if set, the caller's buffers are CUDA's */
     pthread_mutex_t programs_lock;
     program *programs;
     bool is_adopted;
@@ -74,12 +76,19 @@ typedef struct device {
     u32 users;
 } device;
 
-/* Each of these three counts one more user, which close_device() takes away. */
+/* Each of these four counts one more user, which close_device() takes away. */
 device *open_device(const device_facts *facts, failure *failure);
 /* The device and cl_context of the caller's queue, which it retains. */
 device *adopt_device(void *queue, failure *failure);
+/* The GPU that CUDA gives this number, for work on CUDA's memory. */
+device *open_cuda_device(int ordinal, failure *failure);
 device *share_device(device *device);
 void close_device(device *device);
+
+/* Accepts NULL. */
+bool is_cuda_device(const device *device, int ordinal);
+/* What a plan may draw on: all its memory, less what others have taken where that is known. */
+u64 device_memory(const device *device);
 
 /* Whether a job could have a GPU without waiting for it to start. Loads nothing. */
 bool is_any_gpu_started(void);
@@ -99,10 +108,13 @@ typedef struct device_span {
     size_t size;
 } device_span;
 
+/* All of the GPU's memory, or all of the host's, for a device of CUDA's. Offsets are addresses. */
+device_buffer *cuda_memory(bool is_host);
+
 /* Refuses a span that does not lie in a buffer of this device's. */
 bool check_span(const device *device, device_span span, failure *failure);
-/* Waits for what the caller has put in the queue that was adopted. */
-bool wait_for_caller(const device *device, failure *failure);
+/* Waits for what the caller has put in the queue that was adopted, or in CUDA's `stream`. */
+bool wait_for_caller(const device *device, void *stream, failure *failure);
 
 /* Host memory that a device reaches directly. */
 typedef struct pinned {

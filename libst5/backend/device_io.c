@@ -1,5 +1,7 @@
 #include "backend/device_io.h"
 
+#include "backend/cuda/stream.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,8 +11,9 @@
 
 struct device_io {
     pthread_mutex_t lock; /* guards the rest */
-    queue *queue;
+    queue *queue;         /* with `passage`; or, on a device of CUDA's, the stream alone */
     buffer passage;
+    cuda_stream stream;
 
     device_span window;
     u8 window_bytes[WINDOW_BYTES];
@@ -22,21 +25,27 @@ struct device_io {
     u8 gathered[PASSAGE_BYTES];
 };
 
-device_io *open_device_io(device *device, failure *failure)
+static bool open_passage(device_io *io, device *device, failure *failure)
 {
     static const atomic_bool never;
     const program *program = device_program(device, &(kernel_request){.parts = ""}, failure);
-    device_io *io = program ? allocate(1, sizeof *io, failure) : NULL;
+    io->queue = program ? create_device_queue(device, program, failure) : NULL;
+    if (!io->queue)
+        return false;
+    io->queue->is_cancelled = &never;
+    io->passage.handle = queue_allocate(io->queue, PASSAGE_BYTES);
+    return queue_settle(io->queue, failure);
+}
+
+device_io *open_device_io(device *device, failure *failure)
+{
+    device_io *io = allocate(1, sizeof *io, failure);
     if (!io)
         return NULL;
     pthread_mutex_init(&io->lock, NULL);
-    io->queue = create_device_queue(device, program, failure);
-    if (io->queue) {
-        io->queue->is_cancelled = &never;
-        io->passage.handle = queue_allocate(io->queue, PASSAGE_BYTES);
-        if (queue_settle(io->queue, failure))
-            return io;
-    }
+    io->stream.gpu = device->cuda;
+    if (device->cuda || open_passage(io, device, failure))
+        return io;
     close_device_io(io);
     return NULL;
 }
@@ -46,14 +55,17 @@ void close_device_io(device_io *io)
     if (io) {
         queue_release(io->queue, io->passage.handle, PASSAGE_BYTES);
         queue_destroy(io->queue);
+        close_cuda_stream(&io->stream);
     }
     free(io);
 }
 
 /* Call with the lock. */
-static bool fetch(const device_io *io, const device_span *spans, size_t count, u8 *bytes,
+static bool fetch(device_io *io, const device_span *spans, size_t count, u8 *bytes,
                   failure *failure)
 {
+    if (!io->queue)
+        return gather_cuda_spans(&io->stream, spans, count, bytes, failure);
     size_t used = 0;
     for (const device_span *span = spans; span < spans + count; span++) {
         for (size_t done = 0, part; done < span->size; done += part) {
@@ -107,8 +119,13 @@ bool read_device(device_io *io, device_buffer *from, u64 offset, u64 end, u8 *by
     return ok;
 }
 
-static void send_writes(device_io *io)
+static void scatter(device_io *io)
 {
+    if (!io->queue) {
+        (void)scatter_cuda_spans(&io->stream, io->writes, io->write_count, io->gathered,
+                                 &io->write_failure);
+        return;
+    }
     size_t offset = 0;
     queue_write(io->queue, io->passage, 0, io->gathered, io->gathered_size);
     for (const device_span *span = io->writes; span < io->writes + io->write_count;
@@ -116,6 +133,11 @@ static void send_writes(device_io *io)
         queue_copy(io->queue, (buffer){.handle = span->buffer}, span->offset, io->passage, offset,
                    span->size);
     (void)queue_settle(io->queue, &io->write_failure);
+}
+
+static void send_writes(device_io *io)
+{
+    scatter(io);
     io->write_count = 0;
     io->gathered_size = 0;
 }

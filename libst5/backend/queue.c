@@ -34,7 +34,7 @@ void *queue_allocate(queue *queue, size_t size)
 void queue_release(queue *queue, void *handle, size_t size)
 {
     if (handle)
-        queue->backend->release(handle, size + BUFFER_SLACK);
+        queue->backend->release(queue, handle, size + BUFFER_SLACK);
 }
 
 void queue_write(queue *queue, buffer to, size_t offset, const void *bytes, size_t size)

@@ -38,7 +38,7 @@ typedef struct queue queue;
 
 typedef struct queue_backend {
     void *(*allocate)(queue *queue, size_t size);
-    void (*release)(void *handle, size_t size);
+    void (*release)(queue *queue, void *handle, size_t size);
     void (*write)(queue *queue, void *to, size_t offset, const void *bytes, size_t size);
     void (*read)(queue *queue, void *from, size_t offset, void *bytes, size_t size);
     void (*copy)(queue *queue, void *to, size_t to_offset, void *from, size_t offset, size_t size);

@@ -69,7 +69,6 @@ struct st5_context {
     atomic_bool has_reader; /* a cancel then ends its read, and spares the job that reads ahead */
     atomic_bool is_read_cancelled;
     bool used_untested_driver;
-    bool is_on_trial; /* it runs a driver's known-answer test */
     struct push_stream *stream;
     u64 batched_bytes; /* of all its batch calls, which together may repay starting a GPU */
 
@@ -80,6 +79,7 @@ struct st5_context {
     host_threads host;
     device *devices[MAX_DEVICES]; /* those that it has used */
     device *attached;
+    void *cuda_stream;    /* the caller's, if that device is one of CUDA's */
     device_io *device_io; /* to the attached device */
     struct worker *workers[MAX_WORKERS];
     pinned_block *pinned_blocks;

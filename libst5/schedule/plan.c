@@ -240,7 +240,7 @@ bool plan_device(const st5_context *context, device *device, const workload *wor
     else
         size_for_cpu(plan, work, thread_count(context));
     plan->checker_threads = divide_up(thread_count(context), plan->workers);
-    memory_need limit = {budget, device->facts.memory / 4 * 3, device->facts.max_buffer};
+    memory_need limit = {budget, device_memory(device) / 4 * 3, device->facts.max_buffer};
     if (context->memory_limit)
         limit.device = min_u64(limit.device, context->memory_limit);
     if (fit(plan, work, limit))

@@ -8,6 +8,11 @@ static char whole_program;
 
 void *open_library(const char *name, const char **problem)
 {
+    /* A driver would bring a second C library into the process, and crash in it. */
+    if (!linked_library("malloc")) {
+        *problem = "a static program cannot load one";
+        return NULL;
+    }
     void *library = dlopen(name, RTLD_NOW);
     *problem = library ? NULL : dlerror();
     return library;

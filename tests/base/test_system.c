@@ -57,7 +57,8 @@ START_TEST(the_tool_works_on_the_host_without_a_loader)
 {
     static const char script[] =
         "set -e; folder=$(mktemp -d); trap 'rm -r $folder' EXIT\n"
-        ": > $folder/libOpenCL.so.1; export LD_LIBRARY_PATH=$folder\n"
+        ": > $folder/libOpenCL.so.1; export LD_LIBRARY_PATH=$folder:${LD_LIBRARY_PATH:-$folder}\n"
+        ": > $folder/libnvidia-opencl.so.1\n"
         "\"$ST5\" -zc data/sample.txt | \"$ST5\" -dc | cmp - data/sample.txt\n"
         "\"$ST5\" -c --device=all data/sample.txt 2>&1 | grep -q 'no OpenCL loader'";
     ck_assert_int_eq(system(script), 0); // NOLINT(cert-env33-c)

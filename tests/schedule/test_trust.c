@@ -7,6 +7,27 @@ static char skipped_kernel[64];
 static atomic_uint launches;
 static atomic_uint builds;
 static atomic_uint warnings;
+static cl_mem watched; /* a buffer of the caller's */
+static _Atomic(cl_command_queue) first_user;
+static atomic_bool has_second_user;
+static atomic_uint launches_of[KERNEL_COUNT];
+
+static void note_user(cl_command_queue queue)
+{
+    cl_command_queue first = NULL;
+    if (!atomic_compare_exchange_strong(&first_user, &first, queue) && first != queue)
+        has_second_user = true;
+}
+
+static cl_int watch_copy(cl_command_queue queue, cl_mem from, cl_mem to, size_t offset,
+                         size_t to_offset, size_t size, cl_uint wait_count, const cl_event *waits,
+                         cl_event *event)
+{
+    if (from == watched || to == watched)
+        note_user(queue);
+    return (real_opencl.clEnqueueCopyBuffer)(queue, from, to, offset, to_offset, size, wait_count,
+                                             waits, event);
+}
 
 static cl_int give_unknown_version(cl_device_id id, cl_device_info key, size_t capacity, void *to,
                                    size_t *size)
@@ -31,6 +52,10 @@ static cl_int launch_or_skip(cl_command_queue queue, cl_kernel kernel, cl_uint d
     char name[64] = "";
     (void)clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
     launches++;
+    for (u32 id = 0; id < KERNEL_COUNT; id++)
+        launches_of[id] += strcmp(name, kernel_names[id]) == 0;
+    if (strcmp(name, "copy_spans") == 0)
+        note_user(queue);
     return strcmp(name, skipped_kernel) == 0
                ? CL_SUCCESS
                : (real_opencl.clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, items,
@@ -130,6 +155,67 @@ START_TEST(the_hash_of_device_buffers_is_tried_too)
 }
 END_TEST
 
+/* The second time, the launch that makes many short copies does nothing. */
+START_TEST(one_queue_makes_all_copies_of_the_callers_buffer)
+{
+    const size_t size = 5 * MIB;
+    st5_context *context = open_untested("cpu", ST5_GATHER_AUTO, _i ? "copy_spans" : "");
+    st5_context *host = open_host(64 * KIB);
+    opencl_table.clEnqueueCopyBuffer = watch_copy;
+    const u32 number = (u32)__builtin_ctzll(devices_of_kind(false));
+    const device *device = start_device(context, number, &context->failure);
+    const bytes content = make_data(PROSE, size);
+    EXPECT_OK(host, st5_set_option(host, ST5_OPTION_SEGMENT_SIZE, 128 * KIB));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SEGMENT_SIZE, 128 * KIB));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_BLOCK_SIZE, 64 * KIB));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 4));
+    const bytes archive = encode(host, ST5_TRANSFORM, content);
+    const bytes made = new_bytes(archive.size);
+    watched = clCreateBuffer(device->context, 0, size + archive.size, NULL, NULL);
+    ck_assert(!clEnqueueWriteBuffer(device->queue, watched, CL_TRUE, 0, size, content.data, 0, NULL,
+                                    NULL));
+    cl_command_queue queue = clCreateCommandQueue(device->context, device->facts.id, 0, NULL);
+    EXPECT_OK(context, st5_cl_attach(context, queue));
+    EXPECT_OK(context, st5_cl_transform(context, (st5_cl_span){watched, 0, size},
+                                        (st5_cl_span){watched, size, archive.size}, NULL));
+    ck_assert(!clEnqueueReadBuffer(device->queue, watched, CL_TRUE, size, made.size, made.data, 0,
+                                   NULL, NULL));
+    expect_equal(made, archive);
+    ck_assert(first_user && !has_second_user);
+    ck_assert_uint_gt(launches_of[KERNEL_copy_spans], 0);
+    ck_assert(!clReleaseMemObject(watched) && !clReleaseCommandQueue(queue));
+    st5_destroy(context);
+    st5_destroy(host);
+    ck_assert_int_eq(live_objects, 0);
+    free(content.data);
+    free(archive.data);
+}
+END_TEST
+
+/* A first call is the test and the job, and a second is the job alone. If this fails for a new
+ * stage, trust_sample.c lacks content that gives it work. */
+START_TEST(the_test_reaches_every_kernel_that_a_job_runs)
+{
+    st5_context *context = open_untested("cpu", ST5_GATHER_AUTO, "");
+    EXPECT_OK(context,
+              st5_set_option(context, ST5_OPTION_LEVEL, _i ? ST5_MAX_LEVEL : ST5_DEFAULT_LEVEL));
+    const bytes content = make_data(PROSE, 300000);
+    u32 first[KERNEL_COUNT];
+    for (u32 round = 0; round < 2; round++) {
+        const bytes archive = encode(context, ST5_COMPRESS, content);
+        expect_decodes_to(context, archive, content);
+        free(archive.data);
+        for (u32 id = 0; id < KERNEL_COUNT; id++) {
+            const u32 count = atomic_exchange(&launches_of[id], 0);
+            ck_assert_msg(round == 0 || count == 0 || first[id] > count, "%s", kernel_names[id]);
+            first[id] = count;
+        }
+    }
+    st5_destroy(context);
+    free(content.data);
+}
+END_TEST
+
 /* Asking for a gather makes "auto" start OpenCL even for a small job. */
 START_TEST(auto_warns_of_a_device_that_miscomputes_and_moves_on)
 {
@@ -153,6 +239,8 @@ Suite *trust_suite(void)
     tcase_add_loop_test(tests, a_right_driver_is_tried_once_on_the_program_that_it_runs, 0, 2);
     tcase_add_loop_test(tests, a_named_device_that_miscomputes_is_an_error, 0, 3);
     tcase_add_loop_test(tests, the_hash_of_device_buffers_is_tried_too, 0, 2);
+    tcase_add_loop_test(tests, one_queue_makes_all_copies_of_the_callers_buffer, 0, 2);
+    tcase_add_loop_test(tests, the_test_reaches_every_kernel_that_a_job_runs, 0, 2);
     tcase_add_test(tests, auto_warns_of_a_device_that_miscomputes_and_moves_on);
     return suite;
 }

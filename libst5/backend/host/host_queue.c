@@ -43,8 +43,9 @@ static void *host_allocate(queue *queue, size_t size)
     return region_reserve(&fresh, size, &queue->failure);
 }
 
-static void host_release(void *handle, size_t size)
+static void host_release(queue *queue, void *handle, size_t size)
 {
+    (void)queue;
     region_free(&(region){handle, size});
 }
 

@@ -1,9 +1,11 @@
 #include "backend/opencl/copies.h"
 
+#include "backend/cuda/exchange.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#define LONGEST_HELD (256 * KIB)
+#define LONGEST_LAUNCHED (256 * KIB)
 #define LEAST_FOR_LAUNCH 4U
 #define TABLE_BYTES (MAX_HELD_COPIES * sizeof(copy_span))
 
@@ -37,21 +39,78 @@ static bool lacks_flag(cl_mem buffer, cl_mem_flags flag)
            !(flags & flag);
 }
 
-static int by_buffers(const void *left, const void *right)
+/* The known-answer test for that launch: spans of ragged sizes, gathered in reverse order. */
+static program_verdict try_launch(held_copies *held)
 {
-    return memcmp(left, right, offsetof(buffer_copy, span));
+    enum { SPANS = 5, SLOT = 700, HALF = SPANS * SLOT };
+    queue *queue = held->queue;
+    u8 bytes[2][HALF];
+    u8 expected[HALF];
+    cl_mem from = queue_allocate(queue, HALF);
+    cl_mem to = queue_allocate(queue, HALF);
+    buffer_copy copies[SPANS];
+    for (u32 i = 0; i < HALF; i++) {
+        bytes[0][i] = (u8)(1 + i % 251);
+        bytes[1][i] = expected[i] = 0;
+    }
+    for (u32 i = 0; i < SPANS; i++) {
+        const copy_span span = {(SPANS - 1 - i) * SLOT + i, i * SLOT + 3, 1 + 171 * i};
+        copies[i] = (buffer_copy){to, from, span};
+        memcpy(expected + span.to, bytes[0] + span.from, span.size);
+    }
+    queue_write(queue, (buffer){.handle = from}, 0, bytes[0], HALF);
+    queue_write(queue, (buffer){.handle = to}, 0, bytes[1], HALF);
+    copy_together(held, copies, SPANS);
+    queue_read(queue, (buffer){.handle = to}, 0, bytes[1], HALF);
+    const bool has_run = queue_finish(queue);
+    queue_release(queue, from, HALF);
+    queue_release(queue, to, HALF);
+    return !has_run ? IS_UNTRIED : memcmp(bytes[1], expected, HALF) == 0 ? IS_RIGHT : IS_WRONG;
 }
 
-void send_copies(held_copies *held)
+static bool suits_launch(held_copies *held, const buffer_copy *copies, u32 count)
 {
-    const buffer_copy *end = held->copies + held->count;
-    qsort(held->copies, held->count, sizeof *held->copies, by_buffers);
-    held->count = 0; /* a launch comes back here */
-    for (const buffer_copy *first = held->copies, *next = first; first < end; first = next) {
-        while (next < end && by_buffers(first, next) == 0)
+    if (count < LEAST_FOR_LAUNCH || copies->span.size > LONGEST_LAUNCHED ||
+        !lacks_flag(copies->from, CL_MEM_WRITE_ONLY) || !lacks_flag(copies->to, CL_MEM_READ_ONLY))
+        return false;
+    if (held->launches == IS_UNTRIED)
+        held->launches = try_launch(held);
+    return held->launches == IS_RIGHT;
+}
+
+static bool involves_cuda(const buffer_copy *copy)
+{
+    return is_cuda_memory(copy->to) || is_cuda_memory(copy->from);
+}
+
+/* Copies that are equal by this are made in the same way. */
+static int by_kind(const buffer_copy *a, const buffer_copy *b)
+{
+    const int order = memcmp(a, b, offsetof(buffer_copy, span));
+    if (order || involves_cuda(a))
+        return order;
+    return (a->span.size > LONGEST_LAUNCHED) - (b->span.size > LONGEST_LAUNCHED);
+}
+
+static int by_kind_and_place(const void *left, const void *right)
+{
+    const buffer_copy *a = left;
+    const buffer_copy *b = right;
+    const int order = by_kind(a, b);
+    return order ? order : (a->span.to > b->span.to) - (a->span.to < b->span.to);
+}
+
+static void make_copies(held_copies *held, u32 count)
+{
+    const buffer_copy *end = held->copies + count;
+    qsort(held->copies, count, sizeof *held->copies, by_kind_and_place);
+    for (const buffer_copy *first = held->copies, *next = first;
+         first < end && !has_failed(&held->queue->failure); first = next) {
+        while (next < end && by_kind(first, next) == 0)
             next++;
-        if (next - first >= LEAST_FOR_LAUNCH && lacks_flag(first->from, CL_MEM_WRITE_ONLY) &&
-            lacks_flag(first->to, CL_MEM_READ_ONLY))
+        if (involves_cuda(first))
+            exchange_copies(held->cuda, first, (u32)(next - first));
+        else if (suits_launch(held, first, (u32)(next - first)))
             copy_together(held, first, (u32)(next - first));
         else
             for (const buffer_copy *copy = first; copy < next; copy++)
@@ -59,11 +118,32 @@ void send_copies(held_copies *held)
     }
 }
 
+/* Waits for the work so far, and puts what follows on another queue. */
+static void change_queue(held_copies *held, cl_command_queue next)
+{
+    (void)OPENCL(&held->queue->failure, clFinish, held->handle);
+    held->handle = next;
+}
+
+void send_copies(held_copies *held)
+{
+    const u32 count = held->count;
+    cl_command_queue own = held->handle;
+    if (count == 0)
+        return;
+    held->count = 0; /* a launch comes back here */
+    if (held->common)
+        change_queue(held, held->common);
+    make_copies(held, count);
+    if (held->common)
+        change_queue(held, own);
+}
+
 void hold_copy(held_copies *held, buffer_copy copy)
 {
     if (held->count == MAX_HELD_COPIES)
         send_copies(held);
-    if (held->may_launch && copy.span.size <= LONGEST_HELD)
+    if (copy.span.size <= LONGEST_LAUNCHED || held->common || involves_cuda(&copy))
         held->copies[held->count++] = copy;
     else
         copy_alone(held, &copy);

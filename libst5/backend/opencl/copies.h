@@ -15,9 +15,13 @@ typedef struct buffer_copy {
 
 typedef struct held_copies {
     queue *queue;
-    cl_command_queue handle;
-    bool may_launch;
-    cl_mem table; /* for a launch's spans; made when first needed */
+    cl_command_queue handle; /* on which the queue's work goes just now */
+    /* If set, all the device's queues make their copies on this one. OpenCL leaves it undefined
+     * what happens when one queue writes a buffer that another uses, as the caller's would be. */
+    cl_command_queue common;
+    struct cuda_exchange *cuda;
+    program_verdict launches; /* whether they copy rightly */
+    cl_mem table;             /* for a launch's spans; made when first needed */
     u32 count;
     buffer_copy copies[MAX_HELD_COPIES];
 } held_copies;

@@ -1,5 +1,6 @@
 #include "backend/opencl/discovery.h"
 
+#include "backend/cuda/gpu.h"
 #include "os/drivers.h"
 
 #include <stdatomic.h>
@@ -18,6 +19,8 @@ static void release_device(device *device)
             (void)clReleaseProgram(built->handle);
         free(built);
     }
+    if (device->copy_queue)
+        (void)clReleaseCommandQueue(device->copy_queue);
     if (device->queue)
         (void)clReleaseCommandQueue(device->queue);
     if (device->context)
@@ -48,15 +51,21 @@ static bool retain_context(device *device, cl_command_queue queue, failure *fail
     (void)clRetainCommandQueue(queue);
     device->context = context;
     device->queue = queue;
-    return true;
+    if (device->facts.is_tested || device->cuda)
+        return true;
+    cl_int result;
+    device->copy_queue = clCreateCommandQueue(context, device->facts.id, 0, &result);
+    return check_opencl(result, "clCreateCommandQueue", failure);
 }
 
-static device *add_device(const device_facts *facts, cl_command_queue queue, failure *failure)
+static device *add_device(const device_facts *facts, cl_command_queue queue, cuda_gpu *gpu,
+                          failure *failure)
 {
     device *added = allocate(1, sizeof *added, failure);
     if (!added)
         return NULL;
     *added = (device){.facts = *facts,
+                      .cuda = gpu,
                       .programs_lock = PTHREAD_MUTEX_INITIALIZER,
                       .is_adopted = queue != NULL,
                       .next = devices};
@@ -76,17 +85,26 @@ static void count_started_gpus(void)
     started_gpus = count;
 }
 
+static bool is_same(const device *device, const device_facts *facts, cl_command_queue queue,
+                    const cuda_gpu *gpu)
+{
+    if (gpu || device->cuda)
+        return device->cuda == gpu;
+    return queue ? device->queue == queue : !device->is_adopted && device->facts.id == facts->id;
+}
+
 /* `queue` is the caller's, or NULL for a cl_context of our own. */
-static device *use_device(const device_facts *facts, cl_command_queue queue, failure *failure)
+static device *use_device(const device_facts *facts, cl_command_queue queue, cuda_gpu *gpu,
+                          failure *failure)
 {
     if (!check_driver(facts, failure))
         return NULL;
     pthread_mutex_lock(&devices_lock);
     device *used = devices;
-    while (used && (queue ? used->queue != queue : used->is_adopted || used->facts.id != facts->id))
+    while (used && !is_same(used, facts, queue, gpu))
         used = used->next;
     if (!used)
-        used = add_device(facts, queue, failure);
+        used = add_device(facts, queue, gpu, failure);
     if (used)
         used->users++;
     count_started_gpus();
@@ -96,7 +114,7 @@ static device *use_device(const device_facts *facts, cl_command_queue queue, fai
 
 device *open_device(const device_facts *facts, failure *failure)
 {
-    return load_opencl(failure) ? use_device(facts, NULL, failure) : NULL;
+    return load_opencl(failure) ? use_device(facts, NULL, NULL, failure) : NULL;
 }
 
 device *adopt_device(void *queue, failure *failure)
@@ -108,7 +126,12 @@ device *adopt_device(void *queue, failure *failure)
                 NULL) ||
         !describe_device(id, &facts, failure))
         return NULL;
-    return use_device(&facts, queue, failure);
+    return use_device(&facts, queue, NULL, failure);
+}
+
+device *adopt_twin(const device *twin, cuda_gpu *gpu, failure *failure)
+{
+    return use_device(&twin->facts, twin->queue, gpu, failure);
 }
 
 device *share_device(device *device)
@@ -140,6 +163,12 @@ bool is_any_gpu_started(void)
     return started_gpus > 0 && !is_opencl_forbidden();
 }
 
+u64 device_memory(const device *device)
+{
+    return device->cuda ? free_cuda_memory(device->cuda) + device->cuda->held_bytes
+                        : device->facts.memory;
+}
+
 bool check_span(const device *device, device_span span, failure *failure)
 {
     size_t size;
@@ -147,6 +176,8 @@ bool check_span(const device *device, device_span span, failure *failure)
     cl_mem buffer = (cl_mem)span.buffer;
     if (span.size == 0)
         return true;
+    if (device->cuda)
+        return check_cuda_span(device->cuda, span, failure);
     if (!buffer)
         return FAIL(failure, ST5_ERROR_ARGUMENT, "a buffer is NULL");
     if (!OPENCL(failure, clGetMemObjectInfo, buffer, CL_MEM_SIZE, sizeof size, &size, NULL) ||
@@ -159,9 +190,10 @@ bool check_span(const device *device, device_span span, failure *failure)
            FAIL(failure, ST5_ERROR_ARGUMENT, "a span runs past the end of its buffer");
 }
 
-bool wait_for_caller(const device *device, failure *failure)
+bool wait_for_caller(const device *device, void *stream, failure *failure)
 {
-    return OPENCL(failure, clFinish, device->queue);
+    return device->cuda ? wait_for_cuda_stream(device->cuda, stream, failure)
+                        : OPENCL(failure, clFinish, device->queue);
 }
 
 bool pin_memory(pinned *memory, const device *device, void *queue, size_t size, failure *failure)

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define MAX_PLATFORMS 16U
+#define NVIDIA_PLATFORM "NVIDIA CUDA"
 #define NVIDIA_VENDOR_ID 0x10DEU
 #define NVIDIA_MAJOR_KEY 0x4000U /* its extension for the compute capability */
 #define NVIDIA_MINOR_KEY 0x4001U
@@ -104,7 +105,7 @@ bool describe_device(cl_device_id id, device_facts *facts, failure *failure)
         return false;
     facts->id = id;
     facts->is_gpu = (type & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_ACCELERATOR)) != 0;
-    facts->is_nvidia = vendor == NVIDIA_VENDOR_ID && strstr(facts->platform, "NVIDIA CUDA");
+    facts->is_nvidia = vendor == NVIDIA_VENDOR_ID && strstr(facts->platform, NVIDIA_PLATFORM);
     facts->nvidia_architecture = facts->is_nvidia ? nvidia_architecture(id) : 0;
     facts->has_match_any = facts->nvidia_architecture >= VOLTA;
     facts->shares_host_memory = is_unified || !facts->is_gpu;
@@ -126,6 +127,19 @@ static void list_platforms(cl_platform_id platforms[MAX_PLATFORMS])
     for (size_t i = 0; i < length; i++)
         if (names[i] == '\0')
             names[i] = ':';
+    platform_count = min_u32(platform_count, MAX_PLATFORMS - 1);
+}
+
+static void add_unlisted_platform(cl_platform_id platforms[MAX_PLATFORMS])
+{
+    for (u32 i = 0; i < platform_count; i++) {
+        char name[256] = "";
+        (void)clGetPlatformInfo(platforms[i], CL_PLATFORM_NAME, sizeof name, name, NULL);
+        if (strstr(name, NVIDIA_PLATFORM))
+            return;
+    }
+    platforms[platform_count] = find_unlisted_platform();
+    platform_count += platforms[platform_count] != NULL;
 }
 
 /* A platform or device that cannot answer is left out, as if it were not installed. */
@@ -134,8 +148,9 @@ static void discover_once(void)
     cl_platform_id platforms[MAX_PLATFORMS];
     save_signals();
     list_platforms(platforms);
+    add_unlisted_platform(platforms);
     restore_signals();
-    for (u32 i = 0; i < min_u32(platform_count, MAX_PLATFORMS); i++) {
+    for (u32 i = 0; i < platform_count; i++) {
         cl_device_id ids[MAX_DEVICES];
         cl_uint count = 0;
         save_signals();

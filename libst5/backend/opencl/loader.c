@@ -5,11 +5,13 @@
 #include "os/library.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
 opencl_calls opencl_table;
 
 static pthread_once_t load_once = PTHREAD_ONCE_INIT;
 static failure load_failure;
+static void *loader; /* NULL if the calls go straight to a driver */
 static bool is_forked;
 
 static void note_fork(void)
@@ -17,29 +19,66 @@ static void note_fork(void)
     is_forked = true;
 }
 
-static void *find_call(void *library, const char *name)
+cl_platform_id find_unlisted_platform(void)
 {
-    void *call = find_function(library, name);
-    if (!call)
+    if (!nvidia_opencl_name || getenv("OCL_ICD_VENDORS") || getenv("OCL_ICD_FILENAMES"))
+        return NULL;
+    const char *problem;
+    void *driver = open_library(nvidia_opencl_name, &problem);
+    void *(*find_extension)(const char *) =
+        driver ? find_function(driver, "clGetExtensionFunctionAddress") : NULL;
+    __typeof__(clGetPlatformIDs) *list =
+        find_extension ? find_extension("clIcdGetPlatformIDsKHR") : NULL;
+    cl_platform_id platform = NULL;
+    return list && list(1, &platform, NULL) == CL_SUCCESS ? platform : NULL;
+}
+
+/* Each of a driver's objects starts with the address of its table. */
+void *find_later_call(cl_platform_id platform, const char *name, u32 place)
+{
+    return loader ? find_function(loader, name) : (*(void ***)platform)[place];
+}
+
+static void *find_call(cl_platform_id platform, const char *name, u32 place)
+{
+    void *call = find_later_call(platform, name, place);
+    if (!call && loader)
         record_failure(&load_failure, ST5_ERROR_NO_DEVICE,
                        "the OpenCL loader lacks %s: install one for OpenCL 1.2 or later", name);
     return call;
 }
 
+static cl_int list_no_platforms(cl_uint capacity, cl_platform_id *platforms, cl_uint *count)
+{
+    (void)capacity, (void)platforms;
+    *count = 0;
+    return CL_SUCCESS;
+}
+
 static void load(void)
 {
     /* A library that the program linked or preloaded comes first: its queues belong to that one. */
-    void *library = linked_library("clGetPlatformIDs");
     const char *problem = NULL;
-    if (!library)
-        library = open_library(opencl_loader_name, &problem);
-    if (!library) {
+    loader = linked_library("clGetPlatformIDs");
+    if (!loader)
+        loader = open_library(opencl_loader_name, &problem);
+    cl_platform_id platform = NULL;
+    if (!loader) {
         record_failure(&load_failure, ST5_ERROR_NO_DEVICE,
-                       "no OpenCL loader: install ocl-icd-libopencl1 (%s)", problem);
-        return;
+                       "no OpenCL loader: install ocl-icd-libopencl1 or your system's like (%s)",
+                       problem);
+        save_signals();
+        platform = find_unlisted_platform();
+        restore_signals();
+        if (!platform)
+            return;
+        clear_failure(&load_failure);
     }
-#define FIND_CALL(name) opencl_table.name = (__typeof__(name) *)find_call(library, #name);
+#define FIND_CALL(name, place)                                                                     \
+    opencl_table.name = (__typeof__(name) *)find_call(platform, #name, place);
     OPENCL_CALLS(FIND_CALL)
+    if (!loader)
+        opencl_table.clGetPlatformIDs = list_no_platforms;
     if (!watch_for_fork(note_fork))
         record_failure(&load_failure, ST5_ERROR_MEMORY, "out of memory");
 }

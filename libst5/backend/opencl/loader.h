@@ -12,48 +12,56 @@ bool load_opencl(failure *failure);
  * its locks and ours may be held for ever, so nothing may be called, not even a release. */
 bool is_opencl_forbidden(void);
 
+/* The platform of NVIDIA's driver, which its containers hold without the file that tells the loader
+ * of it. NULL if there is none, or if the user has chosen the drivers. */
+cl_platform_id find_unlisted_platform(void);
+/* A call from after OpenCL 1.2, or NULL. `place` is as below. */
+void *find_later_call(cl_platform_id platform, const char *name, u32 place);
+
+/* With each call, its place in a driver's own table, which the extension cl_khr_icd lays down. */
 #define OPENCL_CALLS(X)                                                                            \
-    X(clBuildProgram)                                                                              \
-    X(clCreateBuffer)                                                                              \
-    X(clCreateCommandQueue)                                                                        \
-    X(clCreateContext)                                                                             \
-    X(clCreateImage)                                                                               \
-    X(clCreateKernel)                                                                              \
-    X(clCreateKernelsInProgram)                                                                    \
-    X(clCreateProgramWithSource)                                                                   \
-    X(clEnqueueCopyBuffer)                                                                         \
-    X(clEnqueueFillBuffer)                                                                         \
-    X(clEnqueueMapBuffer)                                                                          \
-    X(clEnqueueMarkerWithWaitList)                                                                 \
-    X(clEnqueueNDRangeKernel)                                                                      \
-    X(clEnqueueReadBuffer)                                                                         \
-    X(clEnqueueUnmapMemObject)                                                                     \
-    X(clEnqueueWriteBuffer)                                                                        \
-    X(clFinish)                                                                                    \
-    X(clFlush)                                                                                     \
-    X(clGetCommandQueueInfo)                                                                       \
-    X(clGetDeviceIDs)                                                                              \
-    X(clGetDeviceInfo)                                                                             \
-    X(clGetEventInfo)                                                                              \
-    X(clGetKernelInfo)                                                                             \
-    X(clGetKernelWorkGroupInfo)                                                                    \
-    X(clGetMemObjectInfo)                                                                          \
-    X(clGetPlatformIDs)                                                                            \
-    X(clGetPlatformInfo)                                                                           \
-    X(clGetProgramBuildInfo)                                                                       \
-    X(clReleaseCommandQueue)                                                                       \
-    X(clReleaseContext)                                                                            \
-    X(clReleaseEvent)                                                                              \
-    X(clReleaseKernel)                                                                             \
-    X(clReleaseMemObject)                                                                          \
-    X(clReleaseProgram)                                                                            \
-    X(clRetainCommandQueue)                                                                        \
-    X(clRetainContext)                                                                             \
-    X(clRetainMemObject)                                                                           \
-    X(clSetKernelArg)
+    X(clBuildProgram, 30)                                                                          \
+    X(clCreateBuffer, 14)                                                                          \
+    X(clCreateCommandQueue, 9)                                                                     \
+    X(clCreateContext, 4)                                                                          \
+    X(clCreateImage, 96)                                                                           \
+    X(clCreateKernel, 34)                                                                          \
+    X(clCreateKernelsInProgram, 35)                                                                \
+    X(clCreateProgramWithSource, 26)                                                               \
+    X(clEnqueueCopyBuffer, 50)                                                                     \
+    X(clEnqueueFillBuffer, 102)                                                                    \
+    X(clEnqueueMapBuffer, 56)                                                                      \
+    X(clEnqueueMarkerWithWaitList, 105)                                                            \
+    X(clEnqueueNDRangeKernel, 59)                                                                  \
+    X(clEnqueueReadBuffer, 48)                                                                     \
+    X(clEnqueueUnmapMemObject, 58)                                                                 \
+    X(clEnqueueWriteBuffer, 49)                                                                    \
+    X(clFinish, 47)                                                                                \
+    X(clFlush, 46)                                                                                 \
+    X(clGetCommandQueueInfo, 12)                                                                   \
+    X(clGetDeviceIDs, 2)                                                                           \
+    X(clGetDeviceInfo, 3)                                                                          \
+    X(clGetEventInfo, 42)                                                                          \
+    X(clGetExtensionFunctionAddressForPlatform, 107)                                               \
+    X(clGetKernelInfo, 39)                                                                         \
+    X(clGetKernelWorkGroupInfo, 40)                                                                \
+    X(clGetMemObjectInfo, 20)                                                                      \
+    X(clGetPlatformIDs, 0)                                                                         \
+    X(clGetPlatformInfo, 1)                                                                        \
+    X(clGetProgramBuildInfo, 33)                                                                   \
+    X(clReleaseCommandQueue, 11)                                                                   \
+    X(clReleaseContext, 7)                                                                         \
+    X(clReleaseEvent, 44)                                                                          \
+    X(clReleaseKernel, 37)                                                                         \
+    X(clReleaseMemObject, 18)                                                                      \
+    X(clReleaseProgram, 29)                                                                        \
+    X(clRetainCommandQueue, 10)                                                                    \
+    X(clRetainContext, 6)                                                                          \
+    X(clRetainMemObject, 17)                                                                       \
+    X(clSetKernelArg, 38)
 
 typedef struct opencl_calls {
-#define DECLARE_CALL(name) __typeof__(name) *(name);
+#define DECLARE_CALL(name, place) __typeof__(name) *(name);
     OPENCL_CALLS(DECLARE_CALL)
 #undef DECLARE_CALL
 } opencl_calls;
@@ -83,6 +91,8 @@ extern opencl_calls opencl_table;
 #define clGetDeviceIDs(...) (opencl_table.clGetDeviceIDs)(__VA_ARGS__)
 #define clGetDeviceInfo(...) (opencl_table.clGetDeviceInfo)(__VA_ARGS__)
 #define clGetEventInfo(...) (opencl_table.clGetEventInfo)(__VA_ARGS__)
+#define clGetExtensionFunctionAddressForPlatform(...)                                              \
+    (opencl_table.clGetExtensionFunctionAddressForPlatform)(__VA_ARGS__)
 #define clGetKernelInfo(...) (opencl_table.clGetKernelInfo)(__VA_ARGS__)
 #define clGetKernelWorkGroupInfo(...) (opencl_table.clGetKernelWorkGroupInfo)(__VA_ARGS__)
 #define clGetMemObjectInfo(...) (opencl_table.clGetMemObjectInfo)(__VA_ARGS__)

@@ -1,5 +1,5 @@
 /* A queue on an OpenCL device. */
-#include "backend/opencl/copies.h"
+#include "backend/cuda/exchange.h"
 #include "backend/opencl/pocl.h"
 #include "os/clock.h"
 
@@ -14,7 +14,8 @@ typedef struct opencl_queue {
     size_t group_items[KERNEL_COUNT];
     pinned staging;
     held_copies copies;
-    cl_event marker; /* of the last queue_pace() */
+    cuda_exchange cuda; /* idle, unless the device is one of CUDA's */
+    cl_event marker;    /* of the last queue_pace() */
 } opencl_queue;
 
 /* The handle, for work that must follow all that was asked for. */
@@ -22,26 +23,38 @@ static cl_command_queue in_order(queue *queue)
 {
     opencl_queue *opencl = (opencl_queue *)queue;
     send_copies(&opencl->copies);
-    return opencl->handle;
+    return opencl->copies.handle;
 }
 
 #define ENQUEUE(queue, call, ...)                                                                  \
     (void)OPENCL(&(queue)->failure, call, in_order(queue), __VA_ARGS__, 0, NULL, NULL)
 
-static void *opencl_allocate(queue *queue, size_t size)
+static cl_mem create_buffer(const device *device, size_t size, failure *failure)
 {
-    const device *device = ((opencl_queue *)queue)->device;
     /* PoCL aborts when it cannot back a plain buffer, but fails cleanly on this kind. */
     const cl_mem_flags flags = device->facts.is_gpu ? 0 : CL_MEM_ALLOC_HOST_PTR;
     cl_int result;
     cl_mem buffer = clCreateBuffer(device->context, CL_MEM_READ_WRITE | flags, size, NULL, &result);
-    return check_opencl(result, "clCreateBuffer", &queue->failure) ? buffer : NULL;
+    return check_opencl(result, "clCreateBuffer", failure) ? buffer : NULL;
 }
 
-static void opencl_release(void *handle, size_t size)
+static void *opencl_allocate(queue *queue, size_t size)
 {
-    (void)size;
-    if (!is_opencl_forbidden())
+    opencl_queue *opencl = (opencl_queue *)queue;
+    cl_mem buffer = is_worth_sharing(&opencl->cuda, size)
+                        ? allocate_shared(&opencl->cuda, size)
+                        : create_buffer(opencl->device, size, &queue->failure);
+    if (buffer && opencl->device->cuda)
+        opencl->device->cuda->held_bytes += size;
+    return buffer;
+}
+
+static void opencl_release(queue *queue, void *handle, size_t size)
+{
+    opencl_queue *opencl = (opencl_queue *)queue;
+    if (opencl->device->cuda)
+        opencl->device->cuda->held_bytes -= size;
+    if (!is_opencl_forbidden() && !release_shared(&opencl->cuda, handle))
         (void)clReleaseMemObject(handle);
 }
 
@@ -167,12 +180,13 @@ static void opencl_pace(queue *queue)
 static void opencl_destroy(queue *queue)
 {
     opencl_queue *opencl = (opencl_queue *)queue;
+    release_copies(&opencl->copies);
+    close_exchange(&opencl->cuda);
     if (is_opencl_forbidden()) {
         free(opencl);
         return;
     }
     unpin_memory(&opencl->staging);
-    release_copies(&opencl->copies);
     if (opencl->marker)
         (void)clReleaseEvent(opencl->marker);
     for (u32 id = 0; id < KERNEL_COUNT; id++)
@@ -211,7 +225,12 @@ queue *create_device_queue(const device *device, const program *program, failure
     opencl->program = program->handle;
     opencl->copies.queue = &opencl->base;
     opencl->copies.handle = opencl->handle;
-    /* The known-answer test does not reach that kernel. */
-    opencl->copies.may_launch = device->facts.is_tested;
+    opencl->copies.common = device->copy_queue;
+    opencl->copies.cuda = &opencl->cuda;
+    opencl->copies.launches = device->facts.is_tested ? IS_RIGHT : IS_UNTRIED;
+    opencl->cuda = (cuda_exchange){.stream.gpu = device->cuda,
+                                   .context = device->context,
+                                   .queue = opencl->handle,
+                                   .failure = &opencl->base.failure};
     return &opencl->base;
 }

@@ -38,6 +38,7 @@ typedef struct cl_image_desc {
 
 #define CL_BUILD_PROGRAM_FAILURE (-11)
 #define CL_COMPLETE 0x0
+#define CL_DEVICE_EXTENSIONS 0x1030
 #define CL_DEVICE_GLOBAL_MEM_SIZE 0x101F
 #define CL_DEVICE_HOST_UNIFIED_MEMORY 0x1035
 #define CL_DEVICE_IMAGE_MAX_BUFFER_SIZE 0x1040
@@ -118,6 +119,7 @@ cl_int clGetCommandQueueInfo(cl_command_queue, cl_command_queue_info, size_t, vo
 cl_int clGetDeviceIDs(cl_platform_id, cl_device_type, cl_uint, cl_device_id *, cl_uint *);
 cl_int clGetDeviceInfo(cl_device_id, cl_device_info, size_t, void *, size_t *);
 cl_int clGetEventInfo(cl_event, cl_event_info, size_t, void *, size_t *);
+void *clGetExtensionFunctionAddressForPlatform(cl_platform_id, const char *);
 cl_int clGetKernelInfo(cl_kernel, cl_kernel_info, size_t, void *, size_t *);
 cl_int clGetKernelWorkGroupInfo(cl_kernel, cl_device_id, cl_kernel_work_group_info, size_t, void *,
                                 size_t *);

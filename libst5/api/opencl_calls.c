@@ -1,5 +1,5 @@
 /* The calls of st5_opencl.h. */
-#include "api/call.h"
+#include "api/device_call.h"
 #include "st5_opencl.h"
 
 static device_span unwrap(st5_cl_span span)
@@ -19,40 +19,10 @@ st5_status st5_cl_attach(st5_context *context, cl_command_queue queue)
     return end_call(context);
 }
 
-/* Waits for what the caller has queued. */
-static bool begin_device_call(st5_context *context)
+static st5_status in_buffers(st5_context *context, st5_operation operation, job job, st5_cl_span in,
+                             st5_cl_span out, size_t *written, size_t *primary_index)
 {
-    if (!begin_call(context) ||
-        !require(context, context->attached != NULL, "no queue is attached"))
-        return false;
-    if (!context->device_io)
-        context->device_io = open_device_io(context->attached, &context->failure);
-    return context->device_io && wait_for_caller(context->attached, &context->failure);
-}
-
-/* A refusal is the job's failure. */
-static void connect_spans(st5_context *context, job *job, device_span in, device_span out)
-{
-    if (check_span(context->attached, in, &job->failure) &&
-        check_span(context->attached, out, &job->failure) && in.buffer == out.buffer &&
-        in.offset + in.size > out.offset && out.offset + out.size > in.offset)
-        record_failure(&job->failure, ST5_ERROR_ARGUMENT, "the input and the output overlap");
-    job->source = (source){.kind = FROM_DEVICE,
-                           .size = has_failed(&job->failure) ? 0 : in.size,
-                           .origin = in.offset,
-                           .buffer = in.buffer,
-                           .device_io = context->device_io};
-    job->sink = (sink){.kind = TO_DEVICE,
-                       .capacity = out.size,
-                       .origin = out.offset,
-                       .buffer = out.buffer,
-                       .device_io = context->device_io};
-}
-
-static st5_status on_device(st5_context *context, st5_operation operation, job job, st5_cl_span in,
-                            st5_cl_span out, size_t *written, size_t *primary_index)
-{
-    const bool is_ready = begin_device_call(context);
+    const bool is_ready = begin_device_call(context, IN_OPENCL);
     if (is_ready)
         connect_spans(context, &job, unwrap(in), unwrap(out));
     return finish_call(context, operation, &job, is_ready, written, primary_index);
@@ -61,30 +31,30 @@ static st5_status on_device(st5_context *context, st5_operation operation, job j
 st5_status st5_cl_transform_block(st5_context *context, st5_cl_span in, st5_cl_span out,
                                   size_t *primary_index)
 {
-    return on_device(context, ST5_TRANSFORM, (job){.scope = BARE_BLOCK}, in, out, NULL,
-                     primary_index);
+    return in_buffers(context, ST5_TRANSFORM, (job){.scope = BARE_BLOCK}, in, out, NULL,
+                      primary_index);
 }
 
 st5_status st5_cl_inverse_block(st5_context *context, st5_cl_span in, st5_cl_span out,
                                 size_t primary_index)
 {
     const job job = {.scope = BARE_BLOCK, .primary_index = primary_index};
-    return on_device(context, ST5_DECOMPRESS, job, in, out, NULL, NULL);
+    return in_buffers(context, ST5_DECOMPRESS, job, in, out, NULL, NULL);
 }
 
 st5_status st5_cl_transform(st5_context *context, st5_cl_span in, st5_cl_span out, size_t *written)
 {
-    return on_device(context, ST5_TRANSFORM, (job){0}, in, out, written, NULL);
+    return in_buffers(context, ST5_TRANSFORM, (job){0}, in, out, written, NULL);
 }
 
 st5_status st5_cl_compress(st5_context *context, st5_cl_span in, st5_cl_span out, size_t *written)
 {
-    return on_device(context, ST5_COMPRESS, (job){0}, in, out, written, NULL);
+    return in_buffers(context, ST5_COMPRESS, (job){0}, in, out, written, NULL);
 }
 
 st5_status st5_cl_decompress(st5_context *context, st5_cl_span in, st5_cl_span out, size_t *written)
 {
-    return on_device(context, ST5_DECOMPRESS, (job){0}, in, out, written, NULL);
+    return in_buffers(context, ST5_DECOMPRESS, (job){0}, in, out, written, NULL);
 }
 
 static size_t input_size(const void *items, size_t number)
@@ -109,5 +79,6 @@ st5_status st5_cl_batch(st5_context *context, st5_operation operation, st5_cl_it
                         size_t count)
 {
     static const item_access access = {input_size, connect_item, report_item};
-    return finish_batch_call(context, operation, &access, items, count, begin_device_call(context));
+    return finish_batch_call(context, operation, &access, items, count,
+                             begin_device_call(context, IN_OPENCL));
 }

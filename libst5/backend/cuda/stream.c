@@ -1,0 +1,96 @@
+#include "backend/cuda/stream.h"
+
+#include <string.h>
+
+void close_cuda_stream(cuda_stream *stream)
+{
+    if (!stream->gpu || is_opencl_forbidden() || !enter_gpu(stream->gpu, &(failure){0}))
+        return;
+    if (stream->handle)
+        (void)cuda.cuStreamDestroy_v2(stream->handle);
+    if (stream->pinned)
+        (void)cuda.cuMemFreeHost(stream->pinned);
+    leave_gpu();
+}
+
+void start_cuda_copy(cuda_stream *stream, cuda_address to, cuda_address from, size_t size,
+                     failure *failure)
+{
+    if (has_failed(failure) || !enter_gpu(stream->gpu, failure))
+        return;
+    if (stream->handle || CUDA(failure, cuStreamCreate, &stream->handle, CUDA_NON_BLOCKING)) {
+        const cuda_result result = cuda.cuMemcpyAsync(to, from, size, stream->handle);
+        if (result == CUDA_INVALID_VALUE)
+            record_failure(failure, ST5_ERROR_ARGUMENT, "a span runs past the end of its buffer");
+        (void)check_cuda(result, "cuMemcpyAsync", failure);
+    }
+    leave_gpu();
+}
+
+bool finish_cuda_copies(cuda_stream *stream, failure *failure)
+{
+    if (stream->handle && enter_gpu(stream->gpu, failure)) {
+        (void)CUDA(failure, cuStreamSynchronize, stream->handle);
+        leave_gpu();
+    }
+    return !has_failed(failure);
+}
+
+u8 *pinned_for_cuda(cuda_stream *stream, failure *failure)
+{
+    void *bytes;
+    if (!stream->pinned && enter_gpu(stream->gpu, failure)) {
+        if (CUDA(failure, cuMemAllocHost_v2, &bytes, CUDA_PINNED_BYTES))
+            stream->pinned = bytes;
+        leave_gpu();
+    }
+    return stream->pinned;
+}
+
+/* Copies as much as the pinned memory holds, from `*done` bytes into the first span. Leaves the
+ * spans and `*done` after that, and returns how much it was. */
+static size_t copy_part(cuda_stream *stream, const device_span **span, const device_span *end,
+                        size_t *done, const u8 *written, failure *failure)
+{
+    size_t used = 0;
+    while (*span < end && used < CUDA_PINNED_BYTES) {
+        const size_t size = min_u64((*span)->size - *done, CUDA_PINNED_BYTES - used);
+        const cuda_address theirs = (*span)->offset + *done;
+        const cuda_address ours = (uintptr_t)stream->pinned + used;
+        if (written)
+            memcpy(stream->pinned + used, written + used, size);
+        if (size > 0)
+            start_cuda_copy(stream, written ? theirs : ours, written ? ours : theirs, size,
+                            failure);
+        used += size;
+        *done += size;
+        if (*done == (*span)->size) {
+            ++*span;
+            *done = 0;
+        }
+    }
+    (void)finish_cuda_copies(stream, failure);
+    return used;
+}
+
+bool gather_cuda_spans(cuda_stream *stream, const device_span *spans, size_t count, u8 *bytes,
+                       failure *failure)
+{
+    const device_span *end = spans + count;
+    for (size_t done = 0;
+         spans < end && pinned_for_cuda(stream, failure) && !has_failed(failure);) {
+        const size_t size = copy_part(stream, &spans, end, &done, NULL, failure);
+        memcpy(bytes, stream->pinned, size);
+        bytes += size;
+    }
+    return !has_failed(failure);
+}
+
+bool scatter_cuda_spans(cuda_stream *stream, const device_span *spans, size_t count,
+                        const u8 *bytes, failure *failure)
+{
+    const device_span *end = spans + count;
+    for (size_t done = 0; spans < end && pinned_for_cuda(stream, failure) && !has_failed(failure);)
+        bytes += copy_part(stream, &spans, end, &done, bytes, failure);
+    return !has_failed(failure);
+}

@@ -1,0 +1,32 @@
+/* A CUDA stream of the library's own, which only copies. Start from {.gpu = ...}. */
+#ifndef ST5_BACKEND_CUDA_STREAM_H
+#define ST5_BACKEND_CUDA_STREAM_H
+
+#include "backend/cuda/gpu.h"
+
+#define CUDA_PINNED_BYTES (2 * MIB)
+
+typedef struct cuda_stream {
+    const cuda_gpu *gpu;
+    void *handle; /* this and `pinned` are made when first needed */
+    u8 *pinned;
+} cuda_stream;
+
+void close_cuda_stream(cuda_stream *stream);
+
+/* Does nothing after a failure. */
+void start_cuda_copy(cuda_stream *stream, cuda_address to, cuda_address from, size_t size,
+                     failure *failure);
+/* Waits, also after a failure. Returns whether all went well. */
+bool finish_cuda_copies(cuda_stream *stream, failure *failure);
+
+/* CUDA_PINNED_BYTES of host memory that CUDA copies to and from without waiting, or NULL. */
+u8 *pinned_for_cuda(cuda_stream *stream, failure *failure);
+
+/* Between these spans of CUDA's memory and `bytes`, where they lie one after the other. */
+bool gather_cuda_spans(cuda_stream *stream, const device_span *spans, size_t count, u8 *bytes,
+                       failure *failure);
+bool scatter_cuda_spans(cuda_stream *stream, const device_span *spans, size_t count,
+                        const u8 *bytes, failure *failure);
+
+#endif
