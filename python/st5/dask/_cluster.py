@@ -1,6 +1,7 @@
 """Has a cluster's workers make the parts of a file, and joins them in order."""
 
 import contextlib
+import os
 import threading
 import uuid
 from collections import deque
@@ -80,6 +81,9 @@ def _write_at(part: bytes, path: str, offset: int) -> None:
     with open(path, "r+b") as file:
         file.seek(offset)
         file.write(part)
+        file.flush()
+        # This starts the disk on it now. Otherwise the final fsync has it all to do, alone.
+        os.posix_fadvise(file.fileno(), offset, len(part), os.POSIX_FADV_DONTNEED)
 
 
 def _write_on_workers(client: Any, parts: deque[Part], path: str) -> int:
