@@ -21,8 +21,10 @@ python: $(PYTHON_BUILD)/st5/_native.abi3.so $(HDF5_PLUGIN)
 	@find $(PYTHON_BUILD)/st5 -name '*.py' -delete
 	@cp -r python/st5 $(PYTHON_BUILD)
 
-test-python: python $(BUILD)/st5
+test-python: python $(BUILD)/st5 $(BUILD)/mock/libcuda.so.1
 	PYTHONPATH=$(PYTHON_BUILD) $(PYTEST) $(PYTHON) $(RUN_PYTEST) python/tests/core
+	PYTHONPATH=$(PYTHON_BUILD) LD_PRELOAD=$(abspath $(BUILD))/mock/libcuda.so.1 $(PYTEST) \
+		$(PYTHON) $(RUN_PYTEST) python/tests/core/test_tensors.py -k stand-in
 
 ifeq ($(BUILD),build)
 test: test-python
@@ -30,7 +32,7 @@ endif
 
 CONDA := $(abspath $(BUILD))/conda
 CONDA_zarr3 := python=3.13 zarr=3.4 dask-core=2026.8 distributed=2026.8 fsspec aiohttp requests h5py pandas \
-	pytest pip python-build setuptools mypy=1.20 ruff=0.16
+	'pytorch=*=cpu_generic*' pytest pip python-build setuptools mypy=1.20 ruff=0.16
 CONDA_zarr2 := python=3.11 zarr=2.18 numcodecs=0.15 pytest pip
 CONDA_threads := python-freethreading=3.14 numpy pandas fsspec pytest pip setuptools
 

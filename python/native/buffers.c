@@ -1,13 +1,21 @@
-/* The calls between buffers. */
+/* The calls between buffers, each of which may be on the host or on a GPU. */
 #include "native.h"
 
 /* Below this, copying a result beats cutting it in place, which would leave it a memory mapping of
  * its own. */
 #define COPIED_RESULT_BYTES (256U << 10)
 
+/* What keeps an item's memory in place. */
+typedef struct held_item {
+    Py_buffer in;
+    Py_buffer out;
+    PyObject *new_bytes; /* the output, unless the caller gave one */
+} held_item;
+
 typedef struct conversion {
     st5_operation operation;
-    st5_item *items;
+    st5_cuda_item *items; /* whether or not the context is attached to a GPU */
+    held_item *held;
     size_t count;
     size_t primary_index;
 } conversion;
@@ -15,48 +23,83 @@ typedef struct conversion {
 static st5_status run_one(context_object *context, void *arguments)
 {
     const conversion *job = arguments;
-    st5_item *item = job->items;
+    st5_cuda_item *item = job->items;
+    if (context->is_attached)
+        return (job->operation == ST5_COMPRESS ? st5_cuda_compress
+                : job->operation == ST5_TRANSFORM
+                    ? st5_cuda_transform
+                    : st5_cuda_decompress)(context->library, item->in, item->out, &item->written);
     return (job->operation == ST5_COMPRESS    ? st5_compress
             : job->operation == ST5_TRANSFORM ? st5_transform
-                                              : st5_decompress)(
-        context->library, item->in, item->size, item->out, item->capacity, &item->written);
+                                              : st5_decompress)(context->library, item->in.bytes,
+                                                                item->in.size, item->out.bytes,
+                                                                item->out.size, &item->written);
 }
 
 static st5_status run_batch(context_object *context, void *arguments)
 {
     const conversion *job = arguments;
-    return st5_batch(context->library, job->operation, job->items, job->count);
+    if (context->is_attached)
+        return st5_cuda_batch(context->library, job->operation, job->items, job->count);
+    st5_item *items = calloc(job->count + 1, sizeof *items);
+    if (!items)
+        return ST5_ERROR_MEMORY;
+    for (size_t i = 0; i < job->count; i++) {
+        const st5_cuda_item *item = &job->items[i];
+        items[i] =
+            (st5_item){item->in.bytes, item->in.size, item->out.bytes, item->out.size, 0, ST5_OK};
+    }
+    const st5_status status = st5_batch(context->library, job->operation, items, job->count);
+    for (size_t i = 0; i < job->count; i++)
+        job->items[i].written = items[i].written;
+    free(items);
+    return status;
 }
 
 static st5_status run_block(context_object *context, void *arguments)
 {
     conversion *job = arguments;
-    const st5_item *item = job->items;
-    return job->operation == ST5_TRANSFORM
-               ? st5_transform_block(context->library, item->in, item->size, item->out,
-                                     item->capacity, &job->primary_index)
-               : st5_inverse_block(context->library, item->in, item->size, item->out,
-                                   item->capacity, job->primary_index);
+    st5_context *library = context->library;
+    const st5_cuda_span in = job->items->in;
+    const st5_cuda_span out = job->items->out;
+    job->items->written = in.size;
+    if (job->operation == ST5_TRANSFORM)
+        return context->is_attached
+                   ? st5_cuda_transform_block(library, in, out, &job->primary_index)
+                   : st5_transform_block(library, in.bytes, in.size, out.bytes, out.size,
+                                         &job->primary_index);
+    return context->is_attached ? st5_cuda_inverse_block(library, in, out, job->primary_index)
+                                : st5_inverse_block(library, in.bytes, in.size, out.bytes, out.size,
+                                                    job->primary_index);
 }
 
 static bool run_conversion(context_object *context, call_fn *run, conversion *job)
 {
     uint64_t size = 0;
     for (size_t i = 0; i < job->count; i++)
-        size += job->operation == ST5_DECOMPRESS ? job->items[i].capacity : job->items[i].size;
+        size += job->operation == ST5_DECOMPRESS ? job->items[i].out.size : job->items[i].in.size;
     return run_call(context, (call){run, job, is_long_job(size), NULL});
 }
 
-/* Makes a bytes object, not yet filled, the item's output. */
-static PyObject *new_output(st5_item *item, const Py_buffer *in, Py_ssize_t capacity)
+/* `out` is a place for the output, or the capacity of a new bytes object. */
+static bool hold_item(PyObject *in, PyObject *out, held_item *held, st5_cuda_item *item)
 {
-    PyObject *bytes = PyBytes_FromStringAndSize(NULL, capacity);
-    if (bytes)
-        *item = (st5_item){.in = in->buf,
-                           .size = (size_t)in->len,
-                           .out = PyBytes_AsString(bytes),
-                           .capacity = (size_t)capacity};
-    return bytes;
+    if (!hold_span(in, PyBUF_SIMPLE, &held->in, &item->in))
+        return false;
+    if (!PyLong_Check(out))
+        return hold_span(out, PyBUF_WRITABLE, &held->out, &item->out);
+    const Py_ssize_t capacity = PyLong_AsSsize_t(out);
+    held->new_bytes = PyErr_Occurred() ? NULL : PyBytes_FromStringAndSize(NULL, capacity);
+    if (held->new_bytes)
+        item->out = (st5_cuda_span){PyBytes_AsString(held->new_bytes), (size_t)capacity, true};
+    return held->new_bytes != NULL;
+}
+
+static void release_item(held_item *held)
+{
+    PyBuffer_Release(&held->in);
+    PyBuffer_Release(&held->out);
+    Py_XDECREF(held->new_bytes);
 }
 
 /* The stable ABI cannot shorten a bytes object, but BytesIO does so in place if it is the only
@@ -74,119 +117,68 @@ static PyObject *cut_in_place(PyObject *bytes, size_t size)
     return result;
 }
 
-/* Takes the reference. */
-static PyObject *finish_output(PyObject *bytes, const st5_item *item)
+/* The new bytes, or how many went to the caller's place. */
+static PyObject *take_result(held_item *held, const st5_cuda_item *item)
 {
-    if (item->written == item->capacity)
-        return bytes;
-    if (item->written >= COPIED_RESULT_BYTES)
-        return cut_in_place(bytes, item->written);
-    PyObject *copy = PyBytes_FromStringAndSize(item->out, (Py_ssize_t)item->written);
-    Py_DECREF(bytes);
-    return copy;
+    PyObject *bytes = held->new_bytes;
+    if (!bytes)
+        return PyLong_FromSize_t(item->written);
+    if (item->written < item->out.size && item->written < COPIED_RESULT_BYTES)
+        return PyBytes_FromStringAndSize(item->out.bytes, (Py_ssize_t)item->written);
+    held->new_bytes = NULL;
+    return item->written == item->out.size ? bytes : cut_in_place(bytes, item->written);
 }
 
-PyObject *bound(context_object *context, PyObject *arguments)
+static PyObject *convert_one(context_object *context, call_fn *run, PyObject *arguments,
+                             size_t *primary_index)
 {
-    Py_ssize_t size;
-    if (!PyArg_ParseTuple(arguments, "n", &size))
+    int operation;
+    PyObject *in;
+    PyObject *out;
+    Py_ssize_t index = 0;
+    if (!PyArg_ParseTuple(arguments, "iOO|n", &operation, &in, &out, &index))
         return NULL;
-    return PyLong_FromSize_t(st5_bound(context->library, (size_t)size));
-}
-
-typedef struct inspection {
-    Py_buffer in;
-    st5_info info;
-} inspection;
-
-static st5_status run_inspection(context_object *context, void *arguments)
-{
-    inspection *job = arguments;
-    return st5_inspect(context->library, job->in.buf, (size_t)job->in.len, &job->info,
-                       sizeof job->info);
-}
-
-PyObject *content_size(context_object *context, PyObject *arguments)
-{
-    inspection job;
-    if (!PyArg_ParseTuple(arguments, "y*", &job.in))
-        return NULL;
-    const bool is_ok = run_call(context, (call){.run = run_inspection, .arguments = &job});
-    PyBuffer_Release(&job.in);
-    return is_ok ? PyLong_FromUnsignedLongLong(job.info.content_size) : NULL;
+    st5_cuda_item item = {0};
+    held_item held = {0};
+    conversion job = {operation, &item, &held, 1, (size_t)index};
+    const bool is_ok = hold_item(in, out, &held, &item) && run_conversion(context, run, &job);
+    PyObject *result = is_ok ? take_result(&held, &item) : NULL;
+    release_item(&held);
+    *primary_index = job.primary_index;
+    return result;
 }
 
 PyObject *convert(context_object *context, PyObject *arguments)
 {
-    int operation;
-    Py_buffer in;
-    Py_ssize_t capacity;
-    if (!PyArg_ParseTuple(arguments, "iy*n", &operation, &in, &capacity))
-        return NULL;
-    st5_item item;
-    PyObject *bytes = new_output(&item, &in, capacity);
-    if (bytes && !run_conversion(context, run_one, &(conversion){operation, &item, 1, 0}))
-        Py_CLEAR(bytes);
-    PyBuffer_Release(&in);
-    return bytes ? finish_output(bytes, &item) : NULL;
-}
-
-PyObject *convert_into(context_object *context, PyObject *arguments)
-{
-    int operation;
-    Py_buffer in;
-    Py_buffer out;
-    if (!PyArg_ParseTuple(arguments, "iy*w*", &operation, &in, &out))
-        return NULL;
-    st5_item item = {in.buf, (size_t)in.len, out.buf, (size_t)out.len, 0, ST5_OK};
-    const bool is_ok = run_conversion(context, run_one, &(conversion){operation, &item, 1, 0});
-    PyBuffer_Release(&in);
-    PyBuffer_Release(&out);
-    return is_ok ? PyLong_FromSize_t(item.written) : NULL;
+    return convert_one(context, run_one, arguments, &(size_t){0});
 }
 
 PyObject *convert_block(context_object *context, PyObject *arguments)
 {
-    int operation;
-    Py_buffer in;
-    Py_ssize_t primary_index;
-    if (!PyArg_ParseTuple(arguments, "iy*n", &operation, &in, &primary_index))
-        return NULL;
-    st5_item item;
-    conversion job = {operation, &item, 1, (size_t)primary_index};
-    PyObject *bytes = new_output(&item, &in, in.len);
-    if (bytes && !run_conversion(context, run_block, &job))
-        Py_CLEAR(bytes);
-    PyBuffer_Release(&in);
-    return bytes ? Py_BuildValue("Nn", bytes, (Py_ssize_t)job.primary_index) : NULL;
+    size_t primary_index;
+    PyObject *bytes = convert_one(context, run_block, arguments, &primary_index);
+    return bytes ? Py_BuildValue("Nn", bytes, (Py_ssize_t)primary_index) : NULL;
 }
 
-typedef struct held_item {
-    Py_buffer in;
-    PyObject *out;
-} held_item;
-
-static bool hold_items(PyObject *pairs, conversion *job, held_item *held)
+static bool hold_items(PyObject *pairs, conversion *job)
 {
     for (size_t i = 0; i < job->count; i++) {
         PyObject *pair = PyList_GetItem(pairs, (Py_ssize_t)i);
-        Py_ssize_t capacity;
-        if (!pair || !PyArg_ParseTuple(pair, "y*n", &held[i].in, &capacity))
-            return false;
-        held[i].out = new_output(&job->items[i], &held[i].in, capacity);
-        if (!held[i].out)
+        PyObject *in;
+        PyObject *out;
+        if (!pair || !PyArg_ParseTuple(pair, "OO", &in, &out) ||
+            !hold_item(in, out, &job->held[i], &job->items[i]))
             return false;
     }
     return true;
 }
 
-static PyObject *list_outputs(const conversion *job, held_item *held)
+static PyObject *list_results(const conversion *job)
 {
     PyObject *list = PyList_New((Py_ssize_t)job->count);
     for (size_t i = 0; list && i < job->count; i++) {
-        PyObject *bytes = finish_output(held[i].out, &job->items[i]);
-        held[i].out = NULL;
-        if (!bytes || PyList_SetItem(list, (Py_ssize_t)i, bytes) != 0)
+        PyObject *result = take_result(&job->held[i], &job->items[i]);
+        if (!result || PyList_SetItem(list, (Py_ssize_t)i, result) != 0)
             Py_CLEAR(list);
     }
     return list;
@@ -199,18 +191,49 @@ PyObject *convert_many(context_object *context, PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "iO!", &operation, &PyList_Type, &pairs))
         return NULL;
     const size_t count = (size_t)PyList_Size(pairs);
-    conversion job = {operation, PyMem_Calloc(count, sizeof *job.items), count, 0};
-    held_item *held = PyMem_Calloc(count, sizeof *held);
+    conversion job = {operation, PyMem_Calloc(count, sizeof *job.items),
+                      PyMem_Calloc(count, sizeof *job.held), count, 0};
     PyObject *list = NULL;
-    if (!job.items || !held)
+    if (!job.items || !job.held)
         PyErr_NoMemory();
-    else if (hold_items(pairs, &job, held) && run_conversion(context, run_batch, &job))
-        list = list_outputs(&job, held);
-    for (size_t i = 0; held && i < count; i++) {
-        PyBuffer_Release(&held[i].in);
-        Py_XDECREF(held[i].out);
-    }
-    PyMem_Free(held);
+    else if (hold_items(pairs, &job) && run_conversion(context, run_batch, &job))
+        list = list_results(&job);
+    for (size_t i = 0; job.held && i < count; i++)
+        release_item(&job.held[i]);
+    PyMem_Free(job.held);
     PyMem_Free(job.items);
     return list;
+}
+
+PyObject *bound(context_object *context, PyObject *arguments)
+{
+    Py_ssize_t size;
+    if (!PyArg_ParseTuple(arguments, "n", &size))
+        return NULL;
+    return PyLong_FromSize_t(st5_bound(context->library, (size_t)size));
+}
+
+typedef struct inspection {
+    st5_cuda_span in;
+    st5_info info;
+} inspection;
+
+static st5_status run_inspection(context_object *context, void *arguments)
+{
+    inspection *job = arguments;
+    return job->in.is_host
+               ? st5_inspect(context->library, job->in.bytes, job->in.size, &job->info,
+                             sizeof job->info)
+               : st5_cuda_inspect(context->library, job->in, &job->info, sizeof job->info);
+}
+
+PyObject *content_size(context_object *context, PyObject *archive)
+{
+    inspection job;
+    Py_buffer view;
+    if (!hold_span(archive, PyBUF_SIMPLE, &view, &job.in))
+        return NULL;
+    const bool is_ok = run_call(context, (call){.run = run_inspection, .arguments = &job});
+    PyBuffer_Release(&view);
+    return is_ok ? PyLong_FromUnsignedLongLong(job.info.content_size) : NULL;
 }

@@ -28,13 +28,13 @@ bool is_inherited(const context_object *context)
     return context->opened_in && context->opened_in != getpid();
 }
 
-static bool raise_error(st5_status status, const char *message)
+PyObject *raise_error(st5_status status, const char *message)
 {
     PyObject *errors = PyImport_ImportModule("st5._errors");
     if (errors)
         Py_XDECREF(PyObject_CallMethod(errors, "raise_error", "iy", (int)status, message));
     Py_XDECREF(errors);
-    return false;
+    return NULL;
 }
 
 bool check_status(const context_object *context, st5_status status)

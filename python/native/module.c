@@ -39,6 +39,13 @@ static PyObject *new_context(PyTypeObject *type, PyObject *arguments, PyObject *
     return NULL;
 }
 
+void free_object(PyObject *object)
+{
+    PyTypeObject *type = Py_TYPE(object);
+    PyObject_Free(object);
+    Py_DECREF(type);
+}
+
 static void destroy(context_object *context)
 {
     PyThreadState *state = PyEval_SaveThread();
@@ -56,9 +63,21 @@ static void free_context(PyObject *self)
     context_object *context = (context_object *)self;
     if (!context->is_in_call && !is_inherited(context))
         destroy(context);
-    PyTypeObject *type = Py_TYPE(self);
-    PyObject_Free(self);
-    Py_DECREF(type);
+    free_object(self);
+}
+
+static st5_status run_attach(context_object *context, void *arguments)
+{
+    const int *gpu = arguments;
+    return st5_cuda_attach(context->library, *gpu, NULL);
+}
+
+static PyObject *attach(context_object *context, PyObject *arguments)
+{
+    int gpu;
+    context->is_attached = PyArg_ParseTuple(arguments, "i", &gpu) &&
+                           run_call(context, (call){.run = run_attach, .arguments = &gpu});
+    return context->is_attached ? Py_NewRef(Py_None) : NULL;
 }
 
 typedef struct setting {
@@ -110,13 +129,13 @@ static PyObject *list_devices(context_object *context, PyObject *arguments)
 }
 
 static PyMethodDef methods[] = {
+    {"attach", (PyCFunction)attach, METH_VARARGS, NULL},
     {"set_option", (PyCFunction)set_option, METH_VARARGS, NULL},
     {"take_log", (PyCFunction)take_log, METH_NOARGS, NULL},
     {"list_devices", (PyCFunction)list_devices, METH_NOARGS, NULL},
     {"bound", (PyCFunction)bound, METH_VARARGS, NULL},
-    {"content_size", (PyCFunction)content_size, METH_VARARGS, NULL},
+    {"content_size", (PyCFunction)content_size, METH_O, NULL},
     {"convert", (PyCFunction)convert, METH_VARARGS, NULL},
-    {"convert_into", (PyCFunction)convert_into, METH_VARARGS, NULL},
     {"convert_many", (PyCFunction)convert_many, METH_VARARGS, NULL},
     {"convert_block", (PyCFunction)convert_block, METH_VARARGS, NULL},
     {"begin_stream", (PyCFunction)begin_stream, METH_NOARGS, NULL},
@@ -137,12 +156,19 @@ static PyType_Slot context_slots[] = {
 static PyType_Spec context_spec = {"st5._native.Context", sizeof(context_object), 0,
                                    Py_TPFLAGS_DEFAULT, context_slots};
 
+static bool add_type(PyObject *module, PyType_Spec *spec)
+{
+    PyObject *type = PyType_FromSpec(spec);
+    const bool is_added = type && PyModule_AddType(module, (PyTypeObject *)type) == 0;
+    Py_XDECREF(type);
+    return is_added;
+}
+
 static int fill_module(PyObject *module)
 {
-    PyObject *type = PyType_FromSpec(&context_spec);
-    const int result = PyModule_AddObjectRef(module, "Context", type);
-    Py_XDECREF(type);
-    return result ? result : PyModule_AddStringConstant(module, "version", st5_version());
+    if (!add_type(module, &context_spec) || !add_type(module, &tensor_spec))
+        return -1;
+    return PyModule_AddStringConstant(module, "version", st5_version());
 }
 
 static PyModuleDef_Slot module_slots[] = {

@@ -1,4 +1,4 @@
-/* st5._native: libst5's calls as methods of one type, Context. _native.pyi gives their signatures.
+/* st5._native: libst5's calls as methods of Context. _native.pyi gives their signatures.
  *
  * The library's threads never enter Python. What they give is queued for the caller to take, and
  * what they ask for is fetched by the caller's thread while it waits. So a callback's exception
@@ -15,7 +15,7 @@
 
 #include <errno.h>
 #include <pthread.h>
-#include <st5.h>
+#include <st5_cuda.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -39,6 +39,7 @@ typedef struct read_request {
 typedef struct context_object {
     PyObject ob_base;
     st5_context *library;
+    bool is_attached; /* to a GPU of CUDA's */
 
     atomic_bool is_in_call;
 
@@ -69,6 +70,7 @@ typedef struct call {
 
 /* Runs the call without the GIL. Returns false, with an exception set, if it fails. */
 bool run_call(context_object *context, call call);
+PyObject *raise_error(st5_status status, const char *message); /* returns NULL */
 bool check_status(const context_object *context, st5_status status);
 bool is_long_job(uint64_t size);
 bool is_inherited(const context_object *context);
@@ -79,10 +81,20 @@ st5_read_at_fn request_read;
 bool append_bytes(context_object *context, byte_queue *queue, const void *bytes, size_t size);
 PyObject *take_bytes(context_object *context, byte_queue *queue);
 
+/* tensor.c */
+
+extern PyType_Spec tensor_spec;
+/* Finds a buffer's or a Tensor's bytes. The caller keeps `object` alive, and releases `view`. */
+bool hold_span(PyObject *object, int flags, Py_buffer *view, st5_cuda_span *span);
+
+/* module.c */
+
+void free_object(PyObject *object);
+
 /* Context's methods, in buffers.c and files.c */
 
 typedef PyObject *method_fn(context_object *context, PyObject *arguments);
-method_fn bound, content_size, convert, convert_into, convert_many, convert_block;
+method_fn bound, content_size, convert, convert_many, convert_block;
 method_fn begin_stream, write_stream, end_stream, deliver;
 method_fn open_reader, load_index, read_into, list_segments, close_file;
 

@@ -2,35 +2,38 @@
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from typing import Unpack, overload
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Unpack, overload
 
 from ._contexts import Loan, borrow, with_defaults
-from ._errors import LimitError, St5Error
-from ._options import (
-    COMPRESS,
-    DECOMPRESS,
-    TRANSFORM,
-    MachineOptions,
-    Options,
-    as_count,
-    suggest_filter,
-)
-from ._views import Buffer, readable, writable
+from ._errors import ArgumentError, LimitError, St5Error
+from ._hints import Hints, with_hints
+from ._native import Tensor
+from ._options import COMPRESS, DECOMPRESS, TRANSFORM, MachineOptions, Options, Settings, as_count
+from ._views import Buffer, View, readable, writable
+
+
+def _borrow_for(settings: Settings, *views: View | None) -> Loan:
+    """A context on the GPU that holds any of the views, or else where the settings say."""
+    gpus = {view.gpu for view in views if isinstance(view, Tensor)}
+    if len(gpus) > 1:
+        raise ArgumentError(f"the arrays must be on one GPU, not on {sorted(gpus)}")
+    return borrow({**settings, "device": "auto", "gpu": gpus.pop()} if gpus else settings)
 
 
 def _encode(
     operation: int, data: Buffer, out: Buffer | None, options: Mapping[str, object]
 ) -> bytes | int:
-    view, item_size = readable(data)
+    view, hints = readable(data)
+    place = None if out is None else writable(out)
     settings = with_defaults(options, Options)
     if operation == COMPRESS:
-        settings = suggest_filter(settings, item_size)
-    with borrow(settings) as loan:
+        settings = with_hints(settings, hints)
+    with _borrow_for(settings, view, place) as loan:
         loan.note_job(len(view))
-        if out is None:
+        if place is None:
             return loan.context.convert(operation, view, loan.context.bound(len(view)))
-        return loan.context.convert_into(operation, view, writable(out))
+        return loan.context.convert(operation, view, place)
 
 
 @overload
@@ -61,15 +64,15 @@ def bound(size: int, **options: Unpack[Options]) -> int:
 
 def content_size(archive: Buffer) -> int:
     """The size of what `decompress` gives, from the archive's headers alone."""
-    with borrow(with_defaults({}, MachineOptions)) as loan:
-        return loan.context.content_size(readable(archive)[0])
+    view, _ = readable(archive)
+    with _borrow_for(with_defaults({}, MachineOptions), view) as loan:
+        return loan.context.content_size(view)
 
 
-def _admit(loan: Loan, size: int, max_output: int | None) -> None:
+def _admit(size: int, max_output: int | None) -> None:
     limit = sys.maxsize if max_output is None else as_count("max_output", max_output)
     if size > limit:
         raise LimitError(f"the content is {size} bytes, and the limit is {limit}")
-    loan.note_job(size)
 
 
 @overload
@@ -97,46 +100,107 @@ def decompress(
     bytes is refused before any is decoded.
     """
     view, _ = readable(data)
-    with borrow(with_defaults(options, MachineOptions)) as loan:
-        size = loan.context.content_size(view)
-        _admit(loan, size, max_output)
-        if out is None:
+    place = None if out is None else writable(out)
+    with _borrow_for(with_defaults(options, MachineOptions), view, place) as loan:
+        # On a GPU, reading the headers first would take a copy for each.
+        if place is not None and max_output is None:
+            size = len(place)
+        else:
+            size = loan.context.content_size(view)
+        _admit(size, max_output)
+        loan.note_job(size)
+        if place is None:
             return loan.context.convert(DECOMPRESS, view, size)
-        return loan.context.convert_into(DECOMPRESS, view, writable(out)[:size])
+        return loan.context.convert(DECOMPRESS, view, place)
 
 
 # An archive says whether it was compressed or only transformed, so one call restores both.
 inverse = decompress
 
 
-def compress_many(buffers: Iterable[Buffer], **options: Unpack[Options]) -> list[bytes]:
+def _places(out: Iterable[Buffer] | None, count: int) -> Sequence[View | None]:
+    places = [None] * count if out is None else [writable(place) for place in out]
+    if len(places) != count:
+        raise ArgumentError(f"out has {len(places)} buffers, for {count} items")
+    return places
+
+
+@overload
+def compress_many(
+    buffers: Iterable[Buffer], *, out: None = None, **options: Unpack[Options]
+) -> list[bytes]: ...
+@overload
+def compress_many(
+    buffers: Iterable[Buffer], *, out: Iterable[Buffer], **options: Unpack[Options]
+) -> list[int]: ...
+def compress_many(
+    buffers: Iterable[Buffer], *, out: Iterable[Buffer] | None = None, **options: Unpack[Options]
+) -> list[Any]:
     """Gives each buffer what `compress` would, in launches that they share."""
     settings = with_defaults(options, Options)
-    by_item_size: defaultdict[int, dict[int, memoryview]] = defaultdict(dict)
-    for number, (view, item_size) in enumerate(map(readable, buffers)):
-        by_item_size[item_size][number] = view
-    archives: dict[int, bytes] = {}
-    for item_size, views in by_item_size.items():
-        with borrow(suggest_filter(settings, item_size)) as loan:
+    inputs = [readable(buffer) for buffer in buffers]
+    places = _places(out, len(inputs))
+    by_hints: defaultdict[Hints, dict[int, View]] = defaultdict(dict)
+    for number, (view, hints) in enumerate(inputs):
+        by_hints[hints][number] = view
+    results: dict[int, object] = {}
+    for hints, views in by_hints.items():
+        with _borrow_for(with_hints(settings, hints), *views.values(), *places) as loan:
             loan.note_job(sum(map(len, views.values())))
-            items = [(view, loan.context.bound(len(view))) for view in views.values()]
-            archives.update(zip(views, loan.context.convert_many(COMPRESS, items), strict=True))
-    return [archives[number] for number in range(len(archives))]
+            items = [
+                (view, loan.context.bound(len(view)) if (place := places[n]) is None else place)
+                for n, view in views.items()
+            ]
+            results.update(zip(views, loan.context.convert_many(COMPRESS, items), strict=True))
+    return [results[number] for number in range(len(inputs))]
 
 
+def _content_sizes(loan: Loan, views: list[View]) -> list[int]:
+    sizes: list[int] = []
+    try:
+        sizes.extend(map(loan.context.content_size, views))
+    except St5Error as error:
+        raise type(error)(f"item {len(sizes)}: {error}") from None
+    return sizes
+
+
+@overload
 def decompress_many(
-    archives: Iterable[Buffer], *, max_output: int | None = None, **options: Unpack[MachineOptions]
-) -> list[bytes]:
+    archives: Iterable[Buffer],
+    *,
+    out: None = None,
+    max_output: int | None = None,
+    **options: Unpack[MachineOptions],
+) -> list[bytes]: ...
+@overload
+def decompress_many(
+    archives: Iterable[Buffer],
+    *,
+    out: Iterable[Buffer],
+    max_output: int | None = None,
+    **options: Unpack[MachineOptions],
+) -> list[int]: ...
+def decompress_many(
+    archives: Iterable[Buffer],
+    *,
+    out: Iterable[Buffer] | None = None,
+    max_output: int | None = None,
+    **options: Unpack[MachineOptions],
+) -> list[Any]:
     """Restores each archive, in launches that they share. `max_output` bounds their total."""
     views = [readable(archive)[0] for archive in archives]
-    with borrow(with_defaults(options, MachineOptions)) as loan:
-        items: list[tuple[memoryview, int]] = []
-        try:
-            for view in views:
-                items.append((view, loan.context.content_size(view)))
-        except St5Error as error:
-            raise type(error)(f"item {len(items)}: {error}") from None
-        _admit(loan, sum(size for _, size in items), max_output)
+    places = _places(out, len(views))
+    with _borrow_for(with_defaults(options, MachineOptions), *views, *places) as loan:
+        if out is not None and max_output is None:
+            sizes = [len(place or ()) for place in places]
+        else:
+            sizes = _content_sizes(loan, views)
+        _admit(sum(sizes), max_output)
+        loan.note_job(sum(sizes))
+        items = [
+            (view, size if place is None else place)
+            for view, size, place in zip(views, sizes, places, strict=True)
+        ]
         return loan.context.convert_many(DECOMPRESS, items)
 
 
@@ -144,9 +208,9 @@ def _convert_block(
     operation: int, data: Buffer, index: int, options: Mapping[str, object]
 ) -> tuple[bytes, int]:
     view, _ = readable(data)
-    with borrow(with_defaults(options, Options)) as loan:
+    with _borrow_for(with_defaults(options, Options), view) as loan:
         loan.note_job(len(view))
-        return loan.context.convert_block(operation, view, as_count("index", index))
+        return loan.context.convert_block(operation, view, len(view), as_count("index", index))
 
 
 def transform_block(data: Buffer, **options: Unpack[Options]) -> tuple[bytes, int]:

@@ -15,7 +15,7 @@ from typing import NamedTuple, Unpack
 
 from ._errors import DeviceError
 from ._native import Context
-from ._options import MachineOptions, Settings, free_buffers, new_context, settle
+from ._options import PER_CALL, MachineOptions, Settings, adjust, free_buffers, new_context, settle
 
 MOST_IDLE = 16
 # A context keeps buffers in proportion to its largest job. Past this size, they are soon freed.
@@ -57,11 +57,16 @@ def devices() -> list[Device]:
     return [Device(int(row[0]), row[1] == "1", int(row[2]), row[3], row[4]) for row in rows]
 
 
+def _key(settings: Settings) -> Settings:
+    return {name: value for name, value in settings.items() if name not in PER_CALL}
+
+
 class Loan:
     """A context with given settings. A `with` block gives it back to the pool."""
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self.key = _key(settings)
         self.context = new_context(settings)
         self.is_large = False
         self.returned_at = 0.0
@@ -108,8 +113,11 @@ def _take(loan: Loan) -> bool:
 
 
 def borrow(settings: Settings) -> Loan:
+    key = _key(settings)
     for loan in _idle[::-1]:
-        if loan.settings == settings and _take(loan):
+        if loan.key == key and _take(loan):
+            adjust(loan.context, loan.settings, settings)
+            loan.settings = settings
             return loan
     # One large context's buffers must not lie idle while another's are allocated.
     _free_large(idle_for=0)

@@ -1,13 +1,29 @@
 from collections.abc import Callable
-from typing import TypeAlias, final
+from typing import Any, TypeAlias, final, overload
 
 _ReadAt: TypeAlias = Callable[[int, int], bytes]  # (size, offset), like os.pread
+
+_View: TypeAlias = memoryview | Tensor
 
 version: str
 
 @final
+class Tensor:
+    """The bytes of a DLPack capsule, which must be contiguous."""
+
+    itemsize: int
+    row_length: int  # 0 with fewer than two axes
+    type_code: int  # DLPack's
+    gpu: int  # CUDA's number, or -1 for the host
+    readonly: bool
+    def __new__(cls, capsule: object, gpu: int, /) -> Tensor: ...
+    def __len__(self) -> int: ...
+    def __buffer__(self, flags: int, /) -> memoryview: ...
+
+@final
 class Context:
     def __new__(cls, devices: str, /) -> Context: ...
+    def attach(self, gpu: int, /) -> None: ...
     def set_option(self, option: int, value: int, /) -> None: ...
     def take_log(self) -> bytes:
         """Records that each end in a zero byte: W for a warning or I, and a line."""
@@ -16,14 +32,16 @@ class Context:
         """Records that each end in a zero byte, with tabs between their fields."""
 
     def bound(self, size: int, /) -> int: ...
-    def content_size(self, data: memoryview, /) -> int: ...
-    def convert(self, operation: int, data: memoryview, capacity: int, /) -> bytes: ...
-    def convert_into(self, operation: int, data: memoryview, out: memoryview, /) -> int: ...
-    def convert_many(
-        self, operation: int, data_and_capacities: list[tuple[memoryview, int]], /
-    ) -> list[bytes]: ...
+    def content_size(self, data: _View, /) -> int: ...
+    @overload
+    def convert(self, operation: int, data: _View, capacity: int, /) -> bytes: ...
+    @overload
+    def convert(self, operation: int, data: _View, out: _View, /) -> int: ...
+    def convert_many(self, operation: int, items: list[tuple[_View, _View | int]], /) -> list[Any]:
+        """Takes and gives, for each item, what `convert` does."""
+
     def convert_block(
-        self, operation: int, data: memoryview, primary_index: int, /
+        self, operation: int, data: _View, capacity: int, primary_index: int, /
     ) -> tuple[bytes, int]: ...
     def begin_stream(self) -> None: ...
     def write_stream(self, data: bytes | memoryview, /) -> bool:

@@ -72,7 +72,9 @@ _WORDS = {
     "coder": ["auto", "static", "adaptive"],
 }
 _FILTER_PLANES = 256
-_WIDEST_RECORD = 32
+
+# These change from call to call, so a context is not kept for each value. With their defaults.
+PER_CALL = {"item_size": 0, "max_output": (1 << 64) - 1}
 
 # st5_operation
 TRANSFORM, COMPRESS, DECOMPRESS = 1, 2, 3
@@ -89,11 +91,6 @@ def settle(options: Mapping[str, object], kind: type, base: Settings) -> Setting
         if value is not None:
             settings[name] = str(value) if name == "device" else _as_number(name, value)
     return settings
-
-
-def suggest_filter(settings: Settings, item_size: int) -> Settings:
-    """Adds an array's item size, unless the caller gave one."""
-    return {"item_size": item_size, **settings} if 1 < item_size <= _WIDEST_RECORD else settings
 
 
 def as_count(name: str, value: Any) -> int:
@@ -125,7 +122,16 @@ def new_context(settings: Settings) -> Context:
     for name, number in _NUMBERS.items():
         if name in settings:
             context.set_option(number, settings[name])
+    if "gpu" in settings:  # that of the call's arrays
+        context.attach(settings["gpu"])
     return context
+
+
+def adjust(context: Context, old: Settings, new: Settings) -> None:
+    """For settings that differ only in PER_CALL."""
+    for name, default in PER_CALL.items():
+        if (value := new.get(name, default)) != old.get(name, default):
+            context.set_option(_NUMBERS[name], value)
 
 
 def try_out(context: Context) -> None:

@@ -9,7 +9,7 @@ from ._contexts import Loan, borrow
 from ._errors import ArgumentError, TruncatedError
 from ._native import Context
 from ._options import as_count
-from ._views import Buffer, writable
+from ._views import Buffer, on_host, writable
 
 _UNKNOWN_SIZE = (1 << 64) - 1
 
@@ -119,7 +119,7 @@ class Reader(io.RawIOBase):
 
     def readinto(self, buffer: Buffer, /) -> int:
         loan = self._opened()
-        out = writable(buffer)
+        out = on_host(writable(buffer))
         got = loan.context.read_into(self._read_at, out, self._position)
         self._position += got
         if out and not got and self._truncation is None:

@@ -1,50 +1,105 @@
-"""Any buffer as a flat view of bytes."""
+"""Any buffer or DLPack array as a flat view of bytes."""
 
-from typing import TYPE_CHECKING, Any
+import contextlib
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
-from ._errors import ArgumentError
+from ._errors import ArgumentError, DeviceError
+from ._hints import Hints, hints_for
+from ._native import Tensor
+
+
+class _DlpackArray(Protocol):
+    def __dlpack_device__(self) -> tuple[Any, int]: ...
+
 
 if TYPE_CHECKING:
-    from typing_extensions import Buffer as Buffer
+    import typing_extensions
+
+    Buffer: TypeAlias = typing_extensions.Buffer | _DlpackArray
 else:
     Buffer = object
 
+View: TypeAlias = memoryview | Tensor  # a Tensor only if it is on a GPU
 
-def _view(data: Any) -> memoryview:
-    dtype = getattr(data, "dtype", None)
-    if getattr(dtype, "hasobject", False):
-        raise TypeError("an array of objects holds pointers, not data")
+# DLPack's numbers
+_HOST_DEVICES = (1, 3, 11)  # plain memory, and that which CUDA or ROCm has pinned
+_CUDA_DEVICES = (2, 13)  # the second is managed memory
+_CUDA_DEFAULT_STREAM = 1
+_NO_GPU = -1
+
+
+def _tensor(array: Any, gpu: int) -> Tensor:
+    """The producer orders its queued work before the default stream, which the library awaits."""
+    if getattr(array, "requires_grad", False):
+        array = array.detach()
+    stream = None if gpu == _NO_GPU else _CUDA_DEFAULT_STREAM
+    try:
+        return Tensor(array.__dlpack__(stream=stream, max_version=(1, 0)), gpu)
+    except TypeError:  # the protocol's way to tell an earlier version
+        return Tensor(array.__dlpack__(stream=stream), gpu)
+
+
+def _buffer(data: Any) -> memoryview:
     try:
         return memoryview(data)
     except ValueError:
-        if dtype is None:
+        if not hasattr(data, "dtype"):
             raise
         # The buffer protocol has no format for some of NumPy's types, such as dates.
-        return memoryview(data.view(f"V{dtype.itemsize}"))
+        return memoryview(data.view(f"V{data.dtype.itemsize}"))
 
 
-def _flat(view: memoryview) -> memoryview:
+def _view(data: Any) -> memoryview | Tensor:
+    if getattr(getattr(data, "dtype", None), "hasobject", False):
+        raise TypeError("an array of objects holds pointers, not data")
+    if not hasattr(data, "__dlpack_device__"):
+        return _buffer(data)
+    kind, number = data.__dlpack_device__()
+    if kind in _CUDA_DEVICES:
+        return _tensor(data, number)
+    if kind not in _HOST_DEVICES:
+        raise DeviceError(f"the array is not on the host or in CUDA's memory, but on {kind!r}")
+    with contextlib.suppress(TypeError, BufferError):
+        return _buffer(data)  # which also takes any layout, and more types
+    return _tensor(data, _NO_GPU)
+
+
+def _is_in_c_order(view: memoryview | Tensor) -> bool:
+    return isinstance(view, Tensor) or view.c_contiguous
+
+
+def _flat(view: memoryview | Tensor) -> View:
+    if isinstance(view, Tensor):
+        return memoryview(view) if view.gpu == _NO_GPU else view
+    if not view.c_contiguous:
+        return memoryview(view.tobytes())
     return view.cast("B") if view.nbytes else memoryview(bytearray())
 
 
-def readable(data: Buffer) -> tuple[memoryview, int]:
-    """The bytes in C order, copied only if they do not lie that way, and the size of an item."""
+def readable(data: Buffer) -> tuple[View, Hints]:
+    """The bytes in C order. A buffer is copied if they do not lie that way."""
     view = _view(data)
-    return _flat(view) if view.c_contiguous else memoryview(view.tobytes()), view.itemsize
+    return _flat(view), hints_for(view.itemsize)
 
 
-def contiguous(data: Buffer) -> memoryview:
-    """For a file, whose reader could not tell if the bytes had been put in another order."""
-    view = _view(data)
-    if not view.c_contiguous:
-        raise BufferError("the buffer is not contiguous in C order")
-    return _flat(view)
-
-
-def writable(out: Buffer) -> memoryview:
+def writable(out: Buffer) -> View:
     view = _view(out)
     if view.readonly:
         raise TypeError("the output buffer is read-only")
-    if not view.c_contiguous:
+    if not _is_in_c_order(view):
         raise ArgumentError("the output buffer must be contiguous, in C order")
     return _flat(view)
+
+
+def on_host(view: View) -> memoryview:
+    if isinstance(view, Tensor):
+        raise TypeError("files and streams take no array on a GPU: use compress or decompress")
+    return view
+
+
+def contiguous(data: Buffer) -> memoryview:
+    """For a stream, whose reader could not tell if the bytes had been put in another order."""
+    view = _view(data)
+    if not _is_in_c_order(view):
+        raise BufferError("the buffer is not contiguous in C order")
+    return on_host(_flat(view))

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Self, Unpack, cast
 
+import numpy as np
 from zarr.abc.codec import BytesBytesCodec
 from zarr.core.array_spec import ArraySpec
 from zarr.core.buffer import Buffer
 from zarr.core.common import JSON, parse_named_configuration
 
-from ._buffers import compress_many, content_size, decompress_many
+from ._buffers import bound, compress_many, content_size, decompress_many
 from ._errors import LimitError
 from ._options import FormatOptions
 from ._stored_options import checked
@@ -48,16 +49,13 @@ class St5Codec(BytesBytesCodec):
         raise NotImplementedError
 
     def _compress(self, chunks: _Chunks) -> list[Buffer]:
+        options = dict(self.options)
         for data, spec in chunks:
             _check_size(len(data), spec)  # so that nothing is written that cannot be read
-        archives = compress_many((_as_items(*chunk) for chunk in chunks), **dict(self.options))
-        return _as_buffers(archives, chunks)
-
-    def _decompress(self, chunks: _Chunks) -> list[Buffer]:
-        archives = [data.as_numpy_array() for data, _ in chunks]
-        for archive, (_, spec) in zip(archives, chunks, strict=True):
-            _check_size(content_size(archive), spec)
-        return _as_buffers(decompress_many(archives), chunks)
+        outs = _allocate([bound(len(data), **options) for data, _ in chunks], chunks)
+        sizes = compress_many((_as_items(*chunk) for chunk in chunks), out=outs, **options)
+        # Copies, since a store in memory would keep the unused room too.
+        return _wrap([out[:size].copy() for out, size in zip(outs, sizes, strict=True)], chunks)
 
     async def encode(
         self, chunks_and_specs: Iterable[tuple[Buffer | None, ArraySpec]]
@@ -67,7 +65,7 @@ class St5Codec(BytesBytesCodec):
     async def decode(
         self, chunks_and_specs: Iterable[tuple[Buffer | None, ArraySpec]]
     ) -> Iterable[Buffer | None]:
-        return await _in_one_batch(self._decompress, list(chunks_and_specs))
+        return await _in_one_batch(_decompress, list(chunks_and_specs))
 
     # Zarr's synchronous pipeline passes one chunk at a time.
 
@@ -75,28 +73,55 @@ class St5Codec(BytesBytesCodec):
         return self._compress([(chunk_data, chunk_spec)])[0]
 
     def _decode_sync(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> Buffer:
-        return self._decompress([(chunk_data, chunk_spec)])[0]
+        return _decompress([(chunk_data, chunk_spec)])[0]
 
 
-def _check_size(size: int, spec: ArraySpec) -> None:
-    if item_size := getattr(spec.dtype, "item_size", None):
-        expected = math.prod(spec.shape) * item_size
-        if size > _MOST_GROWTH * expected + _MOST_ADDED_BYTES:
-            raise LimitError(f"the chunk holds {size} bytes, where {expected} are expected")
+def _plain_size(spec: ArraySpec) -> int:
+    """Of a chunk's items side by side, or 0 for strings of any length."""
+    return math.prod(spec.shape) * getattr(spec.dtype, "item_size", 0)
+
+
+def _check_size(size: int, spec: ArraySpec) -> int:
+    plain = _plain_size(spec)
+    if plain and size > _MOST_GROWTH * plain + _MOST_ADDED_BYTES:
+        raise LimitError(f"the chunk holds {size} bytes, where {plain} are expected")
+    return size
 
 
 def _as_items(data: Buffer, spec: ArraySpec) -> Any:
-    """The chunk as items of the array's size, which suggests the filter."""
-    size = getattr(spec.dtype, "item_size", 1)  # strings of any length have none
-    array = data.as_numpy_array()
-    return array.view(f"V{size}") if size > 1 and len(array) % size == 0 else array
+    """The chunk with the array's type and shape, which are the encoder's hints."""
+    array: Any = data.as_array_like()
+    if len(data) != _plain_size(spec):
+        return array
+    return array.view(spec.dtype.to_native_dtype().newbyteorder("<")).reshape(spec.shape)
 
 
-def _as_buffers(results: list[bytes], chunks: _Chunks) -> list[Buffer]:
+def _allocate(sizes: list[int], chunks: _Chunks) -> list[Any]:
+    """Arrays of bytes where Zarr wants its results: NumPy's, or after enable_gpu(), CuPy's."""
+    like: Any = chunks[0][1].prototype.buffer.create_zero_length().as_array_like()
+    return [np.empty_like(like, shape=size) for size in sizes]
+
+
+def _wrap(arrays: list[Any], chunks: _Chunks) -> list[Buffer]:
     return [
-        spec.prototype.buffer.from_bytes(result)
-        for result, (_, spec) in zip(results, chunks, strict=True)
+        spec.prototype.buffer.from_array_like(array)
+        for array, (_, spec) in zip(arrays, chunks, strict=True)
     ]
+
+
+def _decompress(chunks: _Chunks) -> list[Buffer]:
+    archives: list[Any] = [data.as_array_like() for data, _ in chunks]
+    try:  # most chunks have their plain size, and on a GPU, asking each is slow
+        outs = _allocate([_plain_size(spec) for _, spec in chunks], chunks)
+        sizes = decompress_many(archives, out=outs)
+    except LimitError:
+        sizes = [
+            _check_size(content_size(archive), spec)
+            for archive, (_, spec) in zip(archives, chunks, strict=True)
+        ]
+        outs = _allocate(sizes, chunks)
+        decompress_many(archives, out=outs)
+    return _wrap([out[:size] for out, size in zip(outs, sizes, strict=True)], chunks)
 
 
 async def _in_one_batch(

@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pytest
 import zarr
+from arrays import library
 from support import damaged, python, smooth_grid
 
 import st5
@@ -103,6 +104,38 @@ def test_other_codecs_may_come_first():
     codecs = [zarr.codecs.Crc32cCodec(), zarr.codecs.GzipCodec(level=0), St5Codec()]
     array = zarr.create_array({}, data=GRID, chunks=(200, 2), compressors=codecs)
     np.testing.assert_array_equal(array[:], GRID)
+
+
+@pytest.mark.parametrize("shards", [None, (128, 128)])
+def test_chunks_stay_on_the_gpu(tmp_path, monkeypatch, shards):
+    cupy = library("cupy").cupy
+    batches = []
+    for name in ("compress_many", "decompress_many"):
+
+        def noted(buffers, out, call=getattr(st5, name), **options):  # noqa: B008
+            buffers = list(buffers)
+            batches.append({type(array) for array in buffers + out})
+            return call(buffers, out=out, **options)
+
+        monkeypatch.setattr(st5.zarr, name, noted)
+    with zarr.config.enable_gpu(), zarr.config.set({"codec_pipeline.batch_size": 64}):
+        array = create(tmp_path, shards=shards)
+        array[:] = cupy.asarray(GRID)
+        cupy.testing.assert_array_equal(array[:], GRID)
+    assert batches == [{cupy.ndarray}] * (8 if shards else 2)
+    np.testing.assert_array_equal(zarr.open_array(tmp_path)[:], GRID)
+
+
+def test_a_damaged_chunk_on_the_gpu(tmp_path):
+    cupy = library("cupy").cupy
+    create(tmp_path)[:] = GRID
+    chunk = tmp_path / "c/0/0"
+    chunk.write_bytes(damaged(chunk.read_bytes()))
+    with zarr.config.enable_gpu():
+        array = zarr.open_array(tmp_path)
+        with pytest.raises(st5.DataError):
+            array[:]
+        cupy.testing.assert_array_equal(array[64:], GRID[64:])
 
 
 def test_options():

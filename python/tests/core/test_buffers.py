@@ -167,6 +167,21 @@ def test_batches_give_what_single_calls_do():
     assert st5.compress_many([]) == st5.decompress_many([]) == []
 
 
+def test_a_batch_fills_the_callers_buffers():
+    buffers = [SHORT, b"", smooth_grid()]
+    archives = [bytearray(st5.bound(len(bytes(data)))) for data in buffers]
+    sizes = st5.compress_many(buffers, out=archives)
+    archives = [archive[:size] for archive, size in zip(archives, sizes, strict=True)]
+    assert archives == st5.compress_many(buffers)
+    outs = [bytearray(len(SHORT) + 1), bytearray(), np.empty_like(buffers[2])]
+    assert st5.decompress_many(archives, out=outs) == list(map(st5.content_size, archives))
+    assert outs[0] == SHORT + b"\0" and (outs[2] == buffers[2]).all()
+    with pytest.raises(st5.ArgumentError, match="2 buffers, for 3"):
+        st5.decompress_many(archives, out=outs[:2])
+    with pytest.raises(st5.LimitError, match="item 0"):
+        st5.decompress_many(archives, out=[bytearray(9), *outs[1:]])
+
+
 @pytest.mark.parametrize("spoil", [damaged, lambda archive: archive[:-9]])
 def test_a_batch_names_its_bad_item(spoil):
     archive = st5.compress(SHORT)
