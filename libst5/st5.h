@@ -2,7 +2,7 @@
  *
  * Threads    A context serves one call at a time, from any thread. Separate contexts are
  *            independent, but share started devices. Callbacks may run on the library's threads,
- *            never two at once.
+ *            never two at once, except for those of st5_batch_fd().
  * Fork       A child cannot use OpenCL once its parent has: there "auto" uses the host, and a named
  *            device is an error. A context that was idle at the fork works in both processes.
  * Manners    The library never prints, exits, or changes the caller's signal handlers.
@@ -183,6 +183,12 @@ ST5_API void st5_cancel(st5_context *context);
 typedef int st5_progress_fn(void *user, uint64_t bytes_read, uint64_t bytes_written);
 ST5_API void st5_set_progress(st5_context *context, st5_progress_fn *progress, void *user);
 
+/* Called on the caller's thread every 50 to 100 ms while a call waits, for a caller that must
+ * handle signals there. Return non-zero to make the call return ST5_ERROR_CANCELLED. After that,
+ * st5_stream_code() and st5_reader_read() have lost nothing, and may be called again. */
+typedef int st5_tick_fn(void *user);
+ST5_API void st5_set_tick(st5_context *context, st5_tick_fn *tick, void *user);
+
 typedef enum st5_log_level {
     ST5_LOG_WARNING = 1, /* a device failed and another took over */
     ST5_LOG_INFO = 2     /* which device, shape, gather and recipes ran */
@@ -304,6 +310,31 @@ ST5_API st5_status st5_recover_fd(st5_context *context, int in, int out, st5_los
                                   void *user);
 ST5_API st5_status st5_inspect_fd(st5_context *context, int in, st5_info *info, size_t info_size);
 
+/* ---- Many descriptors at once ---- */
+
+/* Later releases may append fields. */
+typedef struct st5_outcome {
+    st5_status status;
+    int error_number; /* for ST5_ERROR_READ and ST5_ERROR_WRITE */
+    const char *detail;
+    uint64_t bytes_read;
+    uint64_t bytes_written;
+} st5_outcome;
+
+/* Sets an item's descriptors, or returns non-zero to skip the item. Items must not share any. */
+typedef int st5_open_fn(void *user, size_t number, int *in, int *out);
+/* Called once for each item that was opened, when the library is done with its descriptors. */
+typedef void st5_finish_fn(void *user, size_t number, const st5_outcome *outcome);
+
+/* Gives each item what the call on its descriptors would, in launches that they share. `sizes`, of
+ * the inputs, are hints that make it faster, and may be NULL. The callbacks run on several threads
+ * at once, in any order, and the open items take at most half of the process's descriptors. An item
+ * that fails does not stop the others, but after a cancel no more are opened. Returns the status of
+ * the first that failed, which st5_error_detail() describes. */
+ST5_API st5_status st5_batch_fd(st5_context *context, st5_operation operation, size_t count,
+                                const uint64_t *sizes, st5_open_fn *open, st5_finish_fn *finish,
+                                void *user);
+
 /* ---- Streaming ---- */
 
 /* Receives the output in order, on one of the library's threads, at any time before
@@ -312,7 +343,8 @@ typedef int st5_output_fn(void *user, const void *bytes, size_t size);
 
 /* Begin, write any number of pieces of any size, then end or abort. A write blocks while the
  * pipeline is full. After a failed write, st5_stream_end() returns the same error. While a stream
- * is open, the context refuses other work. */
+ * is open, the context refuses other work. With an `output` of NULL, st5_stream_code() gives the
+ * output. */
 ST5_API st5_status st5_stream_begin(st5_context *context, st5_operation operation,
                                     st5_output_fn *output, void *user);
 ST5_API st5_status st5_stream_write(st5_context *context, const void *bytes, size_t size);
@@ -322,9 +354,35 @@ ST5_API st5_status st5_stream_flush(st5_context *context);
 ST5_API st5_status st5_stream_end(st5_context *context);
 ST5_API void st5_stream_abort(st5_context *context);
 
-/* Called when a whole frame has been restored and checked, with the totals up to its end. Return
- * non-zero to end the call or stream there, with success: later input is then ignored. Ranges,
- * recovery, batches and readers do not call it. */
+typedef enum st5_action {
+    ST5_RUN = 0,   /* take the input; work on it goes on after the call */
+    ST5_FLUSH = 1, /* also give all that the input so far can give, as st5_stream_flush() does */
+    ST5_FINISH = 2 /* no input follows this; later calls must say the same */
+} st5_action;
+
+typedef enum st5_stream_state {
+    ST5_NEEDS_INPUT = 0, /* all was taken, and the action is done */
+    ST5_NEEDS_ROOM = 1,  /* output is waiting: call again, with whatever input is left */
+    ST5_ENDED = 2        /* all output has been given; input that is left was not needed */
+} st5_stream_state;
+
+/* A call moves the pointers past what it has taken and given, and lowers the sizes. */
+typedef struct st5_buffers {
+    const void *in;
+    size_t in_size;
+    void *out;
+    size_t out_size;
+    st5_stream_state state; /* set by a call that succeeds */
+} st5_buffers;
+
+/* Feeds an open stream and drains it, in the manner of zlib. A failure comes once the verified
+ * output before it has been given, and again at each later call. End or abort the stream in any
+ * case. */
+ST5_API st5_status st5_stream_code(st5_context *context, st5_buffers *buffers, st5_action action);
+
+/* Called when a whole frame has been restored, checked and given, with the totals up to its end.
+ * Return non-zero to end the call or stream there, with success: later input is then ignored.
+ * Ranges, recovery, batches of several items and readers do not call it. */
 typedef int st5_frame_end_fn(void *user, uint64_t bytes_read, uint64_t bytes_written);
 ST5_API void st5_set_frame_end(st5_context *context, st5_frame_end_fn *frame_end, void *user);
 
@@ -341,7 +399,7 @@ ST5_API void st5_set_frame_end(st5_context *context, st5_frame_end_fn *frame_end
 typedef struct st5_reader st5_reader;
 
 /* Reads up to `size` bytes at `offset`, and returns how many: 0 at the end, or -1 with errno set.
- */
+ * It runs only on the caller's thread, during the reader's calls. */
 typedef int64_t st5_read_at_fn(void *user, void *bytes, size_t size, uint64_t offset);
 
 /* The input must outlive the reader. A descriptor's archive starts at its current position. With

@@ -32,7 +32,7 @@ test: $(BUILD)/run-tests $(BUILD)/st5 test-releases
 test-kernels: $(BUILD)/st5
 	ST5=$(BUILD)/st5 sh tests/checks/oclgrind.sh
 
-THREADED_SUITES := streams control batches reader failover
+THREADED_SUITES := streams stream_code file_batches control batches reader failover
 
 # LeakSanitizer can crash on the thread-local storage of a loaded driver, unless told to skip it.
 test-sanitizers:

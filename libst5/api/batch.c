@@ -1,12 +1,10 @@
 /* Many buffers in one call. */
-#include "api/call.h"
+#include "api/batch.h"
 
 #include <stdlib.h>
 
-typedef struct ranked_item {
-    size_t size;
-    size_t number;
-} ranked_item;
+#define RANKED_ITEMS 8192U /* sorted together; no more, since neighbours lie close on a disk */
+#define USUAL_RATIO 4U     /* of content to archive, for items that have not been looked at */
 
 static int by_falling_size(const void *left, const void *right)
 {
@@ -16,27 +14,51 @@ static int by_falling_size(const void *left, const void *right)
                               : (a->number > b->number) - (a->number < b->number);
 }
 
-/* Largest first, so that one plan serves all, and the segments of a batch are of a size. */
+u64 expected_content_of(const pipeline *pipeline, ranked_item item)
+{
+    return min_u64(item.size, GIB << 10) * (pipeline->decodes ? USUAL_RATIO : 1);
+}
+
+void open_batch_call(pipeline *pipeline, st5_context *context, st5_operation operation,
+                     ranked_item *ranks, size_t count)
+{
+    context->is_busy = true;
+    open_pipeline(pipeline, context, operation);
+    pipeline->earlier_content = count > 1 ? context->batched_bytes : 0;
+    for (size_t start = 0; start < count; start += RANKED_ITEMS)
+        qsort(ranks + start, min_u64(count - start, RANKED_ITEMS), sizeof *ranks, by_falling_size);
+    for (size_t i = 0; i < count; i++)
+        pipeline->backlog.content_left += expected_content_of(pipeline, ranks[i]);
+}
+
+void note_item(st5_context *context, const job *job, size_t number, size_t *first)
+{
+    context->batched_bytes += max_u64(job->source.size, job->written);
+    if (!has_failed(&job->failure) || number > *first)
+        return;
+    *first = number;
+    clear_failure(&context->failure);
+    record_failure(&context->failure, job->failure.status, "item %zu: %s", number,
+                   job->failure.detail);
+    context->failure.error_number = job->failure.error_number;
+}
+
 static void run_items(st5_context *context, st5_operation operation, const item_access *access,
                       void *items, ranked_item *ranks, job *jobs, size_t count)
 {
+    pipeline pipeline = {0};
     for (size_t i = 0; i < count; i++)
         ranks[i] = (ranked_item){access->input_size(items, i), i};
-    qsort(ranks, count, sizeof *ranks, by_falling_size);
-    for (size_t i = 0; i < count; i++)
-        access->connect(context, &jobs[i], items, ranks[i].number);
-    run_call(context, operation, jobs, count);
-    size_t first = count;
+    open_batch_call(&pipeline, context, operation, ranks, count);
     for (size_t i = 0; i < count; i++) {
-        access->report(items, ranks[i].number, reported_size(&jobs[i]), jobs[i].failure.status);
-        context->batched_bytes += max_u64(jobs[i].source.size, jobs[i].written);
-        if (has_failed(&jobs[i].failure) &&
-            (first == count || ranks[i].number < ranks[first].number))
-            first = i;
+        access->connect(context, &jobs[i], items, ranks[i].number);
+        jobs[i].expected_content = expected_content_of(&pipeline, ranks[i]);
     }
-    if (first < count)
-        record_failure(&context->failure, jobs[first].failure.status, "item %zu: %s",
-                       ranks[first].number, jobs[first].failure.detail);
+    run_jobs(&pipeline, jobs, count);
+    for (size_t i = 0, first = count; i < count; i++) {
+        access->report(items, ranks[i].number, reported_size(&jobs[i]), jobs[i].failure.status);
+        note_item(context, &jobs[i], ranks[i].number, &first);
+    }
 }
 
 st5_status finish_batch_call(st5_context *context, st5_operation operation,

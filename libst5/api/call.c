@@ -1,5 +1,10 @@
 #include "api/call.h"
 
+#include "base/xxhash_version.h"
+#include "os/fork.h"
+#include "schedule/worker.h"
+
+#include <errno.h>
 #include <stdlib.h>
 
 /* What a small frame has before its body, as a rule, and after it. */
@@ -7,6 +12,41 @@
 #define TAIL_BYTES 64U
 
 #define THREADS_FOR_MAPPING 4U /* each is slower at it than at writing */
+
+void notice_fork(st5_context *context)
+{
+    if (context->process == process_id())
+        return;
+    context->process = process_id();
+    forget_threads(&context->host.pool);
+    free_workers(context, 0);
+    attach_device(context, NULL);
+    for (u32 number = 0; number < MAX_DEVICES; number++) {
+        close_device(context->devices[number]);
+        context->devices[number] = NULL;
+    }
+}
+
+bool begin_call(st5_context *context)
+{
+    if (!context)
+        return false;
+    clear_failure(&context->failure);
+    if (!require(context, !context->is_busy, "the context has a stream, a reader or a call open"))
+        return false;
+    context->is_cancelled = false;
+    notice_fork(context);
+    return check_xxhash(&context->failure);
+}
+
+st5_status end_call(const st5_context *context)
+{
+    if (!context)
+        return ST5_ERROR_ARGUMENT;
+    if (context->failure.error_number)
+        errno = context->failure.error_number;
+    return context->failure.status;
+}
 
 bool connect_memory(const st5_context *context, job *job, const void *in, size_t size, void *out,
                     size_t capacity)
@@ -36,14 +76,22 @@ bool use_memory(st5_context *context, job *job, const void *in, size_t size, voi
     return !has_failed(&context->failure);
 }
 
-bool use_files(st5_context *context, job *job, int in, int out)
+bool connect_files(const st5_context *context, job *job, int in, int out)
 {
-    if (!begin_call(context) || !open_file_source(&job->source, in, &context->failure) ||
-        !open_file_sink(&job->sink, out, context->writes_ahead, context->is_sparse,
-                        &context->failure))
+    if (!open_file_source(&job->source, in, &job->failure) ||
+        !open_file_sink(&job->sink, out, context->writes_ahead, context->is_sparse, &job->failure))
         return false;
     job->sink.is_mapped = thread_count(context) >= THREADS_FOR_MAPPING;
     return true;
+}
+
+bool use_files(st5_context *context, job *job, int in, int out)
+{
+    if (!begin_call(context))
+        return false;
+    if (!connect_files(context, job, in, out))
+        context->failure = job->failure;
+    return !has_failed(&context->failure);
 }
 
 bool check_operation(st5_context *context, st5_operation operation)
@@ -78,14 +126,17 @@ static void *fetch_ends(device_io *io, job *jobs, size_t count)
     return spans;
 }
 
-void run_call(st5_context *context, st5_operation operation, job *jobs, size_t count)
+void run_jobs(pipeline *pipeline, job *jobs, size_t count)
 {
+    st5_context *context = pipeline->context;
     failure failure = {0};
     context->is_busy = true;
-    void *ends = count > 1 && operation == ST5_DECOMPRESS && jobs->source.kind == FROM_DEVICE
+    void *ends = count > 1 && pipeline->decodes && jobs->source.kind == FROM_DEVICE
                      ? fetch_ends(context->device_io, jobs, count)
                      : NULL;
-    run_jobs(context, operation, jobs, count);
+    for (size_t i = 0; i < count; i++)
+        cut_job(pipeline, &jobs[i], true);
+    close_pipeline(pipeline);
     free(ends);
     context->is_busy = false;
     if (context->device_io && !finish_device_io(context->device_io, &failure))
@@ -105,7 +156,9 @@ st5_status finish_call(st5_context *context, st5_operation operation, job *job, 
 {
     if (is_ready) {
         job->reports_frames = true;
-        run_call(context, operation, job, 1);
+        pipeline pipeline = {0};
+        open_pipeline(&pipeline, context, operation);
+        run_jobs(&pipeline, job, 1);
         context->failure = job->failure;
     }
     if (written)

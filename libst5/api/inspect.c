@@ -41,11 +41,11 @@ st5_status inspect_source(st5_context *context, source *source, st5_info *info, 
     segment_entry entry;
     source->is_cancelled = &context->is_cancelled;
     context->is_busy = true;
-    while (read_segment(&reader, &entry, &context->failure)) {
-        note_segment(context, &found, &reader, &entry);
-        if (!skip_source(source, payload_size(&entry.header), &context->failure))
-            break;
-    }
+    do {
+        for (; read_segment(&reader, &entry, &context->failure);
+             skip_source(source, payload_size(&entry.header)))
+            note_segment(context, &found, &reader, &entry);
+    } while (source->is_starved && check_tick(context, &context->failure));
     context->is_busy = false;
     note_frame(&found, &reader.frame.header);
     found.content_size = reader.content_size;

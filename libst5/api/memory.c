@@ -1,4 +1,5 @@
 /* How much memory a job takes, and memory that a device reaches directly. */
+#include "api/call.h"
 #include "schedule/plan.h"
 
 #include <stdlib.h>

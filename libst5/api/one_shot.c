@@ -46,9 +46,9 @@ static job range_job(u64 offset, u64 length)
     return (job){.scope = ONE_RANGE, .range_offset = offset, .range_length = length};
 }
 
-static job recovery_job(st5_loss_fn *lost, void *user)
+static job recovery_job(recovery *room, st5_loss_fn *lost, void *user)
 {
-    return (job){.scope = RECOVERY, .lost = lost, .lost_user = user};
+    return (job){.scope = RECOVERY, .recovery = room, .losses = {.callback = lost, .user = user}};
 }
 
 st5_status st5_decompress_range(st5_context *context, const void *in, size_t size, uint64_t offset,
@@ -61,8 +61,8 @@ st5_status st5_decompress_range(st5_context *context, const void *in, size_t siz
 st5_status st5_recover(st5_context *context, const void *in, size_t size, void *out,
                        size_t capacity, size_t *written, st5_loss_fn *lost, void *user)
 {
-    return in_memory(context, ST5_DECOMPRESS, recovery_job(lost, user), in, size, out, capacity,
-                     written);
+    return in_memory(context, ST5_DECOMPRESS, recovery_job(&(recovery){0}, lost, user), in, size,
+                     out, capacity, written);
 }
 
 static st5_status in_files(st5_context *context, st5_operation operation, job job, int in, int out)
@@ -93,5 +93,5 @@ st5_status st5_decompress_range_fd(st5_context *context, int in, uint64_t offset
 
 st5_status st5_recover_fd(st5_context *context, int in, int out, st5_loss_fn *lost, void *user)
 {
-    return in_files(context, ST5_DECOMPRESS, recovery_job(lost, user), in, out);
+    return in_files(context, ST5_DECOMPRESS, recovery_job(&(recovery){0}, lost, user), in, out);
 }

@@ -1,7 +1,8 @@
 /* Creating a context, and telling it what to do. */
-#include "schedule/plan.h"
 
+#include "api/call.h"
 #include "os/fork.h"
+#include "schedule/worker.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -22,8 +23,6 @@ st5_context *st5_create(void)
     context->max_zeros = ST5_DEFAULT_MAX_ZEROS;
     context->process = process_id();
     open_pool(&context->host.pool);
-    pthread_mutex_init(&context->order_lock, NULL);
-    pthread_cond_init(&context->order_changed, NULL);
     context->allows_simd = true;
     context->limits = find_system_limits("");
     pthread_mutex_init(&context->callback_lock, NULL);
@@ -228,6 +227,14 @@ void st5_set_frame_end(st5_context *context, st5_frame_end_fn *frame_end, void *
         return;
     context->frame_end = frame_end;
     context->frame_end_user = user;
+}
+
+void st5_set_tick(st5_context *context, st5_tick_fn *tick, void *user)
+{
+    if (!begin_call(context))
+        return;
+    context->tick = tick;
+    context->tick_user = user;
 }
 
 void st5_set_segment_visitor(st5_context *context, st5_segment_fn *visit, void *user)

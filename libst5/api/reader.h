@@ -4,43 +4,69 @@
 
 #include "api/call.h"
 #include "api/reader_cache.h"
-#include "archive/index.h"
 
 /* Reads are sequential after this much in a row, or a segment's worth if that is less. */
 #define SEQUENCE_BYTES MIB
 
 struct st5_reader {
     st5_context *context;
-    u64 memory_limit; /* the context's own, from which the cache's share is taken meanwhile */
-    source source;    /* each job gets a copy */
+    source source; /* each job gets a copy */
     archive_index index;
     bool has_index;   /* until then, one job reads forwards from the start */
     bool needs_index; /* a read must load it first */
 
     st5_read_at_fn *read_at; /* this group for a callback */
     void *user;
-    u64 pulled; /* if it cannot seek */
     u64 window_start;
     size_t window_size;
-    u8 window[64 * KIB]; /* spares a callback the many short reads of small frames */
+    u8 window[64 * KIB]; /* spares it many short reads */
 
     u64 position;
-    u64 read_end;     /* of the last read */
-    u64 bytes_in_row; /* up to there */
-    const cache_slot *slot;
-    u64 planned_until; /* reading ahead has been considered for the segment that ends here */
+    u64 read_end;          /* of the last read */
+    u64 bytes_in_row;      /* up to there */
+    const packet *current; /* in the cache */
+    u64 planned_until;     /* reading ahead has been seen to for the segment that ends here */
 
-    bool has_job;     /* it may have ended */
-    bool reads_ahead; /* that job goes to the end */
-    job job;
-    thread_group thread;
     reader_cache cache;
+    u64 capacity;       /* of the cache and the job's output together */
+    u32 usual_segments; /* that it should hold */
+    u64 longest;        /* of the segments so far, and the most that decoding one takes */
+    u64 neediest;
+
+    bool has_job; /* it may have ended */
+    u64 packets_taken;
+    pipeline pipeline;
+    job job;
+    cutter cutter;
 };
 
+INLINE u64 content_size(const st5_reader *reader)
+{
+    return reader->has_index ? reader->index.content_size : ST5_UNKNOWN_SIZE;
+}
+
+INLINE u64 segment_offset(const st5_reader *reader, u64 number)
+{
+    return number < reader->index.segments.count ? place_of(&reader->index, number)->content_offset
+                                                 : content_size(reader);
+}
+
+/* reader_open.c */
+
 /* Loads it, unless that is done or the input cannot seek. */
-bool load_index(st5_reader *reader, failure *failure);
-/* In a forked child, which has neither the job's threads nor locks that it can trust. */
-bool has_lost_job(const st5_reader *reader);
-void stop_reader_job(st5_reader *reader);
+bool require_index(st5_reader *reader, failure *failure);
+/* Gives the job the next bytes of a callback that cannot seek. */
+bool feed_job(st5_reader *reader, failure *failure);
+
+/* reader_job.c */
+
+/* Fails in a forked child, which has neither the job's threads nor locks that it can trust. */
+bool has_own_job(const st5_reader *reader, failure *failure);
+void stop_job(st5_reader *reader);
+/* Makes the segment at the position current. A random read decodes only up to `last`. Returns false
+ * on failure, or at an end that was not known. */
+bool fetch_segment(st5_reader *reader, u64 last, failure *failure);
+/* Starts on the following segments while the caller is busy with the current one. */
+void read_ahead(st5_reader *reader);
 
 #endif

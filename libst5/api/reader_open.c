@@ -1,83 +1,31 @@
-/* Opens and closes a reader, and shares the memory between its cache and its jobs. */
+/* Opens and closes a reader, and calls the caller for its input. */
 #include "api/reader.h"
 #include "schedule/plan.h"
 
 #include <errno.h>
-#include <inttypes.h>
 #include <stdlib.h>
 
-#define LEAST_USUAL_CACHE (256 * MIB)
-
-/* The most that decoding one segment takes. A damaged header counts for nothing. */
-static u64 least_for_job(const st5_reader *reader, const archive_index *index)
+static int64_t call_read_at(const st5_reader *reader, void *bytes, size_t size, u64 offset)
 {
-    u64 most = 0;
-    segment_header header;
-    for (size_t i = 0; i < index->segments.count; i++)
-        if (read_listed_header(&reader->source, place_of(index, i), &header, &(failure){0}))
-            most = max_u64(most, segment_memory(reader->context, NULL, &header));
-    return most;
+    pthread_mutex_lock(&reader->context->callback_lock);
+    errno = 0;
+    const int64_t got = reader->read_at(reader->user, bytes, size, offset);
+    pthread_mutex_unlock(&reader->context->callback_lock);
+    return got >= 0 && (u64)got <= size ? got : -1;
 }
 
-/* Segments in flight are in the cache too: one for each thread, or two if they feed a GPU. The
- * reader holds two more. */
-static u32 usual_segments(const st5_context *context)
+bool feed_job(st5_reader *reader, failure *failure)
 {
-    const bool may_use_gpu =
-        context->choice != CHOOSE_HOST && context->choice != CHOOSE_CPU && may_have_gpu();
-    const u32 threads = thread_count(context);
-    return max_u32(threads, may_use_gpu * 2 * min_u32(threads, GPU_WORKERS)) + 2;
-}
-
-/* With no `index`, the segments and the size are unknown. */
-static bool share_memory(st5_reader *reader, const archive_index *index, failure *failure)
-{
-    st5_context *context = reader->context;
-    const u64 limit = context->memory_limit;
-    const u64 segment = index ? index->largest_segment : 0;
-    const u64 size = index ? index->content_size : ST5_UNKNOWN_SIZE;
-    const u64 usual = max_u64(LEAST_USUAL_CACHE,
-                              (u64)usual_segments(context) *
-                                  (segment ? segment : segment_size_for(ST5_MAX_BLOCK_SIZE / 64)));
-    const u64 share = usual_budget(context) / 4;
-    u64 capacity = context->cache_bytes ? context->cache_bytes : min_u64(usual, share);
-    if (limit) {
-        const u64 least = index ? least_for_job(reader, index) : limit - share;
-        if (least + segment > limit)
-            return FAIL(failure, ST5_ERROR_LIMIT,
-                        "a reader of this archive needs %" PRIu64
-                        " MiB of memory, and the limit is %" PRIu64 " MiB",
-                        units_in(least + segment, MIB), limit / MIB);
-        capacity = min_u64(min_u64(capacity, size), limit - least);
-        context->memory_limit = max_u64(1, limit - max_u64(capacity, segment));
-    }
-    reader->cache.capacity = capacity;
-    reader->cache.drops_behind = size > capacity;
+    source *source = &reader->job.source;
+    const int64_t got =
+        call_read_at(reader, reader->window, sizeof reader->window, reader->window_start);
+    if (got < 0)
+        return FAIL_SYSTEM(failure, ST5_ERROR_READ);
+    reader->window_start += (u64)got;
+    source->fed = reader->window;
+    source->fed_size = (size_t)got;
+    source->is_last_feed = got == 0;
     return true;
-}
-
-bool load_index(st5_reader *reader, failure *failure)
-{
-    archive_index index = {0};
-    reader->has_index =
-        load_whole_index(&index, &reader->source, failure) && share_memory(reader, &index, failure);
-    if (reader->has_index)
-        reader->index = index;
-    else
-        free_index(&index);
-    return reader->has_index;
-}
-
-/* Frames link backwards, so the index of many takes reads all over the input, and waits until it is
- * needed. A memory limit needs it at once. */
-static bool start_reading(st5_reader *reader, failure *failure)
-{
-    bool is_one_frame;
-    if (!can_seek(&reader->source))
-        return share_memory(reader, NULL, failure);
-    return check_ends(&reader->source, &is_one_frame, failure) &&
-           (is_one_frame || reader->memory_limit ? load_index(reader, failure)
-                                                 : share_memory(reader, NULL, failure));
 }
 
 /* An st5_read_at_fn over the caller's. Until there is an index, it serves short reads from aligned
@@ -88,22 +36,47 @@ static int64_t read_through_window(void *user, void *bytes, size_t size, uint64_
     const u64 start = offset - offset % sizeof reader->window;
     const size_t whole = min_u64(sizeof reader->window, bytes_after(&reader->source, start));
     if (reader->has_index || size >= sizeof reader->window)
-        return reader->read_at(reader->user, bytes, size, offset);
+        return call_read_at(reader, bytes, size, offset);
     if (start != reader->window_start)
         reader->window_size = 0;
     reader->window_start = start;
     while (start + reader->window_size <= offset) {
         const size_t held = reader->window_size;
-        const int64_t got =
-            reader->read_at(reader->user, reader->window + held, whole - held, start + held);
+        const int64_t got = call_read_at(reader, reader->window + held, whole - held, start + held);
         /* The trouble may lie in bytes that nobody asked for. */
-        if (got <= 0 || (u64)got > whole - held)
-            return reader->read_at(reader->user, bytes, size, offset);
+        if (got <= 0)
+            return call_read_at(reader, bytes, size, offset);
         reader->window_size += (size_t)got;
     }
     size = min_u64(size, start + reader->window_size - offset);
     memcpy(bytes, reader->window + (offset - start), size);
     return (int64_t)size;
+}
+
+bool require_index(st5_reader *reader, failure *failure)
+{
+    if (reader->has_index || !can_seek(&reader->source))
+        return true;
+    if (!has_own_job(reader, failure))
+        return false;
+    stop_job(reader);
+    reader->has_index = load_whole_index(&reader->index, &reader->source, failure);
+    reader->needs_index = !reader->has_index;
+    if (reader->needs_index) {
+        free_index(&reader->index);
+        reader->index = (archive_index){0};
+    }
+    return reader->has_index;
+}
+
+/* Segments in flight count as cached: one for each thread, or two if they feed a GPU. The reader
+ * holds two more. */
+static u32 usual_segments(const st5_context *context)
+{
+    const bool may_use_gpu =
+        context->choice != CHOOSE_HOST && context->choice != CHOOSE_CPU && may_have_gpu();
+    const u32 threads = thread_count(context);
+    return max_u32(threads, may_use_gpu * 2 * min_u32(threads, GPU_WORKERS)) + 2;
 }
 
 static bool begin_opening(st5_context *context, st5_reader **opened)
@@ -113,6 +86,8 @@ static bool begin_opening(st5_context *context, st5_reader **opened)
     return begin_call(context) && require(context, opened != NULL, "the reader's place is NULL");
 }
 
+/* Frames link backwards, so the index of many takes reads all over the input, and waits until it is
+ * needed. */
 static st5_status open_reader(st5_context *context, source source, st5_reader **opened)
 {
     failure *failure = &context->failure;
@@ -120,24 +95,23 @@ static st5_status open_reader(st5_context *context, source source, st5_reader **
     if (!reader)
         return end_call(context);
     reader->context = context;
-    reader->memory_limit = context->memory_limit;
     reader->source = source;
     reader->source.is_cancelled = &context->is_cancelled;
     reader->read_at = source.read_at;
     reader->user = source.user;
     reader->source.read_at = read_through_window;
     reader->source.user = reader;
-    open_cache(&reader->cache, &reader->job.is_unwanted);
     reader->bytes_in_row = SEQUENCE_BYTES;
-    reader->thread = THREAD_GROUP;
+    reader->usual_segments = usual_segments(context);
+    bool is_one_frame = false;
     context->is_busy = true;
-    context->has_reader = context->is_busy = start_reading(reader, failure);
-    if (context->has_reader) {
+    context->has_reader = context->is_busy =
+        (!can_seek(&source) || check_ends(&reader->source, &is_one_frame, failure)) &&
+        (!is_one_frame || require_index(reader, failure));
+    if (context->has_reader)
         *opened = reader;
-    } else {
-        close_cache(&reader->cache);
+    else
         free(reader);
-    }
     return end_call(context);
 }
 
@@ -157,46 +131,28 @@ st5_status st5_reader_open_fd(st5_context *context, int in, st5_reader **reader)
                : end_call(context);
 }
 
-/* A pull_fn. The callback may block, so a worker that cannot wait at all is sent away. */
-static ssize_t pull(void *user, u8 *bytes, size_t size, int patience, failure *failure)
-{
-    st5_reader *reader = user;
-    if (patience == 0)
-        return PULL_IDLE;
-    pthread_mutex_lock(&reader->context->callback_lock);
-    errno = 0;
-    const int64_t got = reader->read_at(reader->user, bytes, size, reader->pulled);
-    const bool ok = (got >= 0 && (u64)got <= size) || FAIL_SYSTEM(failure, ST5_ERROR_READ);
-    pthread_mutex_unlock(&reader->context->callback_lock);
-    reader->pulled += ok ? (u64)got : 0;
-    return ok ? (ssize_t)got : PULL_FAILED;
-}
-
 st5_status st5_reader_open_callback(st5_context *context, st5_read_at_fn *read_at, void *user,
                                     uint64_t size, st5_reader **reader)
 {
-    if (!begin_opening(context, reader) ||
-        !require(context, read_at != NULL, "the callback is NULL"))
-        return end_call(context);
     const bool is_known = size != ST5_UNKNOWN_SIZE;
-    const source source = {.kind = is_known ? FROM_READ_AT : FROM_CALLER,
+    const source source = {.kind = is_known ? FROM_READ_AT : FROM_FEED,
                            .size = is_known ? size : 0,
                            .read_at = read_at,
-                           .callback_lock = &context->callback_lock,
-                           .pull = pull,
                            .user = user};
-    return open_reader(context, source, reader);
+    return begin_opening(context, reader) &&
+                   require(context, read_at != NULL, "the callback is NULL")
+               ? open_reader(context, source, reader)
+               : end_call(context);
 }
 
 void st5_reader_close(st5_reader *reader)
 {
-    if (!reader || has_lost_job(reader))
+    if (!reader || !has_own_job(reader, &(failure){0}))
         return;
-    st5_context *context = reader->context;
-    stop_reader_job(reader);
-    context->memory_limit = reader->memory_limit;
-    context->has_reader = context->is_busy = false;
-    close_cache(&reader->cache);
+    stop_job(reader);
+    reader->context->has_reader = reader->context->is_busy = false;
+    while (reader->cache.count > 0)
+        free_packet(NULL, evict(&reader->cache, 0, 0, false));
     free_index(&reader->index);
     free(reader);
 }

@@ -1,215 +1,154 @@
-/* Streaming: the job runs on a thread of the pool, and pulls what the caller's writes offer. */
+/* Streams: the caller's thread cuts what it is fed, and drains the output or has it delivered. */
 #include "api/call.h"
 
 #include <stdlib.h>
-#include <time.h>
 
-typedef struct push_stream {
-    st5_context *context;
-    st5_operation operation;
+typedef struct open_stream {
+    pipeline pipeline;
     job job;
-    thread_group thread;
-
-    pthread_mutex_t lock; /* guards the rest */
-    pthread_cond_t changed;
-    enum { IS_OPEN, IS_ENDED, IS_ABANDONED } input;
-    bool wants_pause;
-    bool is_starving; /* the job has made tasks of all that it can */
-    bool has_stopped; /* the job has, and its failure is settled */
-    const u8 *offered;
-    size_t offered_size;
-    /* Small writes are gathered, ahead of any offer, since an offer costs two thread switches. */
-    size_t gathered_start;
-    size_t gathered_end;
-    u8 gathered[64 * KIB];
-} push_stream;
-
-static bool has_input(const push_stream *stream)
-{
-    return stream->gathered_end > 0 || stream->offered_size > 0;
-}
-
-static size_t take_input(push_stream *stream, u8 *bytes, size_t size)
-{
-    if (stream->gathered_end > 0) {
-        size = min_u64(size, stream->gathered_end - stream->gathered_start);
-        memcpy(bytes, stream->gathered + stream->gathered_start, size);
-        stream->gathered_start += size;
-        if (stream->gathered_start == stream->gathered_end)
-            stream->gathered_start = stream->gathered_end = 0;
-        return size;
-    }
-    size = min_u64(size, stream->offered_size);
-    memcpy(bytes, stream->offered, size);
-    stream->offered += size;
-    stream->offered_size -= size;
-    if (stream->offered_size == 0)
-        pthread_cond_broadcast(&stream->changed);
-    return size;
-}
-
-static void wait_for_input(push_stream *stream, int patience)
-{
-    const int milliseconds = patience == NO_HURRY ? POLL_MILLISECONDS : patience;
-    if (patience == NO_HURRY) {
-        stream->is_starving = true;
-        pthread_cond_broadcast(&stream->changed);
-    }
-    (void)wait_until(&stream->changed, &stream->lock, seconds_now() + milliseconds / 1e3);
-}
-
-static ssize_t pull(void *user, u8 *bytes, size_t size, int patience, failure *failure)
-{
-    push_stream *stream = user;
-    ssize_t result = PULL_IDLE;
-    pthread_mutex_lock(&stream->lock);
-    if (!has_input(stream) && !stream->wants_pause && stream->input == IS_OPEN && patience != 0)
-        wait_for_input(stream, patience);
-    if (stream->input == IS_ABANDONED) {
-        record_failure(failure, ST5_ERROR_CANCELLED, "the stream was abandoned");
-        result = PULL_FAILED;
-    } else if (has_input(stream)) {
-        result = (ssize_t)take_input(stream, bytes, size);
-    } else if (stream->input == IS_ENDED) {
-        result = 0;
-    } else if (stream->wants_pause) {
-        stream->wants_pause = false;
-        result = PULL_PAUSE;
-    }
-    pthread_mutex_unlock(&stream->lock);
-    return result;
-}
-
-static void run_stream(void *argument)
-{
-    push_stream *stream = argument;
-    run_jobs(stream->context, stream->operation, &stream->job, 1);
-    pthread_mutex_lock(&stream->lock);
-    stream->has_stopped = true;
-    pthread_cond_broadcast(&stream->changed);
-    pthread_mutex_unlock(&stream->lock);
-}
+    cutter cutter;
+    packet *draining;
+} open_stream;
 
 st5_status st5_stream_begin(st5_context *context, st5_operation operation, st5_output_fn *output,
                             void *user)
 {
-    if (!begin_call(context) || !require(context, output != NULL, "the callback is NULL") ||
-        !check_operation(context, operation))
+    if (!begin_call(context) || !check_operation(context, operation))
         return end_call(context);
-    push_stream *stream = allocate(1, sizeof *stream, &context->failure);
+    open_stream *stream = context->stream = allocate(1, sizeof *stream, &context->failure);
     if (!stream)
         return end_call(context);
-    stream->context = context;
-    stream->operation = operation;
-    stream->job = (job){.source = {.kind = FROM_CALLER, .pull = pull, .user = stream},
-                        .sink = {.kind = TO_CALLER,
+    stream->job = (job){.source.kind = FROM_FEED,
+                        .sink = {.kind = output ? TO_CALLER : TO_PACKETS,
                                  .capacity = UINT64_MAX,
                                  .output = output,
                                  .user = user,
                                  .callback_lock = &context->callback_lock},
                         .reports_frames = true};
-    stream->thread = THREAD_GROUP;
-    pthread_mutex_init(&stream->lock, NULL);
-    init_timed_condition(&stream->changed);
-    context->stream = stream;
     context->is_busy = true;
-    if (run_on_pool(&context->host.pool, &stream->thread, run_stream, stream))
-        return ST5_OK;
-    free(stream);
-    context->stream = NULL;
-    context->is_busy = false;
-    record_failure(&context->failure, ST5_ERROR_MEMORY, "cannot start a thread");
+    open_pipeline(&stream->pipeline, context, operation);
+    begin_cutting(&stream->cutter, &stream->pipeline, &stream->job);
+    return ST5_OK;
+}
+
+/* Until no output is ready, or there is no room for what is `draining`. */
+static void drain(open_stream *stream, st5_buffers *buffers)
+{
+    packet_store *output = &stream->pipeline.output;
+    while ((stream->draining || (stream->draining = next_output(output))) &&
+           buffers->out_size > 0) {
+        const packet *packet = stream->draining;
+        const size_t done = output->taken - packet->offset;
+        const size_t part = min_u64(buffers->out_size, packet->size - done);
+        memcpy(buffers->out, (const u8 *)packet->room.bytes + done, part);
+        buffers->out = (u8 *)buffers->out + part;
+        buffers->out_size -= part;
+        output->taken += part;
+        if (done + part == packet->size) {
+            free_packet(output, stream->draining);
+            stream->draining = NULL;
+        }
+    }
+}
+
+/* What the workers have done is looked at before their output, so that none of it is missed. */
+static st5_stream_state advance(open_stream *stream, st5_buffers *buffers, st5_action action)
+{
+    st5_context *context = stream->pipeline.context;
+    const job *job = &stream->job;
+    for (cut_state state;;) {
+        while ((state = cut_next(&stream->cutter)) == HAS_SEGMENT) {
+        }
+        const bool is_finished = job->is_finished;
+        const bool has_caught_up = is_idle(job) && is_wanted(job, job->tasks);
+        const u64 taken = stream->pipeline.output.taken;
+        drain(stream, buffers);
+        if (stream->draining)
+            return ST5_NEEDS_ROOM;
+        if (is_finished) {
+            context->failure = job->failure;
+            return ST5_ENDED;
+        }
+        if (action == ST5_RUN
+                ? state == WANTS_INPUT || (state == WANTS_ROOM && !job->source.fed_size)
+                : state == WANTS_INPUT && has_caught_up)
+            return ST5_NEEDS_INPUT;
+        if (taken == stream->pipeline.output.taken)
+            wait_for_workers(&stream->pipeline, &stream->cutter.news_seen);
+        if (!check_tick(context, &context->failure))
+            return ST5_NEEDS_ROOM;
+    }
+}
+
+static bool has_stream(st5_context *context)
+{
+    if (!context)
+        return false;
+    clear_failure(&context->failure);
+    return require(context, context->stream != NULL, "no stream is open");
+}
+
+st5_status st5_stream_code(st5_context *context, st5_buffers *buffers, st5_action action)
+{
+    if (!has_stream(context) ||
+        !require(context,
+                 buffers && (buffers->in || !buffers->in_size) &&
+                     (buffers->out || !buffers->out_size),
+                 "a buffer is NULL") ||
+        !require(context, action == ST5_RUN || action == ST5_FLUSH || action == ST5_FINISH,
+                 "there is no such action"))
+        return end_call(context);
+    open_stream *stream = context->stream;
+    source *source = &stream->job.source;
+    if (!require(context, action == ST5_FINISH || !source->is_last_feed,
+                 "the stream is being finished"))
+        return end_call(context);
+    source->fed = buffers->in;
+    source->fed_size = buffers->in_size;
+    source->is_last_feed = action == ST5_FINISH;
+    stream->cutter.flushes = action == ST5_FLUSH;
+    buffers->state = advance(stream, buffers, action);
+    buffers->in = source->fed;
+    buffers->in_size = source->fed_size;
     return end_call(context);
 }
 
-static push_stream *open_stream(st5_context *context)
+/* These calls cannot say how far they got, so one that stops halfway ends the stream. */
+static st5_status feed(st5_context *context, const void *bytes, size_t size, st5_action action)
 {
-    if (!context)
-        return NULL;
-    clear_failure(&context->failure);
-    return require(context, context->stream != NULL, "no stream is open") ? context->stream : NULL;
-}
-
-/* Call with the lock, which it gives up. A job that stops before its input ends has failed, unless
- * the caller ended it at a frame. */
-static st5_status report_stop(push_stream *stream)
-{
-    if (stream->has_stopped)
-        stream->context->failure = stream->job.failure;
-    pthread_mutex_unlock(&stream->lock);
-    return end_call(stream->context);
+    st5_buffers buffers = {.in = bytes, .in_size = size};
+    if (st5_stream_code(context, &buffers, action) == ST5_OK && buffers.state == ST5_NEEDS_ROOM)
+        record_failure(&context->failure, ST5_ERROR_CAPACITY, "output waits for st5_stream_code()");
+    if (buffers.state == ST5_NEEDS_ROOM)
+        context->is_cancelled = true;
+    return end_call(context);
 }
 
 st5_status st5_stream_write(st5_context *context, const void *bytes, size_t size)
 {
-    push_stream *stream = open_stream(context);
-    if (!stream || !require(context, bytes || !size, "a buffer is NULL"))
-        return end_call(context);
-    pthread_mutex_lock(&stream->lock);
-    const bool fits = size <= sizeof stream->gathered - stream->gathered_end;
-    if (!fits) {
-        stream->offered = bytes;
-        stream->offered_size = size;
-    } else if (size > 0) {
-        memcpy(stream->gathered + stream->gathered_end, bytes, size);
-        stream->gathered_end += size;
-    }
-    if (!fits || stream->operation == ST5_DECOMPRESS)
-        pthread_cond_broadcast(&stream->changed);
-    while (stream->offered_size > 0 && !stream->has_stopped)
-        pthread_cond_wait(&stream->changed, &stream->lock);
-    return report_stop(stream);
+    return feed(context, bytes, size, ST5_RUN);
 }
 
 st5_status st5_stream_flush(st5_context *context)
 {
-    push_stream *stream = open_stream(context);
-    if (!stream)
-        return end_call(context);
-    job *job = &stream->job;
-    pthread_mutex_lock(&stream->lock);
-    stream->wants_pause = stream->operation != ST5_DECOMPRESS;
-    stream->is_starving = false;
-    pthread_cond_broadcast(&stream->changed);
-    while (!stream->is_starving && !stream->has_stopped)
-        pthread_cond_wait(&stream->changed, &stream->lock);
-    const u64 tasks = job->claimed_tasks;
-    pthread_mutex_unlock(&stream->lock);
-    const bool is_delivered = wait_until_next(context, job, tasks);
-    pthread_mutex_lock(&stream->lock);
-    while (!is_delivered && !stream->has_stopped)
-        pthread_cond_wait(&stream->changed, &stream->lock);
-    return report_stop(stream);
-}
-
-static void close_stream(st5_context *context, bool abandons)
-{
-    push_stream *stream = context->stream;
-    if (abandons)
-        st5_cancel(context);
-    pthread_mutex_lock(&stream->lock);
-    stream->input = abandons ? IS_ABANDONED : IS_ENDED;
-    pthread_cond_broadcast(&stream->changed);
-    pthread_mutex_unlock(&stream->lock);
-    wait_for_group(&context->host.pool, &stream->thread);
-    if (!abandons)
-        context->failure = stream->job.failure;
-    pthread_cond_destroy(&stream->changed);
-    pthread_mutex_destroy(&stream->lock);
-    free(stream);
-    context->stream = NULL;
-    context->is_busy = false;
+    return feed(context, NULL, 0, ST5_FLUSH);
 }
 
 st5_status st5_stream_end(st5_context *context)
 {
-    if (open_stream(context))
-        close_stream(context, false);
+    (void)feed(context, NULL, 0, ST5_FINISH);
+    st5_stream_abort(context);
     return end_call(context);
 }
 
 void st5_stream_abort(st5_context *context)
 {
-    if (context && context->stream)
-        close_stream(context, true);
+    open_stream *stream = context ? context->stream : NULL;
+    if (!stream)
+        return;
+    abandon_cutting(&stream->cutter);
+    free_packet(NULL, stream->draining);
+    free(stream);
+    context->stream = NULL;
+    context->is_busy = false;
 }

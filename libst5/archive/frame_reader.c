@@ -24,7 +24,7 @@ static bool drop_padding(source *source, u8 bytes[FRAME_HEADER_BYTES], size_t *s
             zeros++;
         *size -= zeros;
         memmove(bytes, bytes + zeros, *size);
-        if ((*size == 0 && can_seek(source) && !pass_padding(source, &source->position, failure)) ||
+        if ((*size == 0 && !pass_padding(source, &source->position, failure)) ||
             !read_source(source, bytes + *size, FRAME_HEADER_BYTES - *size, &got, failure))
             return false;
         *size += got;
@@ -38,7 +38,8 @@ static bool enter_frame(frame_reader *reader, failure *failure)
     u8 bytes[FRAME_HEADER_BYTES];
     size_t got;
     frame_header header;
-    if (!read_source(reader->source, bytes, sizeof bytes, &got, failure) ||
+    if ((reader->frames > 0 && !can_seek(reader->source) && !skip_zeros(reader->source, failure)) ||
+        !read_source(reader->source, bytes, sizeof bytes, &got, failure) ||
         (reader->frames > 0 && (!drop_padding(reader->source, bytes, &got, failure) || got == 0)))
         return false;
     if (reader->frames > 0 && !may_start_frame(bytes, got))
@@ -88,14 +89,34 @@ static bool check_owner(frame_reader *reader, failure *failure)
                 reader->content_size);
 }
 
+static bool is_trailer_tag(u32 tag)
+{
+    return tag == INDEX_TAG || tag == END_TAG_2;
+}
+
+/* A source that is starved loses nothing, since a record is read only once all of it is there. */
+static bool has_record_arrived(const frame_reader *reader, failure *failure)
+{
+    source *source = reader->source;
+    const frame_state *frame = &reader->frame;
+    if (!has_arrived(source, TAG_BYTES, failure))
+        return false;
+    return can_seek(source) || source->has_ended ||
+           has_arrived(source,
+                       is_trailer_tag(get_u32(source->arrived->room.bytes))
+                           ? trailer_bytes(frame->header.version, frame->segment_count)
+                           : SEGMENT_HEADER_BYTES,
+                       failure);
+}
+
 static found_record follow_frames(frame_reader *reader, segment_header *header, failure *failure)
 {
     u8 bytes[SEGMENT_HEADER_BYTES];
     if ((!reader->is_in_frame && !enter_frame(reader, failure)) ||
-        !read_exactly(reader, bytes, TAG_BYTES, failure))
+        !has_record_arrived(reader, failure) || !read_exactly(reader, bytes, TAG_BYTES, failure))
         return FOUND_NOTHING;
     const u32 tag = get_u32(bytes);
-    if (tag == INDEX_TAG || tag == END_TAG_2)
+    if (is_trailer_tag(tag))
         return leave_frame(reader, tag, failure) ? FOUND_FRAME_END : FOUND_NOTHING;
     const bool ok = read_exactly(reader, bytes + TAG_BYTES, sizeof bytes - TAG_BYTES, failure) &&
                     parse_segment_header(bytes, header, failure) &&
@@ -181,9 +202,8 @@ bool finish_range(frame_reader *reader, failure *failure)
     segment_entry entry;
     if (!reader->is_in_frame || (frame->header.version != 1 && frame->segment_count < 2))
         return true;
-    while (read_record(reader, &entry, failure) == FOUND_SEGMENT && frame->header.version == 1 &&
-           skip_source(reader->source, payload_size(&entry.header), failure)) {
-    }
+    while (read_record(reader, &entry, failure) == FOUND_SEGMENT && frame->header.version == 1)
+        skip_source(reader->source, payload_size(&entry.header));
     return !has_failed(failure);
 }
 

@@ -90,7 +90,7 @@ bool has_sound_structure(source *source, failure *failure)
     struct failure met = {0};
     segment_entry entry;
     while (read_segment(&strict, &entry, &met))
-        (void)skip_source(source, payload_size(&entry.header), &met);
+        skip_source(source, payload_size(&entry.header));
     free_reader(&strict);
     source->position = 0;
     return excuse_damage(&met, failure) && !has_failed(&met);

@@ -21,7 +21,7 @@ static bool note_hole(void *user, u64 start, u64 end)
     search->explained += TRACKING_BYTES_PER_HOLE - (end - start);
     if (end - start < search->least)
         return true;
-    search->holes->bytes += end - start;
+    search->holes->bytes += end - end % search->least - round_up(start, search->least);
     return append_item(&search->holes->ranges, &(hole){start, end}, sizeof(hole), &(failure){0});
 }
 

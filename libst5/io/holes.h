@@ -9,7 +9,7 @@
 typedef struct holes {
     list ranges;
     size_t next;
-    u64 bytes;
+    u64 bytes; /* in whole units of `least` */
 } holes;
 
 /* Finds those of at least `least` bytes, or none if the file system is not to be believed. */

@@ -53,16 +53,14 @@ static int64_t write_some(const sink *sink, u64 offset, const u8 *bytes, size_t 
 static bool write_all(const sink *sink, u64 offset, const u8 *bytes, size_t size, failure *failure)
 {
     for (size_t done = 0; done < size;) {
-        if (sink->is_cancelled && *sink->is_cancelled) {
-            record_status(failure, ST5_ERROR_CANCELLED);
+        if (!check_cancel(sink->is_cancelled, failure))
             return false;
-        }
         const int64_t part =
             write_some(sink, offset + done, bytes + done, min_u64(WRITE_BYTES, size - done));
         if (part > 0)
             done += (size_t)part;
         else if (errno == EAGAIN)
-            (void)wait_for_descriptor(sink->descriptor, true, 50);
+            (void)wait_for_descriptor(sink->descriptor, true, WAIT_MILLISECONDS);
         else
             return FAIL_SYSTEM(failure, ST5_ERROR_WRITE);
     }
@@ -146,12 +144,24 @@ static bool call_output(const sink *sink, const void *bytes, size_t size, failur
     return ok;
 }
 
+static bool add_copy(const sink *sink, u64 offset, const void *bytes, size_t size, failure *failure)
+{
+    packet *copy = new_packet(sink->packets, size, failure);
+    if (copy) {
+        memcpy(copy->room.bytes, bytes, size);
+        add_output(sink->packets, copy, offset);
+    }
+    return copy != NULL;
+}
+
 bool write_sink(sink *sink, u64 offset, const void *bytes, size_t size, failure *failure)
 {
     if (!has_room(sink, offset + size, failure))
         return false;
     if (size == 0 || sink->kind == TO_NOWHERE)
         return true;
+    if (sink->kind == TO_PACKETS)
+        return add_copy(sink, offset, bytes, size, failure);
     if (sink->kind == TO_CALLER)
         return call_output(sink, bytes, size, failure);
     if (sink->kind >= TO_OWN_FILE)

@@ -3,19 +3,15 @@
 #define ST5_IO_SINK_H
 
 #include "backend/device_io.h"
-
-/* Returns memory for the next `size` bytes of output. Unless `may_wait`, NULL means "not yet";
- * otherwise it ends the job, quietly. */
-typedef u8 *lend_fn(void *user, u64 offset, size_t size, bool may_wait);
-/* Says, from any thread and in any order, that lent memory holds its verified content. */
-typedef void filled_fn(void *user, u64 offset, size_t size);
+#include "io/cancel.h"
+#include "io/packets.h"
 
 typedef struct sink {
     enum {
         TO_MEMORY,
         TO_DEVICE,
-        TO_LENDER,
         TO_NOWHERE,
+        TO_PACKETS,
         TO_OWN_FILE,
         TO_DESCRIPTOR,
         TO_CALLER
@@ -32,9 +28,8 @@ typedef struct sink {
     bool gathers;    /* TO_DESCRIPTOR, like the rest of this group: short writes wait for a flush */
     region gathered; /* the bytes before `end` that do */
     size_t gathered_size;
-    u64 end;       /* of the last write */
-    lend_fn *lend; /* only a decoder has a lender */
-    filled_fn *filled;
+    u64 end; /* of the last write */
+    packet_store *packets;
     st5_output_fn *output;
     void *user;
     pthread_mutex_t *callback_lock;

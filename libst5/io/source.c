@@ -6,7 +6,6 @@
 #include <string.h>
 
 #define SMALL_READ (64 * KIB)
-#define TRICKLE_SECONDS 0.1 /* the longest that a reader in a hurry goes on receiving */
 
 /* Files in /proc and /sys misstate their size, as some in FUSE do. Others may just be changing. */
 static bool has_true_size(int descriptor, const descriptor_facts *file)
@@ -14,15 +13,15 @@ static bool has_true_size(int descriptor, const descriptor_facts *file)
     const u64 last = file->size > 0;
     u8 bytes[2];
     descriptor_facts later;
-    return read_descriptor_at(descriptor, bytes, sizeof bytes, file->size - last) ==
-               (int64_t)last ||
-           !file->is_regular ||
+    return !file->is_regular ||
+           read_descriptor_at(descriptor, bytes, 2, file->size - last) == (int64_t)last ||
            (describe_descriptor(descriptor, &later) && later.size != file->size);
 }
 
 bool open_file_source(source *source, int descriptor, failure *failure)
 {
-    *source = (struct source){.kind = FROM_PIPE, .descriptor = descriptor};
+    *source = (struct source){
+        .kind = FROM_PIPE, .descriptor = descriptor, .wait_milliseconds = WAIT_MILLISECONDS};
     const descriptor_facts *file = &source->file;
     if (!describe_descriptor(descriptor, &source->file))
         return FAIL_SYSTEM(failure, ST5_ERROR_READ);
@@ -34,12 +33,6 @@ bool open_file_source(source *source, int descriptor, failure *failure)
     return true;
 }
 
-void find_source_holes(source *source, u64 least)
-{
-    if (source->kind == FROM_FILE)
-        find_holes(&source->holes, source->descriptor, &source->file, least);
-}
-
 /* If another process has moved the position meanwhile, it is theirs. */
 void close_source(source *source)
 {
@@ -47,198 +40,191 @@ void close_source(source *source)
         advance_descriptor(source->descriptor, 0) == (int64_t)source->origin)
         (void)advance_descriptor(source->descriptor, source->position);
     free_list(&source->holes.ranges);
-    region_free(&source->ahead);
-    source->ahead_size = 0;
+    free_packet(NULL, source->arrived);
+    source->arrived = NULL;
 }
 
-static ssize_t call_read_at(const source *source, u64 position, u8 *bytes, size_t size,
-                            failure *failure)
+const u8 *bytes_in_memory(const source *source, piece wanted)
 {
-    pthread_mutex_lock(source->callback_lock);
-    errno = 0;
-    const int64_t got = source->read_at(source->user, bytes, size, position);
-    const bool ok = (got >= 0 && (u64)got <= size) || FAIL_SYSTEM(failure, ST5_ERROR_READ);
-    pthread_mutex_unlock(source->callback_lock);
-    return ok ? (ssize_t)got : PULL_FAILED;
-}
-
-/* As a pull_fn. */
-static ssize_t read_some(const source *source, u64 position, u8 *bytes, size_t size, int patience,
-                         failure *failure)
-{
-    if ((source->is_cancelled && *source->is_cancelled) ||
-        (!can_seek(source) && source->is_unwanted && *source->is_unwanted)) {
-        record_status(failure, ST5_ERROR_CANCELLED);
-        return PULL_FAILED;
-    }
-    if (source->kind == FROM_CALLER)
-        return source->pull(source->user, bytes, size, patience, failure);
-    if (source->kind == FROM_READ_AT)
-        return call_read_at(source, position, bytes, size, failure);
-    if (source->kind == FROM_PIPE &&
-        !wait_for_descriptor(source->descriptor, false,
-                             patience == NO_HURRY ? POLL_MILLISECONDS : patience))
-        return PULL_IDLE;
-    const ssize_t got =
-        source->kind == FROM_FILE
-            ? read_descriptor_at(source->descriptor, bytes, size, source->origin + position)
-            : read_descriptor(source->descriptor, bytes, size);
-    if (got >= 0 || errno == EAGAIN)
-        return got >= 0 ? got : PULL_IDLE;
-    record_system_failure(failure, ST5_ERROR_READ);
-    return PULL_FAILED;
-}
-
-static size_t known_bytes(const source *source, u64 position, size_t size)
-{
-    return min_u64(size, bytes_after(source, position));
-}
-
-const u8 *fetched_bytes(const source *source, u64 position, size_t size)
-{
+    if (wanted.bytes)
+        return wanted.bytes;
     for (const piece *end = source->ends; end < source->ends + COUNT_OF(source->ends); end++)
-        if (end->bytes && position >= end->position && position + size <= end->position + end->size)
-            return end->bytes + (position - end->position);
-    return NULL;
+        if (end->bytes && wanted.position >= end->position &&
+            wanted.position + wanted.size <= end->position + end->size)
+            return end->bytes + (wanted.position - end->position);
+    return source->kind == FROM_MEMORY && wanted.size ? source->bytes + wanted.position : NULL;
 }
 
-static bool read_at(const source *source, u64 position, u8 *bytes, size_t size, size_t *got,
-                    failure *failure)
+static bool read_at(const source *source, u64 position, u8 *bytes, size_t size, failure *failure)
 {
-    if (can_seek(source))
-        size = known_bytes(source, position, size);
-    *got = size;
-    if (size == 0)
-        return true;
-    const u8 *held = source->kind == FROM_MEMORY ? source->bytes + position
-                                                 : fetched_bytes(source, position, size);
-    if (held) {
-        memcpy(bytes, held, size);
-        return true;
-    }
-    if (source->kind == FROM_DEVICE)
-        return read_device(source->device_io, source->buffer, source->origin + position,
-                           source->origin + source->size, bytes, size, failure);
-    ssize_t part = 1;
-    for (*got = 0; *got < size && part != 0 && part != PULL_FAILED;
-         *got += part > 0 ? (size_t)part : 0)
-        part = read_some(source, position + *got, bytes + *got, size - *got, NO_HURRY, failure);
-    return part != PULL_FAILED;
-}
-
-/* Only what cannot seek keeps bytes ahead from one call to the next. */
-bool read_source(source *source, u8 *bytes, size_t size, size_t *got, failure *failure)
-{
-    const size_t ready = min_u64(size, source->ahead_size);
-    if (ready > 0) {
-        source->ahead_size -= ready;
-        memcpy(bytes, source->ahead.bytes, ready);
-        memmove(source->ahead.bytes, (u8 *)source->ahead.bytes + ready, source->ahead_size);
-    }
-    *got = 0;
-    const bool ok =
-        (source->has_ended && !can_seek(source)) ||
-        read_at(source, source->position + ready, bytes + ready, size - ready, got, failure);
-    *got += ready;
-    source->position += *got;
-    return ok;
-}
-
-bool skip_source(source *source, size_t size, failure *failure)
-{
-    if (can_seek(source)) {
-        source->position += known_bytes(source, source->position, size);
-        return true;
-    }
-    u8 dropped[16 * KIB];
-    for (size_t got = 1; size > 0 && got > 0; size -= got)
-        if (!read_source(source, dropped, min_u64(size, sizeof dropped), &got, failure))
+    for (size_t done = 0; done < size;) {
+        if (!check_cancel(source->is_cancelled, failure))
             return false;
-    return true;
-}
-
-/* The room grows with what arrives, so that a tiny input takes little memory. */
-static bool make_room(source *source, size_t size, failure *failure)
-{
-    if (source->ahead_size < source->ahead.size)
-        return true;
-    region larger = {0};
-    const size_t room =
-        max_u64(16 * source->ahead_size, known_bytes(source, source->position, size) + SMALL_READ);
-    if (!region_reserve(&larger, min_u64(room, size), failure))
-        return false;
-    if (source->ahead_size)
-        memcpy(larger.bytes, source->ahead.bytes, source->ahead_size);
-    region_free(&source->ahead);
-    source->ahead = larger;
-    return true;
-}
-
-bool look_ahead(source *source, size_t size, int patience, size_t *found, failure *failure)
-{
-    *found = known_bytes(source, source->position, size);
-    if (can_seek(source))
-        return true;
-    const bool hurries = patience != NO_HURRY;
-    const double deadline = hurries ? seconds_now() + TRICKLE_SECONDS : 0;
-    while (source->ahead_size < size && !source->has_ended) {
-        if (!make_room(source, size, failure))
-            return false;
-        const size_t held = source->ahead_size;
-        const ssize_t got =
-            read_some(source, source->position + held, (u8 *)source->ahead.bytes + held,
-                      min_u64(size, source->ahead.size) - held, patience, failure);
-        if (got == PULL_PAUSE && held > 0)
-            break;
-        source->has_ended = got == 0;
-        source->ahead_size += got > 0 ? (size_t)got : 0;
-        if (got == PULL_FAILED || (hurries && (got == PULL_IDLE || seconds_now() > deadline)))
-            return false;
+        errno = 0;
+        const int64_t got =
+            source->kind == FROM_FILE
+                ? read_descriptor_at(source->descriptor, bytes + done, size - done,
+                                     source->origin + position + done)
+                : source->read_at(source->user, bytes + done, size - done, position + done);
+        if (got < 0 || (u64)got > size - done)
+            return FAIL_SYSTEM(failure, ST5_ERROR_READ);
+        if (got == 0)
+            return FAIL(failure, ST5_ERROR_TRUNCATED, "the file shrank while it was being read");
+        done += (size_t)got;
     }
-    *found = min_u64(size, source->ahead_size);
     return true;
-}
-
-static void swap_regions(source *source, region *held)
-{
-    const region own = source->ahead;
-    source->ahead = *held;
-    *held = own;
-}
-
-void reuse_region(source *source, region *held)
-{
-    if (source->ahead_size == 0 && source->ahead.size < held->size)
-        swap_regions(source, held);
-}
-
-piece take_piece(source *source, size_t size, region *held)
-{
-    piece taken = {source->position, size, NULL,
-                   is_in_hole(&source->holes, source->origin + source->position, size)};
-    if (source->ahead_size > 0) {
-        swap_regions(source, held);
-        source->ahead_size = 0;
-        taken.bytes = held->bytes;
-    } else if (source->kind == FROM_MEMORY && size > 0) {
-        taken.bytes = source->bytes + source->position;
-    }
-    source->position += size;
-    return taken;
 }
 
 bool read_piece(const source *source, piece wanted, u8 *bytes, failure *failure)
 {
-    if (wanted.is_hole) {
+    if (can_seek(source) && wanted.size > bytes_after(source, wanted.position))
+        return FAIL(failure, ST5_ERROR_TRUNCATED, "the data ends early");
+    const u8 *held = bytes_in_memory(source, wanted);
+    if (wanted.is_hole)
         memset(bytes, 0, wanted.size);
+    else if (held)
+        memcpy(bytes, held, wanted.size);
+    else if (source->kind == FROM_DEVICE && wanted.size > 0)
+        return read_device(source->device_io, source->buffer, source->origin + wanted.position,
+                           source->origin + source->size, bytes, wanted.size, failure);
+    else
+        return read_at(source, wanted.position, bytes, wanted.size, failure);
+    return true;
+}
+
+/* At first the room grows with what arrives, so that a tiny input takes little memory. */
+static bool make_room(source *source, size_t size, failure *failure)
+{
+    packet *old = source->arrived;
+    const size_t held = bytes_at_hand(source, size);
+    if (old && held < old->room.size && (held > 0 || size <= old->room.size))
         return true;
+    const size_t room = source->position > SMALL_READ ? size : max_u64(16 * held, SMALL_READ);
+    packet *larger = new_packet(source->spares, min_u64(room, size), failure);
+    if (!larger)
+        return false;
+    if (held > 0)
+        memcpy(larger->room.bytes, old->room.bytes, held);
+    larger->size = held;
+    free_packet(NULL, old);
+    source->arrived = larger;
+    return true;
+}
+
+static void consume(source *source, size_t size)
+{
+    packet *arrived = source->arrived;
+    if (size == 0)
+        return;
+    arrived->size -= size;
+    memmove(arrived->room.bytes, (u8 *)arrived->room.bytes + size, arrived->size);
+}
+
+/* Adds to what has arrived, up to `size` bytes in all. False if nothing came. */
+static bool receive(source *source, size_t size, failure *failure)
+{
+    const bool is_ready =
+        source->kind == FROM_FEED
+            ? source->fed_size > 0 || source->is_last_feed
+            : wait_for_descriptor(source->descriptor, false, source->wait_milliseconds);
+    if (!check_cancel(source->is_cancelled, failure) || !is_ready ||
+        !make_room(source, size, failure))
+        return false;
+    packet *arrived = source->arrived;
+    u8 *bytes = (u8 *)arrived->room.bytes + arrived->size;
+    size = min_u64(size, arrived->room.size) - arrived->size;
+    const int64_t got = source->kind == FROM_FEED
+                            ? (int64_t)min_u64(size, source->fed_size)
+                            : read_descriptor(source->descriptor, bytes, size);
+    if (got < 0)
+        return errno != EAGAIN && FAIL_SYSTEM(failure, ST5_ERROR_READ);
+    if (source->kind == FROM_FEED && got > 0) {
+        memcpy(bytes, source->fed, (size_t)got);
+        source->fed += got;
+        source->fed_size -= (size_t)got;
     }
-    if (wanted.bytes) {
-        memcpy(bytes, wanted.bytes, wanted.size);
-        return true;
+    arrived->size += (size_t)got;
+    source->has_ended = got == 0;
+    return true;
+}
+
+/* A pipe that never pauses is starved now and then too, so that its caller can look around. */
+bool has_arrived(source *source, size_t size, failure *failure)
+{
+    const double deadline = source->kind == FROM_PIPE ? seconds_now() + WAIT_MILLISECONDS / 1e3 : 0;
+    source->is_starved = false;
+    while (!can_seek(source) && !source->has_ended && bytes_at_hand(source, size) < size) {
+        if ((source->kind == FROM_PIPE && seconds_now() > deadline) ||
+            !receive(source, source->to_skip ? min_u64(source->to_skip, SMALL_READ) : size,
+                     failure)) {
+            source->is_starved = !has_failed(failure);
+            return false;
+        }
+        const size_t skipped = bytes_at_hand(source, source->to_skip);
+        source->to_skip -= skipped;
+        consume(source, skipped);
     }
-    size_t got;
-    return read_at(source, wanted.position, bytes, wanted.size, &got, failure) &&
-           (got == wanted.size ||
-            FAIL(failure, ST5_ERROR_TRUNCATED, "the file shrank while it was being read"));
+    return true;
+}
+
+void skip_source(source *source, size_t size)
+{
+    const size_t at_hand = bytes_at_hand(source, size);
+    source->position += can_seek(source) ? at_hand : size;
+    if (!can_seek(source)) {
+        source->to_skip += size - at_hand;
+        consume(source, at_hand);
+    }
+}
+
+bool read_source(source *source, u8 *bytes, size_t size, size_t *got, failure *failure)
+{
+    if (!has_arrived(source, size, failure))
+        return false;
+    *got = bytes_at_hand(source, size);
+    const piece next = {source->position, *got,
+                        .bytes = source->arrived ? source->arrived->room.bytes : NULL};
+    if (!read_piece(source, next, bytes, failure))
+        return false;
+    skip_source(source, *got);
+    return true;
+}
+
+/* Only a pipe is read past the zeros, since what a feed does not give stays the caller's. */
+bool skip_zeros(source *source, failure *failure)
+{
+    while (has_arrived(source, 1, failure)) {
+        const size_t held = bytes_at_hand(source, SMALL_READ);
+        size_t zeros = 0;
+        while (zeros < held && ((const u8 *)source->arrived->room.bytes)[zeros] == 0)
+            zeros++;
+        skip_source(source, zeros);
+        if (zeros < held || held == 0)
+            return true;
+        for (; source->fed_size > 0 && *source->fed == 0; source->fed++, source->fed_size--)
+            source->position++;
+        if (source->kind == FROM_PIPE && !receive(source, SMALL_READ, failure) &&
+            has_failed(failure))
+            break;
+    }
+    return false;
+}
+
+bool take_piece(source *source, size_t size, piece *taken, packet **held, failure *failure)
+{
+    const u64 position = source->position;
+    if (!needs_packets(source)) {
+        source->position += size;
+    } else if (source->arrived && source->arrived->size == size) {
+        *held = source->arrived;
+        source->arrived = NULL;
+        source->position += size;
+    } else {
+        *held = new_packet(source->spares, size, failure);
+        if (!*held || !read_source(source, (*held)->room.bytes, size, &size, failure))
+            return false;
+    }
+    *taken = (piece){position, size, *held ? (*held)->room.bytes : NULL,
+                     is_in_hole(&source->holes, source->origin + position, size)};
+    return true;
 }

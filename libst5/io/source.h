@@ -1,22 +1,14 @@
-/* Where a job's input comes from. */
+/* Where a job's input comes from. Nothing here waits long for input that has yet to arrive: a call
+ * then returns false with `is_starved` set and no failure, and may be made again. */
 #ifndef ST5_IO_SOURCE_H
 #define ST5_IO_SOURCE_H
 
 #include "backend/device_io.h"
+#include "io/cancel.h"
 #include "io/holes.h"
+#include "io/packets.h"
 
-#include <sys/types.h>
-
-#define NO_HURRY (-1) /* for `patience`: the reader has nothing else to do */
-#define POLL_MILLISECONDS 50
-
-enum { PULL_FAILED = -1, PULL_IDLE = -2, PULL_PAUSE = -3 };
-
-/* Fills up to `size` bytes, and returns how many, or 0 at the end. It may give PULL_IDLE after
- * `patience` milliseconds, or POLL_MILLISECONDS. PULL_PAUSE asks an encoder to end its segment. */
-typedef ssize_t pull_fn(void *user, u8 *bytes, size_t size, int patience, failure *failure);
-
-/* A stretch of input. If it has no `bytes`, reading was left to whichever thread needs them. */
+/* A range of input. If it has no `bytes`, reading was left to whichever thread needs them. */
 typedef struct piece {
     u64 position;
     size_t size;
@@ -25,7 +17,7 @@ typedef struct piece {
 } piece;
 
 typedef struct source {
-    enum { FROM_MEMORY, FROM_DEVICE, FROM_READ_AT, FROM_FILE, FROM_PIPE, FROM_CALLER } kind;
+    enum { FROM_MEMORY, FROM_DEVICE, FROM_FILE, FROM_READ_AT, FROM_PIPE, FROM_FEED } kind;
     u64 size; /* of the first four kinds, which can seek */
     u64 position;
     u64 origin; /* in the file or the device's buffer */
@@ -38,16 +30,17 @@ typedef struct source {
     descriptor_facts file;
     holes holes;
     st5_read_at_fn *read_at;
-    pthread_mutex_t *callback_lock; /* for `read_at` */
-    pull_fn *pull;
     void *user;
+    const atomic_bool *is_cancelled; /* optional, like the next */
+    packet_store *spares;
 
-    /* Either ends a wait for input. Both are optional. */
-    const atomic_bool *is_cancelled;
-    const atomic_bool *is_unwanted;
-
-    region ahead; /* what has been read from the position onwards */
-    size_t ahead_size;
+    const u8 *fed; /* FROM_FEED: what is left of the caller's input, and whether more will come */
+    size_t fed_size;
+    bool is_last_feed;
+    int wait_milliseconds; /* FROM_PIPE: that it may be silent before it counts as starved */
+    packet *arrived;       /* from the position onwards */
+    u64 to_skip;           /* before the position, and yet to arrive */
+    bool is_starved;
     bool has_ended;
 } source;
 
@@ -59,7 +52,13 @@ INLINE piece part_of(piece whole, size_t offset, size_t size)
 
 INLINE bool can_seek(const source *source)
 {
-    return source->kind <= FROM_FILE;
+    return source->kind <= FROM_READ_AT;
+}
+
+/* Whether only the caller's thread may read it, so that workers get their input in packets. */
+INLINE bool needs_packets(const source *source)
+{
+    return source->kind >= FROM_READ_AT;
 }
 
 INLINE u64 bytes_after(const source *source, u64 position)
@@ -67,26 +66,30 @@ INLINE u64 bytes_after(const source *source, u64 position)
     return source->size - min_u64(source->size, position);
 }
 
+/* How many of the next `size` bytes are there now. */
+INLINE size_t bytes_at_hand(const source *source, size_t size)
+{
+    return min_u64(size, can_seek(source)  ? bytes_after(source, source->position)
+                         : source->arrived ? source->arrived->size
+                                           : 0);
+}
+
 bool open_file_source(source *source, int descriptor, failure *failure);
 /* Leaves a file's own position after what was consumed. */
 void close_source(source *source);
 
-/* These two move the position, and stop short only at the end of the input. */
+/* Whether the next `size` bytes are at hand, or as many as the input has. */
+bool has_arrived(source *source, size_t size, failure *failure);
+/* Stops short only at the end of the input. It consumes nothing if it returns false. */
 bool read_source(source *source, u8 *bytes, size_t size, size_t *got, failure *failure);
-bool skip_source(source *source, size_t size, failure *failure);
+void skip_source(source *source, size_t size);
+/* Of input that cannot seek: moves on to the next byte that is not zero, or to the end. */
+bool skip_zeros(source *source, failure *failure);
+/* Moves past bytes that are at hand. If it needs_packets(), they are then in `*held`. */
+bool take_piece(source *source, size_t size, piece *taken, packet **held, failure *failure);
 
-/* Finds how many of the next `size` bytes there are, before the end or a pause, and reads them
- * ahead if it must. Returns false on failure, or if nothing came for `patience` milliseconds. */
-bool look_ahead(source *source, size_t size, int patience, size_t *found, failure *failure);
-/* Moves past what look_ahead() found. Bytes that were read ahead are then in `held`. */
-piece take_piece(source *source, size_t size, region *held);
-/* Lets the source read ahead into a `held` that is no longer in use. */
-void reuse_region(source *source, region *held);
-/* From here on, a piece that lies in a hole of at least `least` bytes is not read. */
-void find_source_holes(source *source, u64 least);
-
-/* These bytes, if one of the `ends` holds them all. */
-const u8 *fetched_bytes(const source *source, u64 position, size_t size);
+/* Its bytes, if they are in memory already. */
+const u8 *bytes_in_memory(const source *source, piece wanted);
 /* Thread-safe. Falling short is a failure. */
 bool read_piece(const source *source, piece wanted, u8 *bytes, failure *failure);
 

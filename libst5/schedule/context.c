@@ -1,46 +1,27 @@
 #include "schedule/context.h"
 
-#include "base/xxhash_version.h"
-#include "os/fork.h"
+#include "schedule/worker.h"
 
-#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-void notice_fork(st5_context *context)
+/* A worker's callback may block for long, and the tick does not wait for it. */
+bool check_tick(st5_context *context, failure *failure)
 {
-    if (context->process == process_id())
-        return;
-    context->process = process_id();
-    forget_threads(&context->host.pool);
-    free_workers(context, 0);
-    attach_device(context, NULL);
-    for (u32 number = 0; number < MAX_DEVICES; number++) {
-        close_device(context->devices[number]);
-        context->devices[number] = NULL;
-    }
+    if (!context->tick || seconds_now() < context->next_tick ||
+        pthread_mutex_trylock(&context->callback_lock) != 0)
+        return true;
+    const atomic_bool stops = context->tick(context->tick_user) != 0;
+    pthread_mutex_unlock(&context->callback_lock);
+    context->next_tick = seconds_now() + WAIT_MILLISECONDS / 1e3;
+    return check_cancel(&stops, failure);
 }
 
-bool begin_call(st5_context *context)
+void cancel_on_tick(st5_context *context)
 {
-    if (!context)
-        return false;
-    clear_failure(&context->failure);
-    if (!require(context, !context->is_busy, "the context has a stream, a reader or a call open"))
-        return false;
-    context->is_cancelled = false;
-    notice_fork(context);
-    return check_xxhash(&context->failure);
-}
-
-st5_status end_call(const st5_context *context)
-{
-    if (!context)
-        return ST5_ERROR_ARGUMENT;
-    if (context->failure.error_number)
-        errno = context->failure.error_number;
-    return context->failure.status;
+    if (context->tick && !check_tick(context, &(failure){0}))
+        context->is_cancelled = true;
 }
 
 void log_line(st5_context *context, st5_log_level level, const char *format, ...)

@@ -60,6 +60,9 @@ struct st5_context {
     void *log_user;
     st5_frame_end_fn *frame_end;
     void *frame_end_user;
+    st5_tick_fn *tick;
+    void *tick_user;
+    double next_tick;
     st5_segment_fn *visit_segment;
     void *visit_segment_user;
 
@@ -69,11 +72,8 @@ struct st5_context {
     atomic_bool has_reader; /* a cancel then ends its read, and spares the job that reads ahead */
     atomic_bool is_read_cancelled;
     bool used_untested_driver;
-    struct push_stream *stream;
+    struct open_stream *stream;
     u64 batched_bytes; /* of all its batch calls, which together may repay starting a GPU */
-
-    pthread_mutex_t order_lock; /* guards the order and the failure of each running job */
-    pthread_cond_t order_changed;
 
     u64 process; /* that has its threads and devices */
     host_threads host;
@@ -90,18 +90,10 @@ INLINE u32 thread_count(const st5_context *context)
     return context->threads ? context->threads : context->limits.cpus;
 }
 
-/* Clears the last failure, or refuses if the context is missing or busy. */
-bool begin_call(st5_context *context);
-/* Returns the condition; if it is false, the call fails with ST5_ERROR_ARGUMENT. */
-INLINE bool require(st5_context *context, bool condition, const char *problem)
-{
-    return condition || FAIL(&context->failure, ST5_ERROR_ARGUMENT, "%s", problem);
-}
-/* The status of the call, which also goes to errno if it came from there. */
-st5_status end_call(const st5_context *context);
-
-/* In a forked child, lets go of the parent's threads and devices. */
-void notice_fork(st5_context *context);
+/* On the caller's thread: calls the tick if that is due, and fails if it says so. */
+bool check_tick(st5_context *context, failure *failure);
+/* The same for a call that cannot be resumed. */
+void cancel_on_tick(st5_context *context);
 
 void log_line(st5_context *context, st5_log_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -114,8 +106,6 @@ device *start_device(st5_context *context, u32 number, failure *failure);
 /* Replaces the attached device, which may be NULL. */
 void attach_device(st5_context *context, device *device);
 
-/* Frees the workers from this one on. */
-void free_workers(st5_context *context, u32 first);
 bool is_pinned(const st5_context *context, const void *bytes, size_t size);
 
 #endif

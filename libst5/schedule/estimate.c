@@ -1,66 +1,49 @@
 #include "schedule/estimate.h"
 
-#define GPU_START_SECONDS 0.5
-#define CPU_DEVICE_JOB_SECONDS 60 /* ten times what PoCL takes to compile */
-#define GPU_LINK_BYTES_PER_SECOND 15e9
-#define WARM_GPU_LEAST_BYTES MIB
 #define COPY_NANOSECONDS 0.2
+#define GPU_LEAST_BYTES MIB
+#define GPU_LINK_BYTES_PER_SECOND 15e9
+#define CPU_DEVICE_SECONDS 60 /* ten times what PoCL takes to compile */
 
-static u64 host_bytes_in(const st5_context *context, const workload *work, double seconds)
+/* A thread takes a whole block. */
+double host_seconds(const st5_context *context, const batch_plan *usual, u64 size)
 {
-    const u32 threads = min_u32(thread_count(context), context->limits.cpus);
-    return (u64)(seconds * 1e9 * threads / (usual_costs(work).host_nanoseconds + COPY_NANOSECONDS));
+    const u64 threads = min_u64(min_u32(thread_count(context), context->limits.cpus),
+                                max_u64(1, size / usual->extent.longest_block));
+    return 1e-9 * (costs_of(usual).host_nanoseconds + COPY_NANOSECONDS) * (double)size /
+           (double)threads;
 }
 
-bool is_serial_on_gpu(const workload *work)
+/* Until the first segments are ready, where that is long enough to count. */
+static double serial_seconds(const workload *work, u64 size)
 {
-    return usual_costs(work).gpu_serial_seconds > 0;
+    const double serial = costs_of(&work->usual).gpu_serial_seconds;
+    return serial > 0 ? serial + (double)min_u64(size, 4 * GIB) / GPU_LINK_BYTES_PER_SECOND : 0;
 }
 
-/* Until the GPU's first segments are ready. */
-static double serial_seconds(const workload *work)
+bool repays_gpu(const st5_context *context, const workload *work, u64 size)
 {
-    if (!is_serial_on_gpu(work))
-        return 0;
-    return usual_costs(work).gpu_serial_seconds +
-           (double)min_u64(work->size, 4 * GIB) / GPU_LINK_BYTES_PER_SECOND;
-}
-
-u64 least_for_gpu(const st5_context *context, const workload *work)
-{
+    if (!costs_of(&work->segment).suits_gpu)
+        return false;
     if (context->tuning.small_job_bytes)
-        return context->tuning.small_job_bytes;
+        return size >= context->tuning.small_job_bytes;
     const double start = is_any_gpu_started() ? 0 : GPU_START_SECONDS;
-    return max_u64(WARM_GPU_LEAST_BYTES,
-                   host_bytes_in(context, work, start + serial_seconds(work)));
+    return size >= GPU_LEAST_BYTES &&
+           host_seconds(context, &work->usual, size) > start + serial_seconds(work, size);
 }
 
-bool is_slow_to_begin_on_host(const st5_context *context, const workload *work)
+/* PoCL decodes no faster than the host, and aborts when it cannot map memory. */
+bool repays_cpu_device(const st5_context *context, const workload *work, u64 size)
 {
-    const double threads = min_u32(
-        thread_count(context), divide_up(work->next_length, work->segment.extent.longest_block));
-    return !is_serial_on_gpu(work) &&
-           1e-9 * usual_costs(work).host_nanoseconds * work->next_length >
-               2 * GPU_START_SECONDS * threads;
+    const u64 least = context->tuning.small_job_bytes;
+    return !work->segment.decodes &&
+           (least ? size >= least
+                  : host_seconds(context, &work->usual, size) > CPU_DEVICE_SECONDS) &&
+           free_address_space(0) >= 4 * GIB;
 }
 
-u64 least_for_cpu_device(const st5_context *context, const workload *work)
+u64 host_share(const st5_context *context, const workload *work, u64 size)
 {
-    /* PoCL decodes no faster than the host, and aborts when it cannot map memory. */
-    if (work->segment.decodes || free_address_space(0) < 4 * GIB)
-        return UINT64_MAX;
-    return context->tuning.small_job_bytes ? context->tuning.small_job_bytes
-                                           : host_bytes_in(context, work, CPU_DEVICE_JOB_SECONDS);
-}
-
-bool suits_gpu_shapes(const workload *work)
-{
-    return costs_of(&work->segment).suits_gpu;
-}
-
-u64 host_share(const workload *work, u64 done, double seconds)
-{
-    /* A guess that is too high would leave the GPU idle while the host catches up. */
-    return seconds > GPU_START_SECONDS / 2 ? (u64)(serial_seconds(work) * (double)done / seconds)
-                                           : 0;
+    return (u64)((double)size * serial_seconds(work, size) /
+                 host_seconds(context, &work->usual, size + 1));
 }

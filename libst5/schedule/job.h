@@ -1,16 +1,11 @@
-/* A job turns one input into one output. Every public call runs one or more. */
+/* A job turns one input into one output. Every public call runs one or more. Its tasks are numbered
+ * from 0, take turns by that number, and are settled in any order. */
 #ifndef ST5_SCHEDULE_JOB_H
 #define ST5_SCHEDULE_JOB_H
 
 #include "archive/frame_writer.h"
-#include "io/source.h"
-#include "schedule/context.h"
-
-/* A whole segment of zeros that the job has met, so that it need not work on others like it. */
-typedef struct zero_segment {
-    segment_header header;
-    u8 payload[];
-} zero_segment;
+#include "archive/recovery.h"
+#include "schedule/pipeline.h"
 
 typedef struct job {
     enum { WHOLE_FRAMES, BARE_BLOCK, ONE_RANGE, RECOVERY } scope;
@@ -19,42 +14,69 @@ typedef struct job {
     u64 primary_index; /* BARE_BLOCK, in or out */
     u64 range_offset;
     u64 range_length;
-    const struct archive_index *index; /* ONE_RANGE, optional */
-    st5_loss_fn *lost;
-    void *lost_user;
+    const archive_index *index; /* ONE_RANGE, optional */
+    recovery *recovery;         /* RECOVERY: zeroed room for that */
+    losses losses;
     bool reports_frames;
+    u64 expected_content; /* of its part in the backlog's `content_left`, what is not yet cut */
 
+    atomic_bool is_finished; /* these two are then final, and the scheduler has let go of the job */
     u64 written;
     failure failure;
 
-    /* The rest starts as zeros, and is the scheduler's. A job's tasks are numbered from 0. */
-    bool is_ordered;
-    u64 claimed_tasks; /* these two by the claim lock */
-    u64 claimed_output;
-    _Atomic(zero_segment *) zeros;
-    atomic_bool is_unwanted; /* more input */
+    /* The rest starts as zeros, and is the scheduler's. */
+    pipeline *pipeline;
+    bool is_ordered; /* a task keeps its turn until it is written */
+    u8 bare_side[MAX_BARE_SIDE_BYTES];
+    _Atomic(struct zero_segment *) zeros;
+    atomic_uint holders; /* its cutter and its unsettled tasks; the last to let go finishes it */
 
-    u32 holders; /* this group by the context's order lock; the last to let go finishes the job */
-    u64 next_in_order;
-    u64 failed_task;
+    u64 tasks; /* these two by the cutter */
+    u64 cut_output;
+
+    u64 turn; /* this group, and `failure`, by the backlog's lock */
+    _Atomic u64 failed_task;
     u64 good_output; /* no unfinished task lies below */
 
-    frame_writer writer; /* this group by being next in order */
-    bool is_damaged;
-    u64 lost_offset; /* a range that may yet grow */
-    u64 lost_length;
+    frame_writer writer; /* this and `losses` by having the turn */
 } job;
 
-INLINE u64 range_end(const job *job)
+/* A bare block is a segment with no frame: nothing is written around it, and nothing checks it. */
+INLINE bool is_framed(const job *job)
 {
-    return job->range_offset + min_u64(job->range_length, UINT64_MAX - job->range_offset);
+    return job->scope != BARE_BLOCK;
 }
 
-/* Their tasks share launches. Each ends with its own `written` and `failure`. */
-void run_jobs(st5_context *context, st5_operation operation, job *jobs, size_t count);
+INLINE bool is_wanted(const job *job, u64 task_number)
+{
+    return task_number < job->failed_task && !job->pipeline->context->is_cancelled;
+}
 
-/* Waits until the job's earlier tasks have had their place in the order. Returns whether this one
- * is still wanted. */
-bool wait_until_next(st5_context *context, job *job, u64 task_number);
+/* Until it is cut to its end: whether all the tasks so far are settled. */
+INLINE bool is_idle(const job *job)
+{
+    return job->holders == 1;
+}
+
+INLINE bool needs_codec(const task *task)
+{
+    return !task->is_settled && !task->is_lost && !task->zeros;
+}
+
+/* The cutter then holds it. */
+void begin_job(pipeline *pipeline, job *job);
+void release_job(job *job);
+/* The failure of the earliest task wins. Earlier tasks go on, so their output stands. */
+void fail_job(job *job, u64 task_number, const failure *failure);
+
+/* Until the job's earlier tasks have had their turn. False if this one is no longer wanted, or must
+ * go back to the backlog. */
+bool wait_for_turn(const task *task);
+void pass_turn(job *job);
+
+void complete_task(task *task);
+/* Gives the task up if it has failed or is no longer wanted, and returns whether it did. `failure`
+ * is optional. */
+bool drop_task(task *task, const failure *failure);
 
 #endif

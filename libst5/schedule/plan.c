@@ -25,7 +25,7 @@ static u64 segment_room(const batch_extent *extent)
     return extent->stride + sizeof(u32) * MAX_SEGMENT_BLOCKS;
 }
 
-static memory_need worker_memory(const worker_plan *plan, const batch_plan *batch, bool holds_input)
+static memory_need worker_memory(const worker_plan *plan, const batch_plan *batch, u32 packets)
 {
     memory_need need = batch_memory(&plan->traits, batch);
     if (!plan->device || plan->device->facts.shares_host_memory) {
@@ -38,8 +38,7 @@ static memory_need worker_memory(const worker_plan *plan, const batch_plan *batc
         need.host += 2 * min_u64(plan->traits.part_bytes, batch_bytes(&batch->extent));
     if (plan->device || batch->decodes)
         need.host += batch->extent.stride;
-    if (holds_input)
-        need.host += batch->extent.count * segment_room(&batch->extent);
+    need.host += packets * batch->extent.count * segment_room(&batch->extent);
     return need;
 }
 
@@ -55,11 +54,11 @@ static u64 checker_bytes(const worker_plan *plan)
     return need.host + need.device;
 }
 
-/* Besides its workers, a call may have one segment that it has read ahead. */
-static void count_memory(worker_plan *plan, bool holds_input)
+/* Besides its workers, a call may have one packet. */
+static void count_memory(worker_plan *plan, u32 packets)
 {
     plan->checker_bytes = plan->verifies ? checker_bytes(plan) : 0;
-    plan->memory = worker_memory(plan, &plan->batch, holds_input);
+    plan->memory = worker_memory(plan, &plan->batch, packets);
     plan->host_bytes = plan->memory.host * plan->workers + segment_room(&plan->batch.extent);
 }
 
@@ -74,11 +73,11 @@ static worker_plan smallest_host_plan(const st5_context *context, const batch_pl
                          .checker_threads = 1};
 }
 
-/* A lone worker's input takes turns with that segment, so a pipe needs no more than a file. */
+/* With no window there is only that packet, so a pipe needs no more than a file. */
 u64 least_memory(const st5_context *context, const batch_plan *segment)
 {
     worker_plan alone = smallest_host_plan(context, segment);
-    count_memory(&alone, false);
+    count_memory(&alone, 0);
     return alone.host_bytes;
 }
 
@@ -89,11 +88,6 @@ u64 segment_memory(const st5_context *context, const encoding *encoding,
         encoding ? joined_plan(plan_for(header, false), plan_for_input(encoding, 1, false))
                  : plan_for_neighbours(header);
     return least_memory(context, &plan);
-}
-
-u64 memory_limit(const st5_context *context)
-{
-    return context->memory_limit ? context->memory_limit : context->limits.memory;
 }
 
 static bool refuse_memory(const char *who, u64 need, u64 limit, failure *failure)
@@ -108,13 +102,18 @@ u64 usual_budget(const st5_context *context)
     return context->memory_limit ? context->memory_limit : context->limits.memory / 2;
 }
 
-u64 memory_budget(const st5_context *context, const workload *work, u64 held, failure *failure)
+bool check_memory(const st5_context *context, const encoding *encoding,
+                  const segment_header *header, failure *failure)
 {
-    if (work->next_memory > memory_limit(context))
-        return refuse_memory("this", work->next_memory, memory_limit(context), failure);
-    const u64 least = least_memory(context, &work->segment);
+    const u64 limit = context->memory_limit ? context->memory_limit : context->limits.memory;
+    const u64 least = segment_memory(context, encoding, header);
+    return least <= limit || refuse_memory("this", least, limit, failure);
+}
+
+u64 memory_budget(const st5_context *context, u64 held, u64 set_aside)
+{
     const u64 mappable = min_u64(free_address_space(thread_count(context)), UINT64_MAX / 2) + held;
-    return max_u64(least, min_u64(usual_budget(context), mappable / 4 * 3));
+    return min_u64(usual_budget(context) - set_aside, mappable / 4 * 3);
 }
 
 /* Returns false when it is as small as it can be. */
@@ -137,12 +136,13 @@ static bool fit(worker_plan *plan, const workload *work, memory_need limit)
 {
     bool fits;
     do {
-        count_memory(plan, work->holds_input);
+        count_memory(plan, work->packets);
         fits = plan->host_bytes <= limit.host &&
                plan->memory.device * plan->workers <= limit.device &&
                plan->memory.largest_buffer <= limit.largest_buffer;
     } while (!fits && shrink(plan));
     plan->batch_bytes = min_u64(plan->batch_bytes, batch_bytes(&plan->batch.extent));
+    plan->window = fits && work->packets ? plan->workers * plan->batch_bytes : 0;
     /* Calls of about one size reuse their buffers, but what a large one took does not stay. */
     const memory_need buffers = batch_memory(&plan->traits, &plan->batch);
     const u64 spare = !fits                 ? 0
@@ -153,11 +153,17 @@ static bool fit(worker_plan *plan, const workload *work, memory_need limit)
     return fits;
 }
 
+static u32 most_tasks(const workload *work)
+{
+    return work->most_tasks ? work->most_tasks : MAX_BATCH_SEGMENTS;
+}
+
 static void set_batch(worker_plan *plan, const workload *work, u64 workers, u64 batch_bytes)
 {
+    workers = min_u64(workers, work->most_workers ? work->most_workers : MAX_WORKERS);
     plan->batch_bytes = min_u64(batch_bytes, MAX_BATCH_BYTES);
-    plan->workers = max_u32(1, (u32)min_u64(min_u64(workers, MAX_WORKERS), segments_in(work)));
-    const u64 most = min_u64(plan->batch_bytes / plan->batch.extent.stride, MAX_BATCH_SEGMENTS);
+    plan->workers = max_u32(1, (u32)min_u64(workers, segments_in(work)));
+    const u64 most = min_u64(plan->batch_bytes / plan->batch.extent.stride, most_tasks(work));
     plan->batch.extent.count =
         (u32)min_u64(units_in(segments_in(work), plan->workers), max_u64(1, most));
 }
@@ -176,7 +182,7 @@ static void size_for_cpu(worker_plan *plan, const workload *work, u32 threads)
 
 static u64 gpu_batch_bytes(const workload *work)
 {
-    const plan_costs costs = usual_costs(work);
+    const plan_costs costs = costs_of(&work->usual);
     /* With nothing to copy, the host's waits are all that more workers could hide. */
     if (work->stays_on_device)
         return max_u64(costs.gpu_batch_bytes, RESIDENT_BATCH_BYTES);
@@ -260,9 +266,9 @@ u32 batch_capacity(const worker_plan *plan, const workload *work, batch_extent e
     batch_plan batch = plan->batch;
     batch.extent = extent;
     u32 *count = &batch.extent.count;
-    for (*count = (u32)min_u64(plan->batch_bytes / extent.stride, MAX_BATCH_SEGMENTS);
+    for (*count = (u32)min_u64(plan->batch_bytes / extent.stride, most_tasks(work));
          *count > plan->batch.extent.count; *count -= divide_up(*count, 4)) {
-        const memory_need need = worker_memory(plan, &batch, work->holds_input);
+        const memory_need need = worker_memory(plan, &batch, work->packets);
         if (need.host <= plan->memory.host && need.device <= plan->memory.device)
             return *count;
     }

@@ -10,14 +10,12 @@
 typedef struct workload {
     batch_plan segment; /* a batch of one that holds any of the segments that are expected */
     batch_plan usual;   /* of most of them */
-    u32 next_length;
-    u64 next_memory;  /* by segment_memory() */
-    u64 size;         /* of the content; may be a guess, or ST5_UNKNOWN_SIZE */
-    u64 hole_bytes;   /* of those, which cost next to nothing */
-    bool holds_input; /* the source cannot seek, so a worker keeps its batch's input */
+    u64 size;           /* of the content, less holes; may be a guess, or ST5_UNKNOWN_SIZE */
+    u32 packets;        /* that a task has: for its input, its output, or both */
     bool stays_on_device;
     bool is_ordered; /* it is written in order */
-    bool is_lent;    /* it is restored into a reader's cache, and read from there in order */
+    u32 most_tasks;  /* these two, unless 0, because memory has run out */
+    u32 most_workers;
 } workload;
 
 /* For workers that are alike. */
@@ -32,6 +30,7 @@ typedef struct worker_plan {
     memory_need memory; /* of one */
     u64 kept_bytes;     /* that one may keep of its earlier batches' buffers */
     u64 host_bytes;     /* that they take together */
+    u64 window;         /* content that may be in packets; with 0, one segment at a time */
     bool verifies;
     u32 checker_threads; /* with which one does that, and the memory that it takes */
     u64 checker_bytes;
@@ -39,22 +38,19 @@ typedef struct worker_plan {
     u64 device_bit;    /* set if the call may go on without this device */
 } worker_plan;
 
-INLINE plan_costs usual_costs(const workload *work)
-{
-    return costs_of(&work->usual);
-}
-
 /* What the host needs at the very least. */
 u64 least_memory(const st5_context *context, const batch_plan *segment);
 /* The least limit under which a call takes this segment, and any smaller one like it. Every figure
  * that the library states or enforces comes from here. A decoder has no `encoding`. */
 u64 segment_memory(const st5_context *context, const encoding *encoding,
                    const segment_header *header);
-u64 memory_limit(const st5_context *context);
+/* Refuses a segment that the limit does not allow. */
+bool check_memory(const st5_context *context, const encoding *encoding,
+                  const segment_header *header, failure *failure);
 /* The host memory that a call may plan with, at any size. */
 u64 usual_budget(const st5_context *context);
-/* The same for this work, or 0 if it cannot run at all. `held` is what the workers have already. */
-u64 memory_budget(const st5_context *context, const workload *work, u64 held, failure *failure);
+/* The same now, less what is `set_aside`. `held` is what the workers have already. */
+u64 memory_budget(const st5_context *context, u64 held, u64 set_aside);
 
 worker_plan plan_host(const st5_context *context, const workload *work, u64 budget);
 /* Also builds the kernels. */

@@ -1,16 +1,17 @@
-/* Chooses where the surveyed work runs, and runs it there. A call takes another round when its
- * segments outgrow the plan, or when a device fails. */
+#include "schedule/route.h"
+
 #include "schedule/estimate.h"
-#include "schedule/pipeline.h"
 #include "schedule/trust.h"
+#include "schedule/worker.h"
 
 #include <inttypes.h>
 
 typedef struct round {
-    pipeline *pipeline;
+    crew *crew;
     st5_context *context;
     const workload *work;
     u64 budget; /* host memory that no worker has taken */
+    u64 window;
     u32 prepared;
     u32 started;
     thread_group threads;
@@ -43,13 +44,14 @@ static void add_workers(call_round *round, const worker_plan *plan)
         describe(context, plan);
     round->budget -= min_u64(round->budget, plan->host_bytes);
     context->used_untested_driver |= plan->device && !plan->device->facts.is_tested;
-    for (u32 i = 0;
-         i < plan->workers && round->prepared < MAX_WORKERS &&
-         prepare_worker(&context->workers[round->prepared], round->pipeline, plan, &failure);
+    for (u32 i = 0; i < plan->workers && round->prepared < MAX_WORKERS &&
+                    prepare_worker(&context->workers[round->prepared], round->crew, plan, &failure);
          i++)
         round->prepared++;
     if (round->prepared == 0)
         round->failure = failure;
+    round->crew->pipeline->window = round->window += plan->window;
+    rouse_workers(&round->crew->pipeline->backlog, plan->batch_bytes);
 }
 
 static void start_workers(call_round *round)
@@ -80,7 +82,7 @@ static bool asks_for_opencl(const call_round *round)
 static bool needs_host(const call_round *round, const device *device)
 {
     const st5_shape shape = round->context->shape;
-    return !suits_gpu_shapes(round->work) &&
+    return !costs_of(&round->work->segment).suits_gpu &&
            (device->facts.is_gpu || (shape && shape != ST5_SHAPE_CPU));
 }
 
@@ -116,27 +118,25 @@ static void add_chosen(call_round *round)
         add_devices(round, devices, count);
 }
 
-/* Plans on the first of the candidates that works, with memory to spare for a failover. */
+/* Plans on the first of the candidates that works. */
 static bool try_devices(call_round *round, u64 candidates, const workload *work, worker_plan *plan,
                         failure *reason)
 {
-    pipeline *pipeline = round->pipeline;
-    const u64 budget =
-        round->budget - min_u64(round->budget, plan_host(round->context, work, 0).memory.host);
-    for (u64 left = candidates & ~pipeline->bad_devices; left; left &= left - 1) {
+    for (u64 left = candidates & ~round->crew->bad_devices; left; left &= left - 1) {
         const u32 number = (u32)__builtin_ctzll(left);
         clear_failure(reason);
         device *device = start_device(round->context, number, reason);
         if (device && needs_host(round, device))
             continue;
-        if (device && plan_trusted_device(round->context, device, work, budget, plan, reason)) {
+        if (device &&
+            plan_trusted_device(round->context, device, work, round->budget, plan, reason)) {
             plan->device_bit = (u64)1 << number;
             return true;
         }
         const bool has_broken =
             reason->status == ST5_ERROR_DEVICE || reason->status == ST5_ERROR_MEMORY;
         if (has_broken)
-            pipeline->bad_devices |= (u64)1 << number;
+            round->crew->bad_devices |= (u64)1 << number;
         log_line(round->context, has_broken ? ST5_LOG_WARNING : ST5_LOG_INFO,
                  "device %u: %s; going on without it", number, reason->detail);
     }
@@ -159,91 +159,111 @@ static void add_best_device(call_round *round, bool takes_cpu)
     if (try_kinds(round, takes_cpu, round->work, &plan, &reason))
         add_workers(round, &plan);
     else if (asks_for_opencl(round) && reason.status == ST5_ERROR_NO_DEVICE &&
-             !round->pipeline->bad_devices)
+             !round->crew->bad_devices)
         round->failure = reason;
     else
         add_host(round, round->budget);
 }
 
-/* Returns the content claimed, once it is `size` or more, or UINT64_MAX if the round is ending. */
-static u64 wait_for_claims(pipeline *pipeline, u64 size)
+/* The content that is still to do. Of an input with no known end, twice what has passed is too. */
+static u64 expected_content(const backlog *backlog)
 {
-    st5_context *context = pipeline->context;
-    pthread_mutex_lock(&context->order_lock);
-    pipeline->is_watched = true;
-    while (pipeline->claimed_content < size && !pipeline->has_run_dry)
-        pthread_cond_wait(&context->order_changed, &context->order_lock);
-    const u64 claimed = pipeline->has_run_dry ? UINT64_MAX : pipeline->claimed_content;
-    pipeline->is_watched = false;
-    pthread_mutex_unlock(&context->order_lock);
-    return claimed;
+    return backlog->content_left + (backlog->open_ends ? 2 * backlog->content_taken : 0);
 }
 
-/* The host works while a device starts, or until a pipe turns out to be long. */
-static void add_host_then_device(call_round *round, u64 least, bool takes_cpu)
+/* Whether the host would have to decode all that a GPU encodes, and not its own work. */
+static bool doubts_gpu(const call_round *round)
 {
-    pipeline *pipeline = round->pipeline;
+    const device_facts *facts;
+    if (round->work->segment.decodes || round->context->verify != ST5_VERIFY_UNTESTED)
+        return false;
+    (void)discover_devices(&facts, &(failure){0});
+    const u64 gpus = devices_of_kind(true);
+    return gpus && !facts[__builtin_ctzll(gpus)].is_tested;
+}
+
+static bool wants_device(const call_round *round, u64 size)
+{
+    const workload *work = round->work;
+    batch_plan check = work->usual;
+    check.decodes = true;
+    if (!repays_gpu(round->context, work, size) || !may_have_gpu())
+        return repays_cpu_device(round->context, work, size);
+    return !doubts_gpu(round) ||
+           costs_of(&check).host_nanoseconds < costs_of(&work->usual).host_nanoseconds;
+}
+
+static bool is_ending(const backlog *backlog)
+{
+    return backlog->ends_round || (backlog->is_closed && backlog->count == 0);
+}
+
+/* The host works until the input turns out to be long, and while a device starts. */
+static void add_host_then_device(call_round *round)
+{
+    st5_context *context = round->context;
+    backlog *backlog = &round->crew->pipeline->backlog;
     workload rest = *round->work;
-    const bool is_known = rest.size != ST5_UNKNOWN_SIZE;
     failure reason = {0};
     worker_plan plan;
     add_host(round, round->budget / 2);
     /* A device's workers of the last call stay, since they will probably serve again. */
-    const worker *unused =
-        round->prepared < MAX_WORKERS ? round->context->workers[round->prepared] : NULL;
+    const worker *unused = round->prepared < MAX_WORKERS ? context->workers[round->prepared] : NULL;
     if (unused && !unused->plan.device)
-        free_workers(round->context, round->prepared);
+        free_workers(context, round->prepared);
     start_workers(round);
-    const double started = seconds_now();
-    if (round->started == 0 || wait_for_claims(pipeline, is_known ? 0 : least / 2) == UINT64_MAX ||
-        !try_kinds(round, takes_cpu, &rest, &plan, &reason))
+    u64 size = rest.size == ST5_UNKNOWN_SIZE ? 0 : rest.size;
+    for (u64 seen = 0; !wants_device(round, size); size = expected_content(backlog)) {
+        if (round->started == 0 || is_ending(backlog))
+            return;
+        await_news(backlog, &seen, false);
+    }
+    if (round->started == 0 ||
+        !try_kinds(round, repays_cpu_device(context, &rest, size), &rest, &plan, &reason))
         return;
-    /* Starting took a while, so plan again for what the host has left. */
-    const u64 claimed = wait_for_claims(pipeline, 0);
-    const u64 half_done = (u64)round->started * rest.segment.extent.stride / 2;
-    const u64 share =
-        host_share(&rest, claimed - min_u64(claimed, half_done), seconds_now() - started);
-    const bool host_goes_on =
-        is_serial_on_gpu(&rest) && !rest.is_ordered && !rest.is_lent && is_known;
-    if (claimed == UINT64_MAX || (is_known && rest.size <= claimed + share))
+    /* Starting took a while, so plan again for what the host has left. Where a GPU is serial, a
+     * batch takes as long however small it is, so the host keeps the end for itself. */
+    size = expected_content(backlog);
+    const bool is_known = !backlog->open_ends;
+    const u64 share = host_share(context, &rest, size);
+    const u64 tail = is_known && !rest.is_ordered && !rest.packets ? share : 0;
+    if (is_ending(backlog) || size <= share)
         return;
-    rest.size -= is_known ? claimed + (host_goes_on ? share : 0) : 0;
+    rest.size = is_known ? size - tail : ST5_UNKNOWN_SIZE;
     if (!try_devices(round, plan.device_bit, &rest, &plan, &reason))
         return;
-    plan.tail_for_host = host_goes_on ? max_u64(share, 1) : 0;
+    plan.tail_for_host = tail;
     const u32 host_workers = round->prepared = round->started;
     add_workers(round, &plan);
     start_workers(round);
-    pipeline->retires_host = round->started > host_workers && !host_goes_on;
+    round->crew->retires_host = round->started > host_workers && tail == 0;
+    rouse_workers(backlog, plan.batch_bytes);
 }
 
 static void add_automatically(call_round *round)
 {
     st5_context *context = round->context;
     const workload *work = round->work;
+    const batch_plan *usual = &work->usual;
+    const bool is_serial = costs_of(usual).gpu_serial_seconds > 0;
+    const bool is_warm = is_any_gpu_started();
     const bool is_known = work->size != ST5_UNKNOWN_SIZE;
-    const u64 size = is_known ? work->size - work->hole_bytes : UINT64_MAX - 1;
-    const u64 earlier =
-        is_any_gpu_started() || is_serial_on_gpu(work) || round->pipeline->job_count == 1
-            ? 0
-            : context->batched_bytes;
-    const u64 for_gpu = least_for_gpu(context, work);
-    const bool is_slow = is_slow_to_begin_on_host(context, work);
-    if (size < for_gpu - min_u64(for_gpu, earlier) && !is_slow) {
-        add_host(round, round->budget);
-        return;
-    }
-    const bool tries_gpu = suits_gpu_shapes(work) && may_have_gpu();
-    const u64 for_cpu = least_for_cpu_device(context, work);
-    const bool takes_cpu = size >= for_cpu && (is_known || !tries_gpu);
-    if (!tries_gpu && !takes_cpu)
-        add_host(round, round->budget);
-    else if ((is_slow && tries_gpu) ||
-             (is_known &&
-              (!work->segment.decodes || (is_any_gpu_started() && !is_serial_on_gpu(work)))))
-        add_best_device(round, takes_cpu);
+    const u64 size = round->crew->pipeline->backlog.content_left +
+                     (is_warm || is_serial ? 0 : round->crew->pipeline->earlier_content);
+    const bool is_due = wants_device(round, size);
+    /* A segment that takes the host so long would hold up all that the device does after it. */
+    const bool is_slow =
+        !is_serial && host_seconds(context, usual, usual->extent.stride) > 2 * GPU_START_SECONDS;
+    /* An encoder does not use the host meanwhile unless it must: that takes five times the memory
+     * for a few percent. */
+    const bool host_helps = !is_known || (usual->decodes && (is_serial || !is_warm)) ||
+                            (is_due && !is_warm && doubts_gpu(round));
+    if (is_due && (is_slow || !host_helps))
+        add_best_device(round, repays_cpu_device(context, work, size));
+    else if (is_due || (!is_known && (!usual->decodes || may_have_gpu())))
+        add_host_then_device(round);
     else
-        add_host_then_device(round, tries_gpu ? for_gpu : 2 * for_cpu, takes_cpu);
+        add_host(round, round->budget);
 }
 
 static void add_all_workers(call_round *round)
@@ -267,40 +287,99 @@ static void add_all_workers(call_round *round)
         add_automatically(round);
 }
 
-/* A job that is too large fails alone. Anything else that keeps workers from starting fails all. */
-static void refuse_jobs(pipeline *pipeline, const failure *failure)
+static void widen(call_round *round, batch_plan *plan, batch_plan other)
 {
-    for (size_t i = pipeline->current + 1;
-         failure->status != ST5_ERROR_LIMIT && i < pipeline->job_count; i++)
-        if (!has_failed(&pipeline->jobs[i].failure))
-            pipeline->jobs[i].failure = *failure;
-    pipeline->work = (workload){0};
-    leave_job(pipeline, failure);
+    other = joined_plan(*plan, other);
+    if (!plan_holds(plan, &other) && least_memory(round->context, &other) <= round->budget)
+        *plan = other;
 }
 
-void run_round(pipeline *pipeline)
+/* The plan is sure to hold the first task. As far as memory allows, it also holds the others, what
+ * is likely to follow them, and what the last round did. */
+static void describe_work(call_round *round, const task *first)
 {
-    st5_context *context = pipeline->context;
+    crew *crew = round->crew;
+    pipeline *pipeline = crew->pipeline;
+    backlog *backlog = &pipeline->backlog;
+    const job *job = first->job;
+    workload work = {.segment = first->plan,
+                     .usual = first->plan,
+                     .packets = needs_packets(&job->source) + (job->sink.kind == TO_PACKETS),
+                     .stays_on_device = job->source.kind == FROM_DEVICE,
+                     .is_ordered = job->is_ordered,
+                     .most_tasks = crew->most_tasks,
+                     .most_workers = crew->most_workers};
+    if (pipeline->decodes && !first->is_lost)
+        widen(round, &work.segment, plan_for_neighbours(&first->header));
+    pthread_mutex_lock(&backlog->lock);
+    for (const task *task = first; task; task = task->next) {
+        widen(round, &work.segment, task->plan);
+        work.usual = task->plan.extent.stride > work.usual.extent.stride ? task->plan : work.usual;
+    }
+    const bool is_known = backlog->is_closed || !backlog->open_ends;
+    work.size = is_known ? max_u64(backlog->content_left, first->header.length) : ST5_UNKNOWN_SIZE;
+    pthread_mutex_unlock(&backlog->lock);
+    if (!pipeline->decodes && !is_known) {
+        work.usual = plan_for_input(&pipeline->encoding, MAX_SEGMENT_BYTES, false);
+        widen(round, &work.segment, work.usual);
+    }
+    if (!pipeline->decodes && work.size > first->header.length)
+        widen(round, &work.segment, plan_for_input(&pipeline->encoding, 1, false));
+    widen(round, &work.segment, crew->work.segment);
+    crew->work = work;
+    round->budget = max_u64(round->budget, least_memory(round->context, &work.segment));
+}
+
+/* False if no worker could start. */
+static bool run_round(crew *crew, const task *first, failure *failure)
+{
+    st5_context *context = crew->pipeline->context;
     call_round round = {
-        .pipeline = pipeline, .context = context, .work = &pipeline->work, .threads = THREAD_GROUP};
+        .crew = crew, .context = context, .work = &crew->work, .threads = THREAD_GROUP};
     u64 held = 0;
     for (u32 i = 0; i < MAX_WORKERS && context->workers[i]; i++)
         held += context->workers[i]->plan.device ? 0 : held_bytes(&context->workers[i]->batch);
-    round.budget = memory_budget(context, round.work, held, &round.failure);
-    if (round.budget)
-        add_all_workers(&round);
+    round.budget = memory_budget(context, held, crew->pipeline->set_aside);
+    crew->retires_host = false;
+    describe_work(&round, first);
+    add_all_workers(&round);
     if (has_failed(&round.failure)) {
-        refuse_jobs(pipeline, &round.failure);
-        return;
+        *failure = round.failure;
+        return false;
     }
-    /* A lone worker runs on the caller's thread, as does the first if no thread can be had. */
-    free_workers(context, max_u32(round.prepared, 1));
+    /* A lone worker runs on the director's thread, as does the first if no thread can be had. */
+    free_workers(context, round.prepared);
     if (round.prepared > 1)
         start_workers(&round);
     if (round.started == 0)
         run_worker(context->workers[0]);
-    else
-        wait_for_group(&context->host.pool, &round.threads);
-    free_worker(pipeline->failover);
-    pipeline->failover = NULL;
+    wait_for_group(&context->host.pool, &round.threads);
+    return true;
+}
+
+void run_rounds(pipeline *pipeline)
+{
+    backlog *backlog = &pipeline->backlog;
+    crew crew = {.pipeline = pipeline};
+    failure refusal = {0};
+    u64 bad_devices = 0;
+    for (task *first; (first = await_round(backlog));) {
+        /* A job that is too large fails alone. What else keeps workers from starting fails all. */
+        if (refusal.status == ST5_ERROR_LIMIT)
+            clear_failure(&refusal);
+        /* Shortages of one device say nothing about the next. */
+        if (crew.bad_devices != bad_devices)
+            crew.most_tasks = crew.most_workers = 0;
+        bad_devices = crew.bad_devices;
+        if (!has_failed(&refusal) && is_wanted(first->job, first->number) &&
+            (first->is_lost ||
+             check_memory(pipeline->context, encoding_of(pipeline), &first->header, &refusal)) &&
+            run_round(&crew, first, &refusal))
+            continue;
+        pthread_mutex_lock(&backlog->lock);
+        (void)take_task(backlog);
+        pthread_mutex_unlock(&backlog->lock);
+        (void)drop_task(first, &refusal);
+        return_tasks(backlog, first);
+    }
 }

@@ -3,12 +3,12 @@
 #define MAX_GAP (64 * KIB)       /* that travels along, to save a copy */
 #define LEAST_DIRECT (256 * KIB) /* that is worth a copy of its own */
 
-transfer begin_transfer(worker *worker, const task *end)
+transfer begin_transfer(worker *worker)
 {
-    const batch_extent *most = &worker->plan.batch.extent;
-    const u64 bytes = (u64)min_u32(most->count, worker->most_tasks) * most->stride;
-    return (transfer){
-        .worker = worker, .part_size = min_u64(worker->plan.traits.part_bytes, bytes), .end = end};
+    const worker_plan *plan = &worker->plan;
+    return (transfer){.worker = worker,
+                      .part_size =
+                          min_u64(plan->traits.part_bytes, batch_bytes(&plan->batch.extent))};
 }
 
 static queue *queue_of(const transfer *transfer)
@@ -46,7 +46,7 @@ static bool is_close_after(buffer_span span, buffer buffer, size_t offset)
            offset - span.end <= MAX_GAP;
 }
 
-void end_upload(transfer *transfer)
+static void end_upload(transfer *transfer)
 {
     queue *queue = queue_of(transfer);
     const buffer_span span = transfer->spans[0];
@@ -91,7 +91,7 @@ bool upload(transfer *transfer, const source *source, piece input, buffer_span p
     queue *queue = queue_of(transfer);
     const buffer to = place.buffer;
     const size_t offset = place.start;
-    const u8 *bytes = input.bytes;
+    const u8 *bytes = bytes_in_memory(source, input);
     if (stays_on_device(transfer->worker)) {
         queue_copy(queue, to, offset, (buffer){.handle = source->buffer},
                    source->origin + input.position, input.size);
@@ -113,7 +113,43 @@ bool upload(transfer *transfer, const source *source, piece input, buffer_span p
     return true;
 }
 
-buffer_span result_of(const worker *worker, const task *task)
+bool upload_tasks(worker *worker, task *tasks, void (*load)(transfer *, task *))
+{
+    const failure *failure = &worker->batch.queue->failure;
+    transfer transfer = begin_transfer(worker);
+    for (task *task = tasks; task && !has_failed(failure); task = task->next)
+        if (needs_codec(task))
+            load(&transfer, task);
+    end_upload(&transfer);
+    return !has_failed(failure);
+}
+
+void deliver_tasks(worker *worker, task *tasks, bool (*deliver)(transfer *, task *, failure *))
+{
+    transfer transfer = begin_transfer(worker);
+    for (task *task = queue_finish(worker->batch.queue) ? tasks : NULL; task; task = task->next) {
+        failure failure = {0};
+        if (!task->is_settled && deliver(&transfer, task, &failure))
+            complete_task(task);
+        else if (!drop_task(task, &failure))
+            return;
+    }
+}
+
+const u8 *fetch_piece(worker *worker, const task *task, piece wanted, failure *failure)
+{
+    const source *source = &task->job->source;
+    const u8 *held = bytes_in_memory(source, wanted);
+    if (held)
+        return held;
+    /* The read may wait for copies from the same buffer. */
+    if (stays_on_device(worker))
+        queue_flush(worker->batch.queue);
+    u8 *room = region_reserve(&worker->room, wanted.size, failure);
+    return room && read_piece(source, wanted, room, failure) ? room : NULL;
+}
+
+static buffer_span result_of(const worker *worker, const task *task)
 {
     return result_span(&worker->batch, task->segment);
 }
@@ -139,7 +175,7 @@ static void request_part(transfer *transfer, const task *task, size_t start)
     buffer_span span = result_of(transfer->worker, task);
     span.start = start;
     span.end = min_u64(span.end, start + transfer->part_size);
-    while (++task < transfer->end && needs_codec(task)) {
+    while ((task = task->next) && needs_codec(task)) {
         const buffer_span later = result_of(transfer->worker, task);
         if (!is_close_after(span, later.buffer, later.start) ||
             later.end - start > transfer->part_size)
@@ -154,7 +190,7 @@ static void request_part(transfer *transfer, const task *task, size_t start)
 static void request_following(transfer *transfer, const task *task)
 {
     const size_t end = transfer->spans[0].end;
-    for (; task < transfer->end && needs_codec(task); task++) {
+    for (; task && needs_codec(task); task = task->next) {
         const buffer_span result = result_of(transfer->worker, task);
         if (result.end <= end)
             continue;

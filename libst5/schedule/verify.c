@@ -1,5 +1,4 @@
-/* Decodes on the host what a worker has just encoded, before any of it is delivered. */
-#include "schedule/transfer.h"
+#include "schedule/verify.h"
 
 bool refuse_result(worker *worker)
 {
@@ -31,7 +30,7 @@ static bool restores(transfer *transfer, task *task, const u8 *side)
 bool verify_task(transfer *transfer, task *task, const u8 *side)
 {
     worker *worker = transfer->worker;
-    st5_context *context = worker->pipeline->context;
+    st5_context *context = task->job->pipeline->context;
     failure *failure = &worker->batch.queue->failure;
     queue **host = &worker->checker.queue;
     if (!*host)

@@ -147,7 +147,7 @@ START_TEST(a_hole_that_takes_storage_is_read)
     source source;
     ck_assert(!_i || posix_fallocate(in, 10 * SEGMENT, SEGMENT) == 0);
     ck_assert(open_file_source(&source, in, &(failure){0}));
-    find_source_holes(&source, SEGMENT);
+    find_holes(&source.holes, in, &source.file, SEGMENT);
     ck_assert(is_in_hole(&source.holes, 10 * SEGMENT, SEGMENT) == !_i);
     close_source(&source);
 }

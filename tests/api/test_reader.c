@@ -150,7 +150,7 @@ START_TEST(adjacent_reads_decode_each_segment_once)
             open_reader(_i, caches[i]);
             EXPECT_OK(context, read_to_end(sizes[k]));
             ck_assert_uint_eq(st5_reader_tell(reader), content.size);
-            ck_assert_uint_le(reader->cache.bytes_used, max_u64(reader->cache.capacity, SEGMENT));
+            ck_assert_uint_le(reader->cache.bytes, max_u64(reader->capacity, SEGMENT));
             close_reader();
             ck_assert_uint_le(decoded, SEGMENT_COUNT);
         }
@@ -335,13 +335,13 @@ START_TEST(the_cache_and_the_decoder_share_the_memory_limit)
     EXPECT_OK(context, st5_inspect(context, archive.data, archive.size, &info, sizeof info));
     const u64 limit = info.memory_needed + 2 * SEGMENT;
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, limit));
-    open_reader(MEMORY, GIB);
+    open_reader(_i, GIB);
     EXPECT_OK(context, read_to_end(1000));
-    ck_assert_uint_le(reader->cache.capacity + context->memory_limit, limit);
+    ck_assert_uint_le(reader->cache.bytes + info.memory_needed, limit);
     close_reader();
-    ck_assert_uint_eq(context->memory_limit, limit);
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, SEGMENT));
-    EXPECT_STATUS(context, try_open(MEMORY), ST5_ERROR_LIMIT);
+    open_reader(_i, 0);
+    EXPECT_STATUS(context, read_to_end(1000), ST5_ERROR_LIMIT);
 }
 END_TEST
 
@@ -527,7 +527,7 @@ Suite *reader_suite(void)
     tcase_add_loop_test(tests, what_is_no_whole_archive_is_refused, 0, INPUT_COUNT);
     tcase_add_loop_test(tests, a_foreign_segment_is_never_read, 1, 3);
     tcase_add_test(tests, a_reader_has_its_context_to_itself);
-    tcase_add_test(tests, the_cache_and_the_decoder_share_the_memory_limit);
+    tcase_add_loop_test(tests, the_cache_and_the_decoder_share_the_memory_limit, 0, INPUT_COUNT);
     tcase_add_test(tests, the_cache_leaves_room_for_the_neediest_segment);
     tcase_add_loop_test(tests, content_past_the_limit_is_never_decoded, 0, INPUT_COUNT);
     tcase_add_test(tests, many_frames_take_few_reads_and_no_index_until_a_seek);

@@ -1,5 +1,5 @@
 /* Choosing devices, their quirks, and data that lives on them. */
-#include "schedule/pipeline.h"
+#include "schedule/worker.h"
 #include "support/support.h"
 
 #include <signal.h>

@@ -1,5 +1,5 @@
 /* Fails each allocation and OpenCL call in turn. */
-#include "schedule/pipeline.h"
+#include "schedule/worker.h"
 #include "support/faults.h"
 
 static u32 warnings;
@@ -73,7 +73,9 @@ START_TEST(each_failure_gives_a_clean_error_or_the_right_bytes)
         rescues += status == ST5_OK && warnings > 0;
         free(out.data);
     }
-    ck_assert_uint_gt(context->choice == CHOOSE_AUTO ? rescues : failures, 10);
+    /* The host makes up for most allocations that fail, with fewer workers or smaller batches. */
+    ck_assert_uint_gt(context->choice == CHOOSE_AUTO ? rescues : failures,
+                      context->choice == CHOOSE_HOST ? 4 : 10);
     st5_destroy(context);
     ck_assert_int_eq(live_objects, 0);
     free(content.data);
@@ -86,14 +88,14 @@ START_TEST(a_device_short_of_memory_gets_smaller_batches)
     intercept_opencl();
     st5_context *context = open_opencl(1000);
     const bytes content = make_data(PROSE, 8 * MIB);
-    const bytes archive = encode(context, ST5_COMPRESS, content);
-    free_workers(context, 0);
     /* Few lanes, so that their batches are large on any machine. */
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 1));
+    const bytes archive = encode(context, ST5_COMPRESS, content);
+    const u32 planned = context->workers[0]->plan.batch.extent.count;
+    free_workers(context, 0);
     largest_buffer = 3 * MIB;
     expect_equal(encode(context, ST5_COMPRESS, content), archive);
-    ck_assert_uint_lt(context->workers[0]->most_tasks,
-                      context->workers[0]->plan.batch.extent.count);
+    ck_assert_uint_lt(context->workers[0]->plan.batch.extent.count, planned);
     expect_decodes_to(context, archive, content);
     free(content.data);
     free(archive.data);

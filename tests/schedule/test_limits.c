@@ -1,5 +1,5 @@
 /* Memory limits, containers, and sizes at the far end. */
-#include "schedule/pipeline.h"
+#include "schedule/worker.h"
 #include "support/support.h"
 
 #include <sys/mman.h>

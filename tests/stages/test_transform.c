@@ -1,5 +1,5 @@
 /* The bare transform and inverse, on every route, against a naive sort. */
-#include "schedule/pipeline.h"
+#include "schedule/worker.h"
 #include "support/support.h"
 
 static void check_block(st5_context *context, pattern pattern, size_t size, bool inverts)

@@ -1,0 +1,50 @@
+/* A worker is a queue and its buffers, run by a thread of the pool. It takes a batch from the
+ * backlog through the codec, and delivers it. A context keeps its workers from call to call. */
+#ifndef ST5_SCHEDULE_WORKER_H
+#define ST5_SCHEDULE_WORKER_H
+
+#include "schedule/job.h"
+#include "schedule/plan.h"
+
+#include <xxhash.h>
+
+/* What the workers of a round follow, and what they leave for the next. */
+typedef struct crew {
+    pipeline *pipeline;
+    workload work;
+    atomic_bool retires_host; /* a device has taken over */
+    _Atomic u64 bad_devices;  /* a bit for each that has failed */
+    atomic_uint most_tasks;   /* to a batch; these two are halved when memory runs out */
+    atomic_uint most_workers;
+} crew;
+
+typedef struct worker {
+    worker_plan plan;
+    crew *crew;
+    batch batch;
+    batch checker; /* on the host, if it verifies */
+    XXH3_state_t *hash;
+    region room; /* for side information that is read, and for a segment that is put together */
+    batch_extent capacity; /* the last answer of batch_capacity() */
+} worker;
+
+/* Keeps what the worker has, if that suits the plan. */
+bool prepare_worker(worker **place, crew *crew, const worker_plan *plan, failure *failure);
+/* Frees the context's workers from this one on. */
+void free_workers(st5_context *context, u32 first);
+/* A thread's body; the argument is its worker. */
+void run_worker(void *argument);
+
+/* Whether the content never comes to the host. */
+INLINE bool stays_on_device(const worker *worker)
+{
+    return worker->plan.device && worker->crew->work.stays_on_device;
+}
+
+/* encode_tasks.c and decode_tasks.c. The batch has been begun. Each stops, with tasks unsettled, if
+ * the queue fails or tasks are recalled. */
+
+void encode_tasks(worker *worker, task *tasks);
+void decode_tasks(worker *worker, task *tasks);
+
+#endif
