@@ -89,7 +89,7 @@ $(BUILD)/st5: $(call objects,$(CLI_SOURCES)) $(BUILD)/libst5.a $(OS_LIBRARY)
 	$(LINK) $^ $(LIBS) -o $@
 	for name in $(OTHER_NAMES); do ln -sf st5 $(BUILD)/$$name || exit; done
 
-$(SCRIPTS:%=$(BUILD)/%): $(BUILD)/%: cli/%.sh
+$(SCRIPTS:%=$(BUILD)/%): $(BUILD)/%: cli/share/%.sh
 	@mkdir -p $(@D)
 	install -m 755 $< $@
 

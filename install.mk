@@ -24,11 +24,11 @@ install: all $(HDF5_PLUGIN)
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)/cmake/st5" $(BUILD)/st5-config*.cmake
 	install -D -m 755 -t "$(DESTDIR)$(HDF5_PLUGIN_DIR)" $(HDF5_PLUGIN)
 	install -D -m 644 -t "$(SHARE)/man/man1" docs/st5.1
-	install -D -m 644 cli/completion.bash "$(SHARE)/$(BASH_FOLDER)/st5"
-	install -D -m 644 cli/completion.zsh "$(SHARE)/zsh/site-functions/_st5"
-	install -D -m 644 cli/completion.fish "$(SHARE)/$(FISH_FOLDER)/st5.fish"
-	install -D -m 644 -t "$(SHARE)/mime/packages" cli/st5.xml
-	install -D -m 644 -t "$(SHARE)/st5" cli/st5.magic
+	install -D -m 644 cli/share/completion.bash "$(SHARE)/$(BASH_FOLDER)/st5"
+	install -D -m 644 cli/share/completion.zsh "$(SHARE)/zsh/site-functions/_st5"
+	install -D -m 644 cli/share/completion.fish "$(SHARE)/$(FISH_FOLDER)/st5.fish"
+	install -D -m 644 -t "$(SHARE)/mime/packages" cli/share/st5.xml
+	install -D -m 644 -t "$(SHARE)/st5" cli/share/st5.magic
 	for name in $(OTHER_NAMES); do \
 		ln -sf st5 "$(DESTDIR)$(BINDIR)/$$name" && \
 		ln -sf st5.1 "$(SHARE)/man/man1/$$name.1" && \

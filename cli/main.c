@@ -1,88 +1,54 @@
 /* st5, and by other names st5z, unst5 and st5cat. */
-#include "bench.h"
-#include "help.h"
-#include "listing.h"
-#include "many_files.h"
-#include "messages.h"
-#include "os/limits.h"
-#include "settings.h"
-#include "usage.h"
+#include "cli/commands/bench.h"
+#include "cli/commands/list.h"
+#include "cli/convert/batches.h"
+#include "cli/report/messages.h"
+#include "os/process.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
-#include <unistd.h>
 
-static void prepare_process(void)
+/* Only IN OUT shows that whoever asked for a transform did not expect a compressor. */
+static bool may_expect_compression(const options *options)
 {
-    remove_temporaries_on_signals();
-    (void)signal(SIGXFSZ, SIG_IGN); /* becomes an error from write() */
-    (void)signal(SIGUSR1, SIG_IGN); /* which asks xz for its progress */
-    (void)signal(SIGCHLD, SIG_DFL); /* PoCL waits for its linker */
-    /* Keeps files off these descriptors. They are opened the wrong way round, so that using a
-     * closed stream still fails. */
-    for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
-        if (fcntl(standard, F_GETFD) < 0)
-            (void)open("/dev/null", standard == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-    note_creation_mask();
-    (void)setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    return options->command == COMMAND_TRANSFORM && !options->is_raw &&
+           (!options->output_name || options->settings[ST5_OPTION_LEVEL].source ||
+            options->removes_input);
 }
 
-static void say_log(void *user, st5_log_level level, const char *line)
+static exit_status run_command(st5_context *context, options *options)
 {
-    const options *options = user;
-    if (level == ST5_LOG_WARNING)
-        say_warning(NULL, "%s", line);
-    else if (options->is_verbose)
-        say(NULL, "%s", line);
-}
-
-static exit_status run_command(st5_context *context, const options *options)
-{
+    /* Before the environment can add a level. */
+    const bool needs_reminder = may_expect_compression(options);
+    if (!configure_context(context, options))
+        return STATUS_USAGE;
     if (options->command == COMMAND_LIST_DEVICES)
-        return list_devices(context) ? STATUS_OK : STATUS_FAILED;
-    if (options->command == COMMAND_SHOW_MEMORY) {
-        (void)printf("Memory that the process may use: %" PRIu64
-                     " MiB\nMemory that st5 plans with: %" PRIu64 " MiB\n",
-                     find_system_limits("").memory / MIB, st5_memory_budget(context) / MIB);
-        return STATUS_OK;
-    }
+        return status_of(list_devices(context));
+    if (options->command == COMMAND_SHOW_MEMORY)
+        return status_of(list_memory(context));
     if (options->command == COMMAND_BENCH)
-        return run_bench(context, options) ? STATUS_OK : STATUS_FAILED;
-    const exit_status status = process_inputs(context, options);
+        return status_of(run_bench(context, options));
+    const exit_status status = run_jobs(context, options);
     if (options->command == COMMAND_LIST)
         end_listing(options);
-    /* Only IN OUT shows that whoever asked for a transform did not expect a compressor. */
-    if (status == STATUS_OK && options->command == COMMAND_TRANSFORM && !options->is_raw &&
-        (!options->output_name || options->names_level || options->removes_input))
+    if (status == STATUS_OK && needs_reminder)
         say_warning(NULL, "this only transforms, and saves no space: st5z or -z compresses");
     return status;
 }
 
 static exit_status run(int argc, char **argv)
 {
-    options options = {0};
-    if (!parse_options(argc, argv, &options))
+    options options = {.suffix = USUAL_SUFFIX};
+    if (!parse_options(argc, argv, &options) || !check_usage(&options))
         return STATUS_USAGE;
-    if (options.command == COMMAND_HELP) {
+    if (options.command == COMMAND_HELP)
         print_help(&options);
-        return STATUS_OK;
-    }
-    if (options.command == COMMAND_VERSION) {
+    if (options.command == COMMAND_VERSION)
         (void)printf("st5 %s\n", st5_version());
+    if (options.command >= COMMAND_HELP)
         return STATUS_OK;
-    }
-    set_quietness(options.quietness);
-    if (!check_usage(&options) || !complete_settings(&options))
-        return STATUS_USAGE;
-    st5_context *context = create_context(&options);
-    if (!context) {
-        (void)say_errno(NULL, "start");
-        return STATUS_FAILED;
-    }
-    st5_set_log(context, say_log, &options);
-    const exit_status status = run_command(context, &options);
+    st5_context *context = st5_create();
+    const exit_status status =
+        context ? run_command(context, &options) : status_of(say_errno(NULL, "start"));
     st5_destroy(context);
     return status;
 }
@@ -90,6 +56,8 @@ static exit_status run(int argc, char **argv)
 int main(int argc, char **argv)
 {
     prepare_process();
+    remove_temporaries_on_signals();
+    (void)setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     exit_status status = run(argc, argv);
     /* A network file system may report a failed write only when the file is closed. */
     const bool has_lost_output = ferror(stdout);

@@ -5,14 +5,13 @@
  *   flush-EIO          so do a file's fsync() and syncfs()
  *   overlay, old       the file system is overlayfs, or Linux is 5.4, and syncfs() hides errors
  *   acl-CODE           fsetxattr() fails
- *   no-threads         pthread_create() fails, but within st5_batch()
- *   untested           the library says that it used an untested driver
- *   miscompute         the library writes sound output with wrong content, for one file
- *   meddle             the shell runs $MEDDLE, once the library has had some input
- *   trace              each flush, replacement and removal is named on stderr
+ *   no-threads         pthread_create() fails, but within st5_batch_fd()
+ *   no-memory          a batch's first item fails for lack of memory
+ *   meddle             the shell runs $MEDDLE, once the library has read the first input
+ *   trace              each batch, flush, replacement and removal is named on stderr
+ *   verify             so is what the library is asked to verify
  */
 #include <errno.h>
-#include <fcntl.h>
 #include <pthread.h>
 #include <st5.h>
 #include <stdatomic.h>
@@ -21,6 +20,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -75,23 +75,11 @@ static void meddle(void)
         abort();
 }
 
-static bool miscomputes(void)
+WRAP(syscall, long, long number, long a, long b, long c, long d, long e, long f)
 {
-    static atomic_bool has_miscomputed;
-    return has_fault("miscompute") && !atomic_exchange(&has_miscomputed, true);
-}
-
-static void flip(const void *byte, bool is_wanted)
-{
-    if (is_wanted)
-        *(char *)byte ^= 1;
-}
-
-WRAP(renameat2, int, int from_folder, const char *from, int to_folder, const char *to,
-     unsigned flags)
-{
-    return fails_with_errno("rename") ? -1
-                                      : real_renameat2(from_folder, from, to_folder, to, flags);
+    return number == SYS_renameat2 && fails_with_errno("rename")
+               ? -1
+               : real_syscall(number, a, b, c, d, e, f);
 }
 
 WRAP(fsync, int, int descriptor)
@@ -152,57 +140,41 @@ WRAP(pthread_create, int, pthread_t *thread, const pthread_attr_t *attributes, v
                : real_pthread_create(thread, attributes, run, user);
 }
 
-WRAP(st5_used_untested_driver, int, const st5_context *context)
+WRAP(st5_set_option, st5_status, st5_context *context, st5_option option, uint64_t value)
 {
-    return has_fault("untested") || real_st5_used_untested_driver(context);
+    static const char *const names[] = {[ST5_VERIFY_NEVER] = "never",
+                                        [ST5_VERIFY_UNTESTED] = "untested",
+                                        [ST5_VERIFY_ALWAYS] = "always"};
+    if (option == ST5_OPTION_VERIFY && has_fault("verify"))
+        (void)fprintf(stderr, "%s\n", names[value]);
+    return real_st5_set_option(context, option, value);
 }
 
 WRAP(st5_compress_fd, st5_status, st5_context *context, int in, int out)
 {
-    if (miscomputes())
-        (void)lseek(in, 1, SEEK_CUR);
     const st5_status status = real_st5_compress_fd(context, in, out);
     meddle();
     return status;
 }
 
-WRAP(st5_decompress_fd, st5_status, st5_context *context, int in, int out)
-{
-    const st5_status status = real_st5_decompress_fd(context, in, out);
-    if (miscomputes() && pwrite(out, "\xff", 1, 0) != 1)
-        abort();
-    return status;
-}
+static st5_finish_fn *finish_of_command;
 
-WRAP(st5_stream_write, st5_status, st5_context *context, const void *bytes, size_t size)
+static void finish_item(void *user, size_t number, const st5_outcome *outcome)
 {
-    const size_t skipped = size > 0 && miscomputes();
-    const st5_status status =
-        real_st5_stream_write(context, skipped ? (const char *)bytes + 1 : bytes, size - skipped);
-    if (size > 0)
+    const st5_outcome lack = {.status = ST5_ERROR_MEMORY, .detail = "out of memory"};
+    if (number == 0)
         meddle();
-    return status;
+    finish_of_command(user, number, number == 0 && has_fault("no-memory") ? &lack : outcome);
 }
 
-WRAP(st5_transform_block, st5_status, st5_context *context, const void *in, size_t size, void *out,
-     size_t capacity, size_t *index)
+WRAP(st5_batch_fd, st5_status, st5_context *context, st5_operation operation, size_t count,
+     const uint64_t *sizes, st5_open_fn *open, st5_finish_fn *finish, void *user)
 {
-    const st5_status status = real_st5_transform_block(context, in, size, out, capacity, index);
-    flip(out, miscomputes());
-    meddle();
-    return status;
-}
-
-WRAP(st5_batch, st5_status, st5_context *context, st5_operation operation, st5_item *items,
-     size_t count)
-{
-    const bool is_wrong = count > 0 && miscomputes();
-    flip(items->in, is_wrong && operation != ST5_DECOMPRESS);
+    trace("batch");
+    finish_of_command = finish;
     is_in_batch = true;
-    const st5_status status = real_st5_batch(context, operation, items, count);
+    const st5_status status =
+        real_st5_batch_fd(context, operation, count, sizes, open, finish_item, user);
     is_in_batch = false;
-    flip(operation == ST5_DECOMPRESS ? items->out : items->in, is_wrong);
-    trace("launch");
-    meddle();
     return status;
 }

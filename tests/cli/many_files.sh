@@ -32,6 +32,14 @@ test_a_tree_comes_back_as_it_was() {
         "$(cd original && find . -type f -printf '%p %m %T@\n' | sort)" ]]
 }
 
+test_a_tree_may_be_deeper_than_a_name() {
+    local name
+    name=$(printf '%0200d' 0)
+    (for _ in {1..22}; do mkdir "$name" && cd "$name" && echo deep > file || exit; done)
+    fails 1 'too long' st5z -r "$name"
+    [[ $(find "$name" -name file.st5 | wc -l) == 20 ]]
+}
+
 test_recursion_follows_no_link() {
     mkdir tree outside
     echo precious | tee outside/file tree/file tree/other > /dev/null

@@ -1,6 +1,36 @@
 # shellcheck shell=bash disable=SC2154
 # Other processes, and other users, that touch the same files.
 
+test_processes_share_one_descriptor() {
+    local name
+    for name in a b c d; do tr -c "$name" "$name" < text > next && mv next "$name"; done
+    printf '%s\n' a b c d | xargs -P4 -n1 st5z -c > all.st5
+    st5z a b c d
+    printf '%s\n' [a-d].st5 | xargs -P4 -n1 st5cat > all
+    st5cat all.st5 > again
+    for name in a b c d; do
+        [[ $(tr -cd "$name" < all | wc -c) == "$(stat -c %s text)" ]]
+        [[ $(tr -cd "$name" < again | wc -c) == "$(stat -c %s text)" ]]
+    done
+}
+
+test_a_log_that_is_also_stdout_keeps_its_lines() {
+    st5z -k text
+    mkfifo slow
+    {
+        echo before
+        st5cat slow &
+        exec 3> slow
+        cat text.st5 >&3
+        echo during
+        head -c 100 text.st5 >&3
+        exec 3>&-
+        wait $! || echo failed
+    } > log 2> /dev/null
+    [[ $(head -n 1 log) == before && $(tail -c 7 log) == failed ]]
+    (($(stat -c %s log) == $(stat -c %s text) + 21))
+}
+
 # Starts a process that maps the file $1 for writing, and closes it. Each line that is written to
 # descriptor 5 makes it change a byte, and answer on descriptor 6.
 start_mapper() {

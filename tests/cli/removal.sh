@@ -17,21 +17,16 @@ test_verify_writes_the_same_bytes() {
     fails 1 'No space left' st5 -z --verify text /dev/full
 }
 
-test_verify_finds_a_mismatch() {
-    with_faults miscompute fails 1 'verification failed' st5 -z --verify --rm text
-    with_faults miscompute fails 1 'verification failed' st5 --verify text out
-    with_faults miscompute fails 1 'verification failed' st5 --raw --verify text out
-    only text
-}
-
-test_rm_verifies_on_an_untested_driver() {
-    with_faults 'untested miscompute' fails 1 'verification failed' st5z text
-    only text
-    with_faults untested silently st5z text
-    with_faults 'untested miscompute' fails 1 'verification failed' unst5 text.st5
-    only text.st5
-    with_faults untested silently unst5 text.st5
-    cmp text "$top/data/sample.txt"
+test_the_library_is_told_what_to_verify() {
+    make_files tree 20
+    [[ $(with_faults verify st5z -k text 2>&1) == never ]]
+    [[ $(with_faults verify st5z -f text 2>&1) == untested ]]
+    [[ $(with_faults verify st5z -r tree 2>&1) == untested ]]
+    unst5 -r text.st5 tree
+    [[ $(with_faults verify st5z -rk --verify tree 2>&1) == always ]]
+    [[ $(with_faults verify st5 --raw --verify text out 2>&1) == always* ]]
+    ST5_UNTESTED=1 silently st5z --device=cpu text
+    st5cat text.st5 | cmp - "$top/data/sample.txt"
 }
 
 test_an_input_that_shrinks_is_an_error() {
@@ -60,7 +55,7 @@ test_a_folder_need_not_be_readable() {
 test_the_output_is_flushed_before_the_input_goes() {
     with_faults flush-EIO fails 1 'Input/output error' st5z text
     only text
-    with_faults folder-EIO fails 1 'cannot sync' st5z text
+    with_faults folder-EIO fails 1 'cannot flush' st5z text
     only text text.st5
     [[ $(with_faults trace st5z -f text 2>&1 | xargs) == 'file replace folder remove' ]]
 }

@@ -107,7 +107,7 @@ test_bench_measures_what_the_command_writes() {
 
 test_file_knows_an_archive() {
     st5 text
-    [[ $(file -bm "$top/cli/st5.magic" text.st5) == 'st5 archive, format 1' ]]
-    [[ $(file -bm "$top/cli/st5.magic" --mime-type text.st5) == application/x-st5 ]]
-    [[ $(file -bm "$top/cli/st5.magic" text) != st5* ]]
+    [[ $(file -bm "$top/cli/share/st5.magic" text.st5) == 'st5 archive, format 1' ]]
+    [[ $(file -bm "$top/cli/share/st5.magic" --mime-type text.st5) == application/x-st5 ]]
+    [[ $(file -bm "$top/cli/share/st5.magic" text) != st5* ]]
 }

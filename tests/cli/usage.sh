@@ -52,9 +52,9 @@ test_bad_usage_and_limits() {
 test_every_option_is_documented() {
     for option in $(st5 --help | grep -oE -- '--[a-z][a-z-]+' | sort -u); do
         grep -qF -- "$option" "$top/docs/cli.md"
-        grep -qF -- "$option" "$top/cli/completion.bash"
-        grep -qF -- "$option" "$top/cli/completion.zsh"
-        grep -qF -- "-l ${option#--} " "$top/cli/completion.fish"
+        grep -qF -- "$option" "$top/cli/share/completion.bash"
+        grep -qF -- "$option" "$top/cli/share/completion.zsh"
+        grep -qF -- "-l ${option#--} " "$top/cli/share/completion.fish"
         grep -qF -- "${option//-/\\-}" "$top/docs/st5.1"
     done
 }

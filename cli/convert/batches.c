@@ -1,0 +1,190 @@
+#include "cli/convert/batches.h"
+
+#include "cli/convert/convert.h"
+#include "cli/files/names.h"
+#include "cli/files/walk.h"
+#include "cli/report/messages.h"
+#include "cli/report/progress.h"
+#include "os/process.h"
+#include "os/thread.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Inputs go only after their batch, so these bound the extra room that a run takes on disk. */
+#define BATCH_FILES 4096
+#define BATCH_CONTENT_BYTES (256 * MIB)
+#define BATCH_ARCHIVE_BYTES (64 * MIB)
+#define BATCH_NAME_BYTES (BATCH_FILES * 128)
+/* A shared flush also waits for what other programs wrote, which a few files do not repay. */
+#define FEWEST_TO_SHARE_FLUSH 16
+#define JOBS_TO_A_COMMIT 1024 /* each has a thread, as removing is slow beside a GPU */
+
+typedef struct commit {
+    job *jobs;
+    size_t count;
+    pthread_t thread;
+    bool has_thread;
+} commit;
+
+typedef struct batch {
+    size_t count;
+    uint64_t bytes;
+    size_t name_bytes;
+    commit commits[BATCH_FILES / JOBS_TO_A_COMMIT];
+    job jobs[BATCH_FILES];
+    uint64_t sizes[BATCH_FILES];
+    char names[BATCH_NAME_BYTES];
+} batch;
+
+typedef struct run {
+    st5_context *context;
+    const options *options;
+    batch *filling;    /* NULL if this command has no batches */
+    batch *committing; /* the one before it */
+    progress progress;
+    exit_status status;
+} run;
+
+static void note_status(run *run, exit_status status)
+{
+    if (status != STATUS_OK && run->status != STATUS_FAILED)
+        run->status = status;
+}
+
+static int open_item(void *user, size_t number, int *in, int *out)
+{
+    batch *batch = user;
+    job *job = &batch->jobs[number];
+    const bool has_work = open_job(job, job->input.name, batch->count >= FEWEST_TO_SHARE_FLUSH);
+    *in = job->input.descriptor;
+    *out = job->output.descriptor;
+    return !has_work;
+}
+
+static void finish_item(void *user, size_t number, const st5_outcome *outcome)
+{
+    job *job = &((batch *)user)->jobs[number];
+    errno = outcome->error_number;
+    /* Alone, it has all of the memory. */
+    job->must_run_alone = outcome->status == ST5_ERROR_MEMORY;
+    job->status =
+        status_of(!job->must_run_alone && check_outcome(job, outcome->status, outcome->detail));
+    close_job(job);
+    if (job->status == STATUS_OK && job->options->is_verbose)
+        say_sizes(job->input.name, job->options, outcome->bytes_read, outcome->bytes_written);
+}
+
+static void *run_commit(void *user)
+{
+    const commit *commit = user;
+    commit_jobs(commit->jobs, commit->count);
+    return NULL;
+}
+
+/* They wait for the disk while the next batch is converted. */
+static void start_commits(batch *batch)
+{
+    for (size_t first = 0; first < batch->count; first += JOBS_TO_A_COMMIT) {
+        const size_t left = batch->count - first;
+        commit *commit = &batch->commits[first / JOBS_TO_A_COMMIT];
+        commit->jobs = batch->jobs + first;
+        commit->count = left < JOBS_TO_A_COMMIT ? left : JOBS_TO_A_COMMIT;
+        commit->has_thread = batch->count >= FEWEST_TO_SHARE_FLUSH &&
+                             start_thread(&commit->thread, run_commit, commit);
+        if (!commit->has_thread)
+            (void)run_commit(commit);
+    }
+}
+
+/* Waits for its commits, runs the jobs that it left, and empties it. */
+static void end_batch(run *run, batch *batch)
+{
+    for (size_t i = 0; i * JOBS_TO_A_COMMIT < batch->count; i++)
+        if (batch->commits[i].has_thread)
+            pthread_join(batch->commits[i].thread, NULL);
+    for (const job *job = batch->jobs; job < batch->jobs + batch->count; job++)
+        note_status(run, job->must_run_alone ? run_job(run->context, run->options, job->input.name)
+                                             : job->status);
+    batch->count = batch->bytes = batch->name_bytes = 0;
+}
+
+/* A job that the library does not come to, or that has no company, is left to run alone. */
+static void run_batch(run *run)
+{
+    batch *batch = run->filling;
+    if (batch->count > 1) {
+        prepare_call(run->context, run->options, true, run->options->removes_input);
+        st5_set_progress(run->context, show_progress, &run->progress);
+        (void)st5_batch_fd(run->context, operation_of(run->options), batch->count, batch->sizes,
+                           open_item, finish_item, batch);
+        st5_set_progress(run->context, NULL, NULL);
+        continue_progress(&run->progress);
+    }
+    end_batch(run, run->committing);
+    start_commits(batch);
+    run->filling = run->committing;
+    run->committing = batch;
+}
+
+static void drain(run *run)
+{
+    if (!run->filling)
+        return;
+    run_batch(run);
+    end_batch(run, run->committing);
+}
+
+/* Jobs in a batch run in any order, so none may read what another could write or change. */
+static bool suits_batch(const options *options, const char *name, const file_facts *facts)
+{
+    const size_t length = strlen(name);
+    const size_t suffix = suffix_length(options, name, length);
+    if (!facts || facts->kind != KIND_REGULAR || (options->removes_input && facts->links > 1))
+        return false;
+    return encodes(options)
+               ? !suffix
+               : !writes(options) || (suffix && !suffix_length(options, name, length - suffix));
+}
+
+static void take_input(void *user, const char *name, const file_facts *facts)
+{
+    run *run = user;
+    const options *options = run->options;
+    if (!run->filling || !suits_batch(options, name, facts)) {
+        drain(run); /* as it may be the output of a job before it */
+        note_status(run, run_job(run->context, options, name));
+        return;
+    }
+    const size_t name_size = strlen(name) + 1;
+    const uint64_t most = encodes(options) ? BATCH_CONTENT_BYTES : BATCH_ARCHIVE_BYTES;
+    if (run->filling->count == BATCH_FILES || run->filling->bytes + facts->size > most ||
+        run->filling->name_bytes + name_size > BATCH_NAME_BYTES)
+        run_batch(run);
+    batch *batch = run->filling;
+    name = memcpy(batch->names + batch->name_bytes, name, name_size);
+    batch->jobs[batch->count] =
+        (job){.options = options, .input.name = name, .must_run_alone = true};
+    batch->sizes[batch->count++] = facts->size;
+    batch->bytes += facts->size;
+    batch->name_bytes += name_size;
+}
+
+exit_status run_jobs(st5_context *context, const options *options)
+{
+    const bool has_batches = options->takes_many && !options->has_range && !options->recovers &&
+                             !options->takes_one_frame &&
+                             (derives_names(options) || options->command == COMMAND_TEST);
+    batch *batches = has_batches ? calloc(2, sizeof *batches) : NULL;
+    run run = {context,  options, batches, batches ? batches + 1 : NULL, start_progress(options, 0),
+               STATUS_OK};
+    /* The library opens items for a quarter of the limit. */
+    if (batches)
+        allow_descriptors(4 * BATCH_FILES);
+    note_status(&run, status_of(walk_inputs(options, take_input, &run)));
+    drain(&run);
+    draw_status_line("");
+    free(batches);
+    return run.status;
+}
