@@ -10,16 +10,18 @@ INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
+# The compiler for programs that the build itself runs.
+BUILD_CC ?= cc
 
-WARNINGS := -Wall -Wextra -Wstrict-prototypes -Wmissing-prototypes -Wvla
-SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -I. -Ilibst5 -Icl -I$(BUILD)
+include lists.mk
+SOURCE_FLAGS := $(LANGUAGE_FLAGS) $(INCLUDE_FOLDERS:%=-I%) -I$(BUILD)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -pthread -fPIC \
 	-fvisibility=hidden -fno-lto -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS)
 LIBS := -lxxhash -ldl -pthread
 
 objects = $(patsubst %.c,$(BUILD)/%.o,$(wildcard $(1)))
-LIB_OBJECTS := $(call objects,libst5/*/*.c libst5/*/*/*.c)
+LIB_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
 ifneq ($(filter x86_64%,$(shell $(CC) -dumpmachine 2> /dev/null || uname -m)),)
 LIB_OBJECTS += $(BUILD)/libst5/backend/host/kernels_avx2.o
 endif
@@ -29,7 +31,6 @@ OS_LIBRARY := $(BUILD)/os.a
 .PHONY: all deps demo clean
 .DELETE_ON_ERROR:
 
-SCRIPTS := st5grep st5less
 all: $(BUILD)/st5 $(SCRIPTS:%=$(BUILD)/%) $(BUILD)/libst5.so $(BUILD)/libst5.a
 
 # Everything that is compiled waits for `deps`, if that was asked for, even under -j.
@@ -39,31 +40,31 @@ $(BUILD)/%.o: %.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(COMPILE) -c $< -o $@
 
-$(BUILD)/libst5/backend/host/kernels_avx2.o: libst5/backend/host/kernels.c | $(AFTER_DEPS)
+$(BUILD)/libst5/backend/host/kernels_avx2.o: $(AVX2_SOURCE) | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	$(COMPILE) -DAS_AVX2_PROGRAM -mavx2 -mbmi -mbmi2 -mpopcnt -c $< -o $@
+	$(COMPILE) $(AVX2_FLAGS) -c $< -o $@
 
 # The kernels' signatures are their one declaration: these headers are made from them.
 KERNEL_HEADERS := $(BUILD)/kernel_list.inc $(BUILD)/kernel_launchers.inc
-EXPAND_KERNELS = $(CC) -E -P -x c -Icl -D__OPENCL_VERSION__=120 -DWITH_ALL_STAGES cl/program.cl
+KERNEL_SOURCES := $(wildcard cl/*.cl cl/*/*)
 $(LIB_OBJECTS): | $(KERNEL_HEADERS)
 
-$(BUILD)/kernels.i: $(wildcard cl/*.* cl/*/*) | $(AFTER_DEPS)
+$(BUILD)/generate: cl/generate.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	$(EXPAND_KERNELS) -DSHAPE_CPU > $@
-	echo OPENCL_ONLY >> $@
-	for shape in PORTABLE NVIDIA; do \
-		$(EXPAND_KERNELS) -DSHAPE_$$shape -DWITH_GATHER -DHAS_IMAGES -DWITH_HASH >> $@ || exit; done
+	$(BUILD_CC) -std=c11 $(WARNINGS) $< -o $@
 
-$(KERNEL_HEADERS): $(BUILD)/kernel_%.inc: $(BUILD)/kernels.i
-	awk -v launchers=$(filter launchers,$*) -f cl/signatures.awk $< > $@
+$(BUILD)/kernels_%.i: $(KERNEL_SOURCES) | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(EXPAND_FLAGS) $(EXPAND_$*) -Icl cl/program.cl -o $@
+
+$(KERNEL_HEADERS): $(BUILD)/kernel_%.inc: $(BUILD)/generate $(SHAPES:%=$(BUILD)/kernels_%.i)
+	$< $* $@ $(filter %.i,$^)
 
 $(BUILD)/libst5/backend/opencl/program.o: $(BUILD)/kernel_source.inc
-$(BUILD)/kernel_source.inc: $(wildcard cl/*.* cl/*/*)
-	@mkdir -p $(@D)
-	awk -f cl/embed.awk > $@
+$(BUILD)/kernel_source.inc: $(BUILD)/generate $(KERNEL_SOURCES)
+	$< source $@ cl
 
-$(OS_LIBRARY): $(call objects,os/posix/*.c os/linux/*.c)
+$(OS_LIBRARY): $(call objects,$(OS_SOURCES_Linux))
 	@mkdir -p $(@D)
 	rm -f $@
 	$(AR) rcs $@ $^
@@ -80,10 +81,6 @@ $(BUILD)/libst5.so: $(LIB_OBJECTS) $(OS_LIBRARY)
 	$(LINK) -shared -Wl,-soname,$(SONAME) $^ $(LIBS) -o $@.$(VERSION)
 	ln -sf libst5.so.$(VERSION) $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) $@
-
-# The program takes its grammar from the name that it is called by.
-OTHER_NAMES := st5z unst5 st5cat
-CLI_SOURCES := cli/*.c cli/*/*.c
 
 $(BUILD)/st5: $(call objects,$(CLI_SOURCES)) $(BUILD)/libst5.a $(OS_LIBRARY)
 	$(LINK) $^ $(LIBS) -o $@

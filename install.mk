@@ -15,7 +15,7 @@ REFRESH_MIME = -[ -n "$(DESTDIR)" ] || [ ! -e "$(SHARE)/mime/mime.cache" ] || \
 install: all $(HDF5_PLUGIN)
 	for name in $(TEMPLATES); do $(FILL_IN) libst5/package/$$name.in > $(BUILD)/$$name || exit; done
 	install -D -m 755 -t "$(DESTDIR)$(BINDIR)" $(BUILD)/st5 $(SCRIPTS:%=$(BUILD)/%)
-	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)" libst5/st5.h libst5/st5_opencl.h libst5/st5_cuda.h
+	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)" $(PUBLIC_HEADERS)
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libst5.a
 	install -m 755 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libst5.so.$(VERSION)
 	ln -sf libst5.so.$(VERSION) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
@@ -43,7 +43,7 @@ uninstall:
 			"$(SHARE)/man/man1/$(name).1" "$(SHARE)/$(BASH_FOLDER)/$(name)" \
 			"$(SHARE)/$(FISH_FOLDER)/$(name).fish") \
 		"$(SHARE)/zsh/site-functions/_st5" "$(SHARE)/mime/packages/st5.xml" \
-		$(foreach name,st5.h st5_opencl.h st5_cuda.h,"$(DESTDIR)$(INCLUDEDIR)/$(name)") \
+		$(foreach name,$(notdir $(PUBLIC_HEADERS)),"$(DESTDIR)$(INCLUDEDIR)/$(name)") \
 		$(foreach name,libst5.a libst5.so $(SONAME) libst5.so.$(VERSION) pkgconfig/st5.pc, \
 			"$(DESTDIR)$(LIBDIR)/$(name)")
 	rm -f "$(DESTDIR)$(HDF5_PLUGIN_DIR)/$(notdir $(HDF5_PLUGIN))"

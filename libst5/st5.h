@@ -20,7 +20,12 @@
 extern "C" {
 #endif
 
+#if defined ST5_API /* the build of a DLL sets it */
+#elif defined __GNUC__
 #define ST5_API __attribute__((visibility("default")))
+#else
+#define ST5_API
+#endif
 
 #define ST5_VERSION "1.1.0"
 #define ST5_MIN_LEVEL 1

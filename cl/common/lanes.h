@@ -42,6 +42,15 @@ typedef u32 unsigned_lanes __attribute__((vector_size(32)));
     ((lanes)_mm256_blendv_ps((__m256)(no), (__m256)(yes), (__m256)(comparison)))
 #define lanes_min(a, b) ((lanes)_mm256_min_epi32((__m256i)(a), (__m256i)(b)))
 #define lanes_max(a, b) ((lanes)_mm256_max_epi32((__m256i)(a), (__m256i)(b)))
+#elif defined __aarch64__
+#include <arm_neon.h>
+#define LANES 4
+typedef i32 lanes __attribute__((vector_size(16)));
+typedef u32 unsigned_lanes __attribute__((vector_size(16)));
+#define HAS_NEON
+#define choose(comparison, yes, no) ((lanes)vbslq_s32((uint32x4_t)(comparison), yes, no))
+#define lanes_min(a, b) ((lanes)vminq_s32(a, b))
+#define lanes_max(a, b) ((lanes)vmaxq_s32(a, b))
 #else
 #define LANES 4
 typedef i32 lanes __attribute__((vector_size(16)));
@@ -88,6 +97,8 @@ INLINE u32 lane_bits(lanes mask)
 {
 #ifdef HAS_AVX2
     return (u32)_mm256_movemask_ps((__m256)mask);
+#elif defined HAS_NEON
+    return vaddvq_u32((uint32x4_t)mask & (uint32x4_t){1, 2, 4, 8});
 #else
     const lane_array masks = {mask};
     u32 bits = 0;
@@ -136,6 +147,16 @@ INLINE unsigned_lanes load_pairs(const GLOBAL u16 *base, lanes index)
 #define TWO(lane) _mm256_blend_epi32(PAIR(lane), PAIR((lane) + 1), 0xAA)
 #define FOUR(lane) _mm256_blend_epi32(TWO(lane), TWO((lane) + 2), 0xCC)
     return (unsigned_lanes)_mm256_blend_epi32(FOUR(0), FOUR(4), 0xF0);
+#elif defined HAS_NEON
+    /* Each pair is one load, straight into its lane. */
+    unsigned_lanes pairs = {0};
+    UNROLL
+    for (u32 lane = 0; lane < LANES; lane++) {
+        u32 pair;
+        memcpy(&pair, base + (u32)index[lane], sizeof pair);
+        pairs[lane] = pair;
+    }
+    return pairs;
 #else
     lane_array pairs = {index};
     UNROLL

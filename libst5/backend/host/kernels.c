@@ -16,6 +16,9 @@
 #ifdef AS_AVX2_PROGRAM
 #define PROGRAM avx2_program
 #define PROGRAM_NAME "AVX2"
+#elif defined HAS_NEON
+#define PROGRAM portable_program
+#define PROGRAM_NAME "NEON"
 #else
 #define PROGRAM portable_program
 #define PROGRAM_NAME "portable C"
