@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -55,11 +54,10 @@ static bool is_on_network(int descriptor)
            type == 0xFE534D42 /* SMB2 */;
 }
 
-/* A read lease is refused while there is a writer. Only the file's owner, or root, may ask. */
+/* A read lease is refused while there is a writer. Only the file's owner, or root, may ask.
+ * Whoever opens the file meanwhile sends SIGIO, which prepare_process() ignores. */
 bool has_writer(int descriptor)
 {
-    /* One who opens the file meanwhile sends a signal: this one, unlike SIGIO, is ignored. */
-    (void)fcntl(descriptor, F_SETSIG, SIGURG);
     if (fcntl(descriptor, F_SETLEASE, F_RDLCK) != 0)
         return errno == EAGAIN && !is_on_network(descriptor);
     (void)fcntl(descriptor, F_SETLEASE, F_UNLCK);

@@ -13,6 +13,7 @@ void prepare_process(void)
 {
     (void)signal(SIGXFSZ, SIG_IGN); /* becomes an error from write() */
     (void)signal(SIGUSR1, SIG_IGN); /* asks xz for its progress */
+    (void)signal(SIGIO, SIG_IGN);   /* see has_writer() */
     (void)signal(SIGCHLD, SIG_DFL); /* PoCL waits for its linker */
     /* Keeps files off these descriptors. They are opened the wrong way round, so that using a
      * closed stream still fails. */

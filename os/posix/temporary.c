@@ -20,11 +20,17 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the list amon
 static temporary *temporaries;
 static atomic_uint changes; /* that are under way, which the signal handler waits for */
 static atomic_bool is_stopping;
+static _Thread_local volatile sig_atomic_t is_changing;
+static _Thread_local volatile sig_atomic_t postponed_signal;
 
-/* Other threads run on meanwhile. One that is making a change blocks signals, so it is not this
- * one, and it soon finishes. None starts another. */
+/* Other threads run on meanwhile. Those that are making a change soon finish, and none starts
+ * another. If this one is, the signal waits for its end, which costs less than blocking it. */
 static void stop_on_signal(int number)
 {
+    if (is_changing) {
+        postponed_signal = number;
+        return;
+    }
     is_stopping = true;
     while (changes > 0)
         continue;
@@ -34,22 +40,22 @@ static void stop_on_signal(int number)
     (void)raise(number);
 }
 
-/* Until end_change(), nothing may allocate: the handler may have interrupted malloc(). */
-static void begin_change(sigset_t *before)
-{
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, before);
-    changes++;
-    if (is_stopping)
-        for (changes--;;)
-            (void)pause();
-}
-
-static void end_change(const sigset_t *before)
+static void end_change(void)
 {
     changes--;
-    pthread_sigmask(SIG_SETMASK, before, NULL);
+    is_changing = false;
+    if (postponed_signal)
+        (void)raise(postponed_signal);
+}
+
+/* Until end_change(), nothing may allocate: the handler may have interrupted malloc(). */
+static void begin_change(void)
+{
+    is_changing = true;
+    changes++;
+    if (is_stopping)
+        for (end_change();;)
+            (void)pause();
 }
 
 void remove_temporaries_on_signals(void)
@@ -60,7 +66,7 @@ void remove_temporaries_on_signals(void)
         struct sigaction action;
         if (sigaction(fatal[i], NULL, &action) != 0 || action.sa_handler == SIG_IGN)
             continue;
-        action = (struct sigaction){.sa_handler = stop_on_signal};
+        action = (struct sigaction){.sa_handler = stop_on_signal, .sa_flags = SA_RESTART};
         sigfillset(&action.sa_mask);
         (void)sigaction(fatal[i], &action, NULL);
     }
@@ -78,8 +84,7 @@ temporary *create_temporary(const char *path, int *descriptor)
     if (!file)
         return NULL;
     (void)snprintf(file->path, size, "%.*s" TEMPLATE, (int)folder_length(path), path);
-    sigset_t before;
-    begin_change(&before);
+    begin_change();
     *descriptor = mkostemps(file->path, (int)strlen(SUFFIX), O_CLOEXEC);
     if (*descriptor >= 0) {
         pthread_mutex_lock(&lock);
@@ -89,7 +94,7 @@ temporary *create_temporary(const char *path, int *descriptor)
         temporaries = file;
         pthread_mutex_unlock(&lock);
     }
-    end_change(&before);
+    end_change();
     if (*descriptor >= 0)
         return file;
     free(file);
@@ -97,33 +102,31 @@ temporary *create_temporary(const char *path, int *descriptor)
 }
 
 /* Ends a change that has taken the file's path away. */
-static void forget_temporary(temporary *file, const sigset_t *before)
+static void forget_temporary(temporary *file)
 {
     pthread_mutex_lock(&lock);
     *file->link = file->next;
     if (file->next)
         file->next->link = file->link;
     pthread_mutex_unlock(&lock);
-    end_change(before);
+    end_change();
     free(file);
 }
 
 bool publish_temporary(temporary *file, const char *path, bool replaces)
 {
-    sigset_t before;
-    begin_change(&before);
+    begin_change();
     const bool ok = rename_file(file->path, path, replaces);
     if (ok)
-        forget_temporary(file, &before);
+        forget_temporary(file);
     else
-        end_change(&before);
+        end_change();
     return ok;
 }
 
 void remove_temporary(temporary *file)
 {
-    sigset_t before;
-    begin_change(&before);
+    begin_change();
     (void)unlink(file->path);
-    forget_temporary(file, &before);
+    forget_temporary(file);
 }

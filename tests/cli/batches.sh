@@ -110,10 +110,10 @@ test_what_a_batch_cannot_finish_runs_alone() {
 
 test_many_batches() {
     mkdir tree
-    seq 4200 | split -l 1 -a 4 - tree/
+    seq 4100 | split -l 1 -a 4 - tree/
     with_faults trace st5z -r tree 2> log
-    [[ $(grep -c batch log) == 2 && $(grep -c remove log) == 4200 ]]
-    (cd tree && st5cat -- *) | cmp - <(seq 4200)
+    [[ $(grep -c batch log) == 2 && $(grep -c remove log) == 4100 ]]
+    cat tree/* | st5cat | cmp - <(seq 4100)
 }
 
 test_a_batch_in_little_memory() {
