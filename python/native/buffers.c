@@ -73,14 +73,6 @@ static st5_status run_block(context_object *context, void *arguments)
                                                     job->primary_index);
 }
 
-static bool run_conversion(context_object *context, call_fn *run, conversion *job)
-{
-    uint64_t size = 0;
-    for (size_t i = 0; i < job->count; i++)
-        size += job->operation == ST5_DECOMPRESS ? job->items[i].out.size : job->items[i].in.size;
-    return run_call(context, (call){run, job, is_long_job(size), NULL});
-}
-
 /* `out` is a place for the output, or the capacity of a new bytes object. */
 static bool hold_item(PyObject *in, PyObject *out, held_item *held, st5_cuda_item *item)
 {
@@ -141,7 +133,8 @@ static PyObject *convert_one(context_object *context, call_fn *run, PyObject *ar
     st5_cuda_item item = {0};
     held_item held = {0};
     conversion job = {operation, &item, &held, 1, (size_t)index};
-    const bool is_ok = hold_item(in, out, &held, &item) && run_conversion(context, run, &job);
+    const bool is_ok = hold_item(in, out, &held, &item) &&
+                       run_call(context, (call){.run = run, .arguments = &job});
     PyObject *result = is_ok ? take_result(&held, &item) : NULL;
     release_item(&held);
     *primary_index = job.primary_index;
@@ -196,7 +189,8 @@ PyObject *convert_many(context_object *context, PyObject *arguments)
     PyObject *list = NULL;
     if (!job.items || !job.held)
         PyErr_NoMemory();
-    else if (hold_items(pairs, &job) && run_conversion(context, run_batch, &job))
+    else if (hold_items(pairs, &job) &&
+             run_call(context, (call){.run = run_batch, .arguments = &job}))
         list = list_results(&job);
     for (size_t i = 0; job.held && i < count; i++)
         release_item(&job.held[i]);

@@ -1,15 +1,26 @@
 /* The module, and the life of a Context. */
 #include "native.h"
 
-#define LOG_LINE_BYTES 1024
+#define RECORD_BYTES 1024
 
-/* A line that does not fit in memory is dropped. */
+/* With its zero byte. One that does not fit in memory is dropped. */
+static void append_record(byte_queue *queue, const char *record)
+{
+    const size_t size = strlen(record) + 1;
+    if (reserve_bytes(queue, size)) {
+        memcpy(queue->bytes + queue->size, record, size);
+        queue->size += size;
+    }
+}
+
 static void queue_log_line(void *user, st5_log_level level, const char *line)
 {
     context_object *context = user;
-    char record[LOG_LINE_BYTES];
+    char record[RECORD_BYTES];
     (void)snprintf(record, sizeof record, "%c%s", level == ST5_LOG_WARNING ? 'W' : 'I', line);
-    (void)append_bytes(context, &context->log, record, strlen(record) + 1);
+    pthread_mutex_lock(&context->log_lock);
+    append_record(&context->log, record);
+    pthread_mutex_unlock(&context->log_lock);
 }
 
 static PyObject *new_context(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
@@ -21,18 +32,13 @@ static PyObject *new_context(PyTypeObject *type, PyObject *arguments, PyObject *
     context_object *context = (context_object *)PyType_GenericAlloc(type, 0);
     if (!context)
         return NULL;
-    pthread_condattr_t attributes;
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&context->changed, &attributes);
-    pthread_condattr_destroy(&attributes);
-    pthread_mutex_init(&context->lock, NULL);
-
+    pthread_mutex_init(&context->log_lock, NULL);
     context->library = st5_create();
     if (!context->library) {
         PyErr_NoMemory();
     } else if (check_status(context, st5_set_devices(context->library, devices))) {
         st5_set_log(context->library, queue_log_line, context);
+        st5_set_tick(context->library, check_signals, context);
         return &context->ob_base;
     }
     Py_DECREF(context);
@@ -46,13 +52,34 @@ void free_object(PyObject *object)
     Py_DECREF(type);
 }
 
+static st5_status run_close(context_object *context, void *arguments)
+{
+    (void)arguments;
+    st5_reader_close(context->reader);
+    st5_stream_abort(context->library);
+    st5_set_frame_end(context->library, NULL, NULL);
+    free(context->output.bytes);
+    context->output = (byte_queue){0};
+    context->has_lost_output = false;
+    context->reader = NULL;
+    context->opened_in = 0;
+    return ST5_OK;
+}
+
+static PyObject *close_file(context_object *context, PyObject *arguments)
+{
+    (void)arguments;
+    const call close = {.run = run_close, .defers_signals = true};
+    return run_call(context, close) ? Py_NewRef(Py_None) : NULL;
+}
+
 static void destroy(context_object *context)
 {
+    context->call.defers_signals = true;
     PyThreadState *state = PyEval_SaveThread();
     (void)run_close(context, NULL);
     st5_destroy(context->library);
-    pthread_cond_destroy(&context->changed);
-    pthread_mutex_destroy(&context->lock);
+    pthread_mutex_destroy(&context->log_lock);
     free(context->log.bytes);
     PyEval_RestoreThread(state);
 }
@@ -61,7 +88,7 @@ static void destroy(context_object *context)
 static void free_context(PyObject *self)
 {
     context_object *context = (context_object *)self;
-    if (!context->is_in_call && !is_inherited(context))
+    if (!context->is_in_call && (!context->opened_in || context->opened_in == getpid()))
         destroy(context);
     free_object(self);
 }
@@ -103,16 +130,19 @@ static PyObject *set_option(context_object *context, PyObject *arguments)
 static PyObject *take_log(context_object *context, PyObject *arguments)
 {
     (void)arguments;
-    return take_bytes(context, &context->log);
+    pthread_mutex_lock(&context->log_lock);
+    PyObject *records = take_bytes(&context->log);
+    pthread_mutex_unlock(&context->log_lock);
+    return records;
 }
 
 static void queue_device(void *user, const st5_device_info *device)
 {
     context_object *context = user;
-    char line[LOG_LINE_BYTES];
+    char line[RECORD_BYTES];
     (void)snprintf(line, sizeof line, "%u\t%d\t%llu\t%s\t%s", device->number, device->is_gpu != 0,
                    (unsigned long long)device->memory_bytes, device->name, device->platform);
-    (void)append_bytes(context, &context->output, line, strlen(line) + 1);
+    append_record(&context->output, line);
 }
 
 static st5_status run_listing(context_object *context, void *arguments)
@@ -125,7 +155,7 @@ static PyObject *list_devices(context_object *context, PyObject *arguments)
 {
     (void)arguments;
     const bool is_ok = run_call(context, (call){.run = run_listing});
-    return is_ok ? take_bytes(context, &context->output) : NULL;
+    return is_ok ? take_bytes(&context->output) : NULL;
 }
 
 static PyMethodDef methods[] = {
@@ -138,9 +168,10 @@ static PyMethodDef methods[] = {
     {"convert", (PyCFunction)convert, METH_VARARGS, NULL},
     {"convert_many", (PyCFunction)convert_many, METH_VARARGS, NULL},
     {"convert_block", (PyCFunction)convert_block, METH_VARARGS, NULL},
-    {"begin_stream", (PyCFunction)begin_stream, METH_NOARGS, NULL},
+    {"begin_stream", (PyCFunction)begin_stream, METH_VARARGS, NULL},
     {"write_stream", (PyCFunction)write_stream, METH_O, NULL},
-    {"end_stream", (PyCFunction)end_stream, METH_NOARGS, NULL},
+    {"code", (PyCFunction)code, METH_VARARGS, NULL},
+    {"take_output", (PyCFunction)take_output, METH_NOARGS, NULL},
     {"deliver", (PyCFunction)deliver, METH_VARARGS, NULL},
     {"open_reader", (PyCFunction)open_reader, METH_VARARGS, NULL},
     {"load_index", (PyCFunction)load_index, METH_O, NULL},

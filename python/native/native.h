@@ -1,8 +1,7 @@
 /* st5._native: libst5's calls as methods of Context. _native.pyi gives their signatures.
  *
- * The library's threads never enter Python. What they give is queued for the caller to take, and
- * what they ask for is fetched by the caller's thread while it waits. So a callback's exception
- * reaches the caller, and no thread is caught waiting for the GIL when the interpreter exits. */
+ * Only the caller's thread enters Python, inside its own call. So a file's exception reaches the
+ * caller, and none of the library's threads waits for the GIL when the interpreter exits. */
 #ifndef ST5_PYTHON_NATIVE_H
 #define ST5_PYTHON_NATIVE_H
 
@@ -29,57 +28,50 @@ typedef struct byte_queue {
     size_t capacity;
 } byte_queue;
 
-typedef struct read_request {
-    void *bytes;
-    size_t size;
-    uint64_t offset;
-    int64_t result;
-} read_request;
-
-typedef struct context_object {
-    PyObject ob_base;
-    st5_context *library;
-    bool is_attached; /* to a GPU of CUDA's */
-
-    atomic_bool is_in_call;
-
-    /* A file's own lock guards this group. */
-    st5_reader *reader;
-    bool has_lost_output;
-    pid_t opened_in; /* the process that opened a stream or a reader, or 0 */
-
-    pthread_mutex_t lock; /* guards this group */
-    pthread_cond_t changed;
-    bool has_call_ended;
-    bool is_closing;
-    read_request *request; /* set by the library's thread, and cleared once answered */
-    byte_queue output;
-    byte_queue log;
-} context_object;
-
-/* call.c */
-
+typedef struct context_object context_object;
 typedef st5_status call_fn(context_object *context, void *arguments);
 
 typedef struct call {
     call_fn *run;
     void *arguments;
-    bool is_long;      /* long enough that a signal should stop it */
-    PyObject *read_at; /* answers the reader's requests, or NULL */
+    PyObject *read_at;   /* serves a reader, or NULL */
+    bool defers_signals; /* until the call has ended */
 } call;
+
+struct context_object {
+    PyObject ob_base;
+    st5_context *library;
+    bool is_attached; /* to a GPU of CUDA's */
+
+    atomic_bool is_in_call; /* whoever set it owns the next two */
+    call call;
+    PyThreadState *thread_state;
+
+    /* A file's own lock guards this group. */
+    pid_t opened_in; /* the process that opened a stream or a reader, or 0 */
+    st5_reader *reader;
+    byte_queue output; /* a stream's */
+    bool is_delivering;
+    bool has_lost_output;
+
+    pthread_mutex_t log_lock; /* the library's threads write the log */
+    byte_queue log;
+};
+
+/* call.c */
 
 /* Runs the call without the GIL. Returns false, with an exception set, if it fails. */
 bool run_call(context_object *context, call call);
 PyObject *raise_error(st5_status status, const char *message); /* returns NULL */
 bool check_status(const context_object *context, st5_status status);
-bool is_long_job(uint64_t size);
-bool is_inherited(const context_object *context);
-st5_read_at_fn request_read;
+st5_tick_fn check_signals;
+st5_read_at_fn read_from_python;
 
 /* queue.c */
 
-bool append_bytes(context_object *context, byte_queue *queue, const void *bytes, size_t size);
-PyObject *take_bytes(context_object *context, byte_queue *queue);
+/* Makes room for at least `size` more bytes. */
+bool reserve_bytes(byte_queue *queue, size_t size);
+PyObject *take_bytes(byte_queue *queue);
 
 /* tensor.c */
 
@@ -91,14 +83,11 @@ bool hold_span(PyObject *object, int flags, Py_buffer *view, st5_cuda_span *span
 
 void free_object(PyObject *object);
 
-/* Context's methods, in buffers.c and files.c */
+/* Context's methods, in buffers.c, stream.c and reader.c */
 
 typedef PyObject *method_fn(context_object *context, PyObject *arguments);
 method_fn bound, content_size, convert, convert_many, convert_block;
-method_fn begin_stream, write_stream, end_stream, deliver;
-method_fn open_reader, load_index, read_into, list_segments, close_file;
-
-/* Closes the reader, or abandons the stream. Call it without the GIL. */
-call_fn run_close;
+method_fn begin_stream, write_stream, code, take_output, deliver;
+method_fn open_reader, load_index, read_into, list_segments;
 
 #endif

@@ -25,12 +25,15 @@ from ._errors import (
     TruncatedError,
 )
 from ._files import St5File, open
+from ._incremental import Compressor, Decompressor
 from ._native import version as __version__
 from ._options import FileOptions, FormatOptions, MachineOptions, Options
 
 __all__ = [
     "ArgumentError",
+    "Compressor",
     "DataError",
+    "Decompressor",
     "Device",
     "DeviceError",
     "FileOptions",

@@ -8,14 +8,14 @@ from typing import IO, Literal, TypeAlias, Unpack, cast, overload
 from ._contexts import borrow, with_defaults
 from ._options import FileOptions, try_out
 from ._reader import Reader
-from ._views import Buffer
+from ._views import Buffer, on_host, writable
 from ._writer import Writer
 
 FileOrPath: TypeAlias = str | bytes | os.PathLike[str] | os.PathLike[bytes] | IO[bytes]
 BinaryMode: TypeAlias = Literal["r", "rb", "w", "wb", "x", "xb", "a", "ab"]
 TextMode: TypeAlias = Literal["rt", "wt", "xt", "at"]
 
-# Each refill costs a thread switch.
+# Each refill costs a few calls in Python.
 _BUFFER_BYTES = 256 << 10
 
 
@@ -119,7 +119,7 @@ class St5File(io.BufferedIOBase):
         return reader.read1(size)
 
     def readinto(self, buffer: Buffer, /) -> int:
-        return self._open_reader().readinto(buffer)
+        return self._open_reader().readinto(on_host(writable(buffer)))
 
     def readline(self, size: int | None = -1, /) -> bytes:
         return self._open_reader().readline(size)

@@ -43,11 +43,18 @@ class Context:
     def convert_block(
         self, operation: int, data: _View, capacity: int, primary_index: int, /
     ) -> tuple[bytes, int]: ...
-    def begin_stream(self) -> None: ...
+    def begin_stream(self, operation: int, /) -> None:
+        """A stream that restores ends with its first frame."""
+
     def write_stream(self, data: bytes | memoryview, /) -> bool:
         """Returns whether `deliver` has anything to do."""
 
-    def end_stream(self) -> None: ...
+    def code(
+        self, data: bytes | memoryview, action: int, most_output: int = -1, /
+    ) -> tuple[int, int]:
+        """Returns the stream's state, and how much of `data` is left. The output waits."""
+
+    def take_output(self) -> bytes: ...
     def deliver(self, write: Callable[[bytes], object], is_raw: bool, /) -> bool:
         """Passes on the stream's output so far. Returns False if `write` has failed before."""
 

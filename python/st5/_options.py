@@ -78,6 +78,8 @@ PER_CALL = {"item_size": 0, "max_output": (1 << 64) - 1}
 
 # st5_operation
 TRANSFORM, COMPRESS, DECOMPRESS = 1, 2, 3
+# st5_action
+RUN, FLUSH, FINISH = 0, 1, 2
 
 Settings = dict[str, Any]
 

@@ -11,6 +11,7 @@ from typing import IO
 
 from ._contexts import Loan
 from ._errors import ArgumentError
+from ._options import COMPRESS, FINISH
 from ._views import Buffer, contiguous
 
 # Between pieces, signals are handled and the output is written, which bounds what is held.
@@ -19,7 +20,7 @@ _PIECE_BYTES = 1 << 20
 
 class Writer:
     def __init__(self, loan: Loan, file: IO[bytes]) -> None:
-        loan.context.begin_stream()
+        loan.context.begin_stream(COMPRESS)
         self._loan = loan
         self._file = file
         self._lock = threading.RLock()
@@ -56,7 +57,7 @@ class Writer:
             raise ArgumentError("the file was opened before a fork")
         if self._is_closed:
             raise ValueError("I/O operation on closed file")
-        self._loan.context.begin_stream()
+        self._loan.context.begin_stream(COMPRESS)
         self._is_streaming = True
         self.write(data)
         self._make_whole()
@@ -64,8 +65,9 @@ class Writer:
     def _end_frame(self) -> None:
         if self._is_streaming:
             self._is_streaming = False
-            self._loan.context.end_stream()
+            self._loan.context.code(b"", FINISH)
             self._deliver()
+            self._loan.context.close_file()
 
     def _make_whole(self) -> None:
         self._end_frame()
@@ -80,7 +82,6 @@ class Writer:
                 return
             self._is_closed = True
             self._end_frame()
-        self._loan.context.close_file()
         self._loan.note_job(self.position)
         self._loan.give_back()
 

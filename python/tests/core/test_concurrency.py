@@ -135,6 +135,17 @@ def test_ctrl_c_stops_a_read_that_waits_for_a_pipe():
             file.read()
 
 
+def test_ctrl_c_stops_a_read_that_decodes_and_the_file_goes_on():
+    archive = st5.compress(TEXT) * 2000
+    out = mmap.mmap(-1, 2000 * len(TEXT))
+    with st5.open(io.BytesIO(archive), device="host", threads=1) as file:
+        with interrupted_when(lambda: out[0]), pytest.raises(KeyboardInterrupt):
+            file.readinto(out)
+        assert out[-1] == 0
+        file.seek(len(TEXT))
+        assert file.read(99) == TEXT[:99]
+
+
 def test_ctrl_c_keeps_what_was_written(tmp_path):
     path = tmp_path / "a.st5"
     with (

@@ -293,6 +293,24 @@ def test_short_writes_are_finished():
     assert target.content == ARCHIVE
 
 
+def test_a_write_during_a_write_keeps_the_order():
+    """As from a signal handler that logs."""
+
+    class Meddling(Trickle):
+        def write(self, data):
+            if len(self.content) == 999:
+                for _ in range(20):
+                    file.write(TEXT)
+            return super().write(data)
+
+    target = Meddling()
+    with st5.open(target, "wb", threads=1, **FAST) as file:
+        while len(target.content) <= 999:
+            file.write(TEXT)
+        size = file.tell()
+    assert st5.decompress(target.content) == TEXT * (size // len(TEXT))
+
+
 def test_nothing_follows_a_failed_write():
     target = Trickle(fails_at=999)
     with pytest.raises(OSError) as caught, st5.open(target, "wb", **FAST) as file:
