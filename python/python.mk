@@ -56,7 +56,7 @@ test-python-wheel: $(patsubst %,$(CONDA)/%/created,zarr3 zarr2 threads) $(BUILD)
 
 $(PYTHON_BUILD)/c_calls: python/bench/c_calls.c $(BUILD)/libst5.a
 	@mkdir -p $(@D)
-	$(LINK) $(SOURCE_FLAGS) $(WARNINGS) $^ $(LIBS) -o $@
+	$(LINK) $(SOURCE_FLAGS) $(WARNINGS) $^ $(LIBS) -lOpenCL -o $@
 
 # GRID names egm96_15.gtx, of Debian's proj-data. Any Python will do: what it lacks is skipped.
 BENCH_PYTHON ?= $(CONDA)/zarr3/bin/python

@@ -1,64 +1,30 @@
-"""The Python package beside the C calls, Blosc, and one Dask worker."""
+"""The Python package beside the C calls, lzma, Blosc, and one Dask worker."""
 
 import argparse
+import io
+import lzma
 import os
-import subprocess
 import tempfile
-import time
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
+from tensors import bench_tensors
+from timing import MIB, best, c_calls, row, speed, table, timed
+
 import st5
 
-MIB = 1 << 20
-SECONDS = 1.0  # for each row, unless three rounds take longer
 SAMPLE = Path(__file__).resolve().parents[2] / "data/sample.txt"
-
-
-def timed(call):
-    """Seconds of wall time, and of this process's CPU time."""
-    wall, cpu = time.perf_counter(), time.process_time()
-    call()
-    return time.perf_counter() - wall, time.process_time() - cpu
-
-
-def best(calls):
-    """The least wall and CPU times of each. They take turns, so that they meet the same load."""
-    runs, end = [], time.perf_counter() + SECONDS
-    while len(runs) < 3 or time.perf_counter() < end:
-        runs.append([call() for call in calls])
-    return [tuple(map(min, zip(*times, strict=True))) for times in zip(*runs, strict=True)]
-
-
-def speed(size, seconds):
-    return f"{size / seconds / 1e6:.1f}"
-
-
-def table(title, *headings):
-    print(f"\n{title}\n")
-    row(*headings)
-    row(*["---"] * len(headings))
-
-
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def bench_calls(arguments, source):
     content = memoryview(source.read_bytes())
     out = bytearray(st5.bound(len(content)))
-    command = [arguments.c_calls, source, str(len(content)), arguments.device]
     table(
         "Calls, in MB/s. The ratios are of Python's time to C's; the target is 1.10 from 1 MiB.",
         *("Call", "KiB", "C", "Python, out=", "Python", "Wall: out=, bytes", "CPU: out=, bytes"),
     )
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as c:
-
-        def in_c(name, size):
-            print(name, size, file=c.stdin, flush=True)
-            return tuple(map(float, c.stdout.readline().split()))
-
+    with c_calls(arguments.c_calls, source, len(content), arguments.device) as in_c:
         for size in sorted({1024, MIB, min(4 * MIB, len(content)), len(content)}):
             data = content[:size]
             archive = st5.compress(data)
@@ -72,6 +38,58 @@ def bench_calls(arguments, source):
                     for clock in (0, 1)
                 ]
                 row(name, size >> 10, *(speed(size, wall) for wall, _ in times), *ratios)
+
+
+def bench_writes(*_):
+    count, line = 300_000, b"a line of a log\n"
+
+    def write(open_file):
+        with open_file(io.BytesIO(), "wb") as file:
+            for _ in range(count):
+                file.write(line)
+
+    table("Short writes, with the close. The target is lzma's time.", "File", "ns a write")
+    files = {"st5": st5.open, "lzma, preset 0": partial(lzma.open, preset=0)}
+    times = best([partial(timed, partial(write, open_file)) for open_file in files.values()])
+    for name, (wall, _) in zip(files, times, strict=True):
+        row(name, round(wall / count * 1e9))
+
+
+def bench_hdf5(_, source):
+    import h5py
+    import numpy as np
+
+    from st5.hdf5 import St5
+
+    content = np.fromfile(source, "u1", 32 * MIB)
+    chunks = content.reshape(-1, MIB)
+    archives = [st5.compress(chunk) for chunk in chunks]
+    table(
+        "h5py in memory, with chunks of 1 MiB, in MB/s. The target is 0.8 x the calls.",
+        *("Job", "Calls", "h5py", "Against the calls"),
+    )
+    memory = {"driver": "core", "backing_store": False, "rdcc_nbytes": 0}
+    with h5py.File(source.with_name("chunks.h5"), "w", **memory) as file:
+        dataset = file.create_dataset("content", content.shape, "u1", chunks=(MIB,), **St5())
+        jobs = {  # on the plugin's own device
+            "Write": (
+                lambda: [st5.compress(chunk, device="auto") for chunk in chunks],
+                partial(dataset.__setitem__, ..., content),
+            ),
+            "Read": (
+                lambda: [st5.decompress(archive, device="auto") for archive in archives],
+                partial(dataset.__getitem__, ...),
+            ),
+        }
+        for name, calls in jobs.items():
+            (alone, _), (through, _) = best([partial(timed, call) for call in calls])
+            row(
+                name,
+                speed(content.size, alone),
+                speed(content.size, through),
+                f"{alone / through:.2f}",
+            )
+        assert np.array_equal(dataset[...], content)
 
 
 def bench_zarr(arguments, _):
@@ -119,18 +137,23 @@ def bench_dask(_, source):
     options = {"device": "host", "threads": 1, "part_size": min(16 * MIB, size // 8)}
     table(
         f"Dask on the host, a thread a worker, in parts of {options['part_size'] >> 10} KiB."
-        " The target is 1.6 x one worker.",
+        " The target is 1.7 x one worker.",
         *("Workers", "Compress MB/s", "Decompress MB/s", "Against one worker"),
     )
+
+    def run(call, origin, target):
+        target.unlink(missing_ok=True)  # freeing the last one's pages is not part of the job
+        return timed(partial(call, origin, target, **options))
+
     alone = None
     for workers in (1, 2):
         layout = {"n_workers": workers, "threads_per_worker": 1, "dashboard_address": None}
         with LocalCluster(host="127.0.0.1", **layout) as cluster, Client(cluster):
             calls = [
-                partial(compress_file, source, archive, **options),
-                partial(decompress_file, archive, restored, **options),
+                partial(run, compress_file, source, archive),
+                partial(run, decompress_file, archive, restored),
             ]
-            times = [wall for wall, _ in best([partial(timed, call) for call in calls])]
+            times = [wall for wall, _ in best(calls)]
         assert restored.read_bytes() == source.read_bytes()
         alone = alone or times
         gains = ", ".join(f"{one / these:.2f}" for one, these in zip(alone, times, strict=True))
@@ -139,6 +162,9 @@ def bench_dask(_, source):
 
 GROUPS = {
     "calls": (bench_calls, []),
+    "writes": (bench_writes, []),
+    "tensors": (bench_tensors, ["torch"]),
+    "hdf5": (bench_hdf5, ["h5py"]),
     "zarr": (bench_zarr, ["zarr"]),
     "dask": (bench_dask, ["distributed", "fsspec"]),
 }
