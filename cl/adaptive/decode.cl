@@ -79,7 +79,7 @@ INLINE void fill_run(GLOBAL u8 *out, u32 at, u32 end, u32 byte, u32 length)
 /* A squad that has finished goes on stepping with the others of its group, to no effect. */
 KERNEL(ADAPTIVE_ITEMS)
 decode_adaptive(const GLOBAL u8 *restrict bodies, const GLOBAL adaptive_chunk *restrict chunks,
-                u32 first_chunk, u32 stride, GLOBAL u8 *restrict out, GLOBAL u32 *damaged)
+                u32 first_chunk, GLOBAL u8 *restrict out, GLOBAL u32 *damaged)
 {
     LOCAL run_tables tables[GROUP_SQUADS];
     const adaptive_chunk chunk = chunks[first_chunk + group_id() * GROUP_SQUADS + squad_id()];
@@ -109,5 +109,5 @@ decode_adaptive(const GLOBAL u8 *restrict bodies, const GLOBAL adaptive_chunk *r
             is_sound = !reader.is_lost && reader.code == 0 && reader.next == coded_end;
     }
     if (!is_sound && squad_item() == 0)
-        global_add(&damaged[chunk.first_byte / stride], 1);
+        global_add(&damaged[chunk.segment], 1);
 }

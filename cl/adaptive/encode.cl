@@ -24,14 +24,13 @@ INLINE u64 marks_until(u64 marks, u32 position, u32 end)
 
 /* Sets a bit for the last byte of each run, and counts them by page. No run crosses a slice. */
 KERNEL(TEAM_ITEMS)
-mark_run_ends(const GLOBAL u8 *restrict batch, const GLOBAL u32 *sizes, u32 stride, u32 slices,
+mark_run_ends(const GLOBAL u8 *restrict batch, const GLOBAL stream_slice *slices,
               GLOBAL u64 *restrict marks, GLOBAL u16 *restrict page_runs)
 {
     LOCAL u32 shared[TEAM_ITEMS];
-    const slice_span slice = slice_of(slices, sizes[group_id() / slices]);
-    const u32 base = slice.segment * stride;
-    const u32 end = base + slice.end;
-    for (u32 page = base + slice.start; page < end; page += PAGE_BYTES) {
+    const stream_slice slice = slices[group_id()];
+    const u32 end = slice.base + slice_end(slice);
+    for (u32 page = slice.base + slice.start; page < end; page += PAGE_BYTES) {
         u32 count = 0;
         for (u32 at = page + MARK_BYTES * item_id(); at < min_u32(page + PAGE_BYTES, end);
              at += MARK_BYTES * TEAM_ITEMS) {
@@ -175,7 +174,7 @@ encode_adaptive(const GLOBAL u8 *restrict batch, const GLOBAL u64 *restrict mark
         chunk->coded = size;
 }
 
-/* The chunks of a stored segment have no size. */
+/* The chunks of a stream that stays uncoded have no size. */
 KERNEL(TEAM_ITEMS)
 pack_adaptive(const GLOBAL u8 *batch, const GLOBAL u8 *coded, const GLOBAL adaptive_chunk *chunks,
               GLOBAL u8 *bodies)

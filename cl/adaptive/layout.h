@@ -4,7 +4,7 @@
 
 #include "common/layout.h"
 
-/* Part of the format. A chunk is a whole number of pages, except at the end of its segment. */
+/* Part of the format. A chunk is a whole number of pages, except at the end of its stream. */
 #define PAGE_BYTES 4096U
 #define PAGE_COUNT_BITS 7U
 #define MAX_ADAPTIVE_RUNS 65536U /* in a chunk */
@@ -19,7 +19,8 @@ typedef struct adaptive_chunk {
     u32 first_byte;
     u32 bytes;
     u32 first_coded;
-    u32 coded; /* equal to `bytes` if the chunk is stored */
+    u32 coded;   /* equal to `bytes` if the chunk is stored */
+    u32 segment; /* decoding */
 } adaptive_chunk;
 
 #endif

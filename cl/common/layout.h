@@ -29,7 +29,7 @@ typedef int32_t i32;
 #define MAX_ORDER 8U /* of Schindler's transform */
 #define CHUNK_LOG 12U
 #define CHUNK_RUNS (1U << CHUNK_LOG)
-#define CHUNK_WORDS (2U * CHUNK_RUNS) /* a segment with a longer chunk is stored */
+#define CHUNK_WORDS (2U * CHUNK_RUNS) /* a stream with a longer chunk is not coded */
 #define TABLE_COUNT 656U
 #define TABLE_SLOTS (TABLE_COUNT * 16U)
 
@@ -59,15 +59,24 @@ typedef struct block_span {
     u32 size;
 } block_span;
 
-/* Segment s of a batch starts at s * stride in each buffer that has an entry per byte or run. */
-typedef struct segment_state {
-    u32 size;
-    u32 literal_size;
+/* SLICE_BYTES of a stream, or what is left of it. */
+typedef struct stream_slice {
+    u32 stream; /* its number among those that take the stage */
+    u32 base;   /* the stream's offset, in each buffer that has an entry for each byte */
+    u32 size;   /* the stream's */
+    u32 start;  /* in the stream */
+} __attribute__((aligned(16))) stream_slice;
+
+/* The static encoder's facts about a stream. Its runs start at `base`, as its bytes do. */
+typedef struct coder_state {
+    u32 base;
+    u32 limit; /* its output must be shorter */
+    u32 first_chunk;
     u32 run_count;
     u32 estimated_size; /* of the coded chunks */
-} segment_state;
+} coder_state;
 
-/* What a slice holds; after the host's prefix sum, where it goes in its segment or batch. */
+/* What a slice holds; after the host's prefix sum, where it goes in its stream or batch. */
 typedef struct slice_tally {
     u32 matches;
     u32 literals;
@@ -84,13 +93,26 @@ typedef struct placed_match {
     u32 start;
     u32 length;
     u32 distance;
-    u32 removed; /* the lengths of the segment's matches, up to this one's end */
+    u32 removed; /* the lengths of the stream's matches, up to this one's end */
 } __attribute__((aligned(16))) placed_match;
+
+/* Where a stream is, and which of the batch's matches are its own. */
+typedef struct match_list {
+    u32 base;
+    u32 first;
+    u32 end;
+} match_list;
 
 typedef struct chunk_size {
     u32 words; /* more than CHUNK_WORDS if the chunk did not fit */
     u32 bytes; /* that its runs stand for */
 } chunk_size;
+
+typedef struct chunk_move {
+    u32 first_run;
+    u32 to;
+    u32 bytes;
+} chunk_move;
 
 /* A chunk to decode. The host has checked that both ranges lie inside their buffers. */
 typedef struct chunk_span {
@@ -100,6 +122,7 @@ typedef struct chunk_span {
     u32 bytes;
     u32 runs;
     u32 first_cdf;
+    u32 segment;
 } chunk_span;
 
 /* One per 5-byte context in the inverse. */
@@ -129,6 +152,11 @@ INLINE u32 min_u32(u32 a, u32 b)
 INLINE u32 max_u32(u32 a, u32 b)
 {
     return a > b ? a : b;
+}
+
+INLINE u32 slice_end(stream_slice slice)
+{
+    return min_u32(slice.size, slice.start + SLICE_BYTES);
 }
 
 INLINE u32 runs_in_chunk(u32 run_count, u32 chunk)

@@ -96,7 +96,7 @@ INLINE u32 team_scan(LOCAL u32 *shared, u32 value, u32 *total)
 
 #endif
 
-/* The two stretches must not overlap. */
+/* The two spans must not overlap. */
 INLINE void team_copy(GLOBAL u8 *target, u32 to, const GLOBAL u8 *source, u32 from, u32 size)
 {
 #ifndef __OPENCL_VERSION__
@@ -111,21 +111,6 @@ INLINE void team_copy(GLOBAL u8 *target, u32 to, const GLOBAL u8 *source, u32 fr
     for (u32 i = tail + item_id(); i < size; i += TEAM_ITEMS)
         target[to + i] = source[from + i];
 #endif
-}
-
-/* The slice of a work-group, in a grid of `slices` groups to each segment. */
-typedef struct slice_span {
-    u32 segment;
-    u32 start; /* in the segment */
-    u32 end;   /* not above `start` if the segment ends earlier */
-} slice_span;
-
-INLINE slice_span slice_of(u32 slices, u32 segment_size)
-{
-    const u32 start = group_id() % slices * SLICE_BYTES;
-    const slice_span slice = {group_id() / slices, start,
-                              min_u32(segment_size, start + SLICE_BYTES)};
-    return slice;
 }
 
 #endif

@@ -4,10 +4,10 @@
 
 #ifdef ENCODES
 KERNEL(GROUP_ITEMS)
-filter_regions(const GLOBAL u8 *content, const GLOBAL segment_state *segments, u32 stride,
-               u32 regions, const GLOBAL region_filter *filters, GLOBAL u8 *filtered)
+filter_regions(const GLOBAL u8 *content, const GLOBAL stream_slice *slices,
+               const GLOBAL region_filter *filters, GLOBAL u8 *filtered)
 {
-    const region_span region = region_of(segments, stride, regions);
+    const region_span region = region_of(slices);
     const region_filter filter = filters[group_id()];
     const u32 at = region.base + region.start;
     if (filter.kind == PLANES_FILTER)
@@ -19,11 +19,11 @@ filter_regions(const GLOBAL u8 *content, const GLOBAL segment_state *segments, u
 
 #ifdef DECODES
 KERNEL(GROUP_ITEMS)
-unfilter_regions(const GLOBAL u8 *filtered, const GLOBAL segment_state *segments, u32 stride,
-                 u32 regions, const GLOBAL region_filter *filters, GLOBAL u8 *content)
+unfilter_regions(const GLOBAL u8 *filtered, const GLOBAL stream_slice *slices,
+                 const GLOBAL region_filter *filters, GLOBAL u8 *content)
 {
     LOCAL u8 sums[GROUP_ITEMS];
-    const region_span region = region_of(segments, stride, regions);
+    const region_span region = region_of(slices);
     const region_filter filter = filters[group_id()];
     const u32 at = region.base + region.start;
     if (filter.kind == PLANES_FILTER)

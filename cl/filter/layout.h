@@ -4,7 +4,7 @@
 
 #include "common/layout.h"
 
-#define REGION_BYTES 65536U
+#define REGION_BYTES SLICE_BYTES
 #define MIN_WIDTH 2U /* that the encoder uses; the format also has 1 */
 #define MAX_WIDTH 32U
 #define MIN_SURVEYED_BYTES 2048U /* fewer say too little */
@@ -31,7 +31,7 @@ typedef struct region_sketches {
 typedef struct region_survey {
     region_filter filter;
     i32 gain;
-    u32 at_stake[SKETCHES]; /* what the gain falls by, if all of a sketch recurs in the segment */
+    u32 at_stake[SKETCHES]; /* what the gain falls by, if all of a sketch recurs in the stream */
 } region_survey;
 
 #endif

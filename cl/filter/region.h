@@ -16,18 +16,15 @@
 #endif
 
 typedef struct region_span {
-    u32 base;  /* of the segment, in the batch */
-    u32 start; /* in the segment */
-    u32 size;  /* 0 if the segment ends earlier */
+    u32 base;  /* of the stream, in the batch */
+    u32 start; /* in the stream */
+    u32 size;
 } region_span;
 
-/* In a grid of `regions` groups to each segment. */
-INLINE region_span region_of(const GLOBAL segment_state *segments, u32 stride, u32 regions)
+INLINE region_span region_of(const GLOBAL stream_slice *slices)
 {
-    const u32 segment = group_id() / regions, start = group_id() % regions * REGION_BYTES;
-    const u32 size = segments[segment].size;
-    const region_span region = {segment * stride, start,
-                                min_u32(size - min_u32(size, start), REGION_BYTES)};
+    const stream_slice slice = slices[group_id()];
+    const region_span region = {slice.base, slice.start, slice_end(slice) - slice.start};
     return region;
 }
 

@@ -1,5 +1,5 @@
 /* A filter gives copies of the same bytes different forms, so that they no longer match. These
- * kernels lower a region's gain by the share of its strings that recur in its segment. */
+ * kernels lower a region's gain by the share of its strings that recur in its stream. */
 #include "filter/region.h"
 
 #define WIDE_GOLDEN 0x9E3779B97F4A7C15UL
@@ -27,11 +27,11 @@ INLINE void draw_sketch(LOCAL u32 *hashes, const GLOBAL u8 *text, u32 size, u32 
 }
 
 KERNEL(GROUP_ITEMS)
-sketch_regions(const GLOBAL u8 *content, const GLOBAL segment_state *segments, u32 stride,
-               u32 regions, const GLOBAL region_survey *surveys, GLOBAL region_sketches *sketches)
+sketch_regions(const GLOBAL u8 *content, const GLOBAL stream_slice *slices,
+               const GLOBAL region_survey *surveys, GLOBAL region_sketches *sketches)
 {
     LOCAL u32 hashes[SKETCHES * SKETCH_HASHES];
-    const region_span region = region_of(segments, stride, regions);
+    const region_span region = region_of(slices);
     const GLOBAL u8 *text = content + region.base + region.start;
     const GLOBAL region_survey *survey = surveys + group_id();
     region_fill(hashes, SKETCHES * SKETCH_HASHES, NO_HASH);
@@ -47,15 +47,16 @@ sketch_regions(const GLOBAL u8 *content, const GLOBAL segment_state *segments, u
 /* The least hashes of a short region are seldom those of a whole one, so it goes by the one before.
  */
 KERNEL(GROUP_ITEMS)
-discount_repeats(const GLOBAL segment_state *segments, u32 regions,
-                 const GLOBAL region_sketches *sketches, GLOBAL region_survey *surveys)
+discount_repeats(const GLOBAL stream_slice *slices, const GLOBAL region_sketches *sketches,
+                 GLOBAL region_survey *surveys)
 {
     LOCAL u32 recurring; /* a bit for each hash */
-    const region_span region = region_of(segments, 0, regions);
+    const region_span region = region_of(slices);
     const u32 judged = group_id() - (region.start > 0 && region.size < REGION_BYTES / 2);
     GLOBAL region_survey *survey = surveys + group_id();
     const GLOBAL u32 *own = sketches[judged].hashes;
-    const u32 first = group_id() - group_id() % regions;
+    const u32 first = group_id() - region.start / REGION_BYTES;
+    const u32 regions = divide_up(slices[group_id()].size, REGION_BYTES);
     const u32 end = survey->filter.kind == NO_FILTER ? first : first + regions;
     region_fill(&recurring, 1, 0);
     for (u32 other = first + item_id(); other < end; other += GROUP_ITEMS) {

@@ -23,11 +23,11 @@ INLINE u32 count_controls(const GLOBAL u8 *text, u32 size)
 
 /* `forced_kind` is NO_FILTER, or the only kind to consider. */
 KERNEL(GROUP_ITEMS)
-survey_code(const GLOBAL u8 *content, const GLOBAL segment_state *segments, u32 stride, u32 regions,
-            u32 forced_kind, GLOBAL region_survey *surveys)
+survey_code(const GLOBAL u8 *content, const GLOBAL stream_slice *slices, u32 forced_kind,
+            GLOBAL region_survey *surveys)
 {
     LOCAL survey_memory memory;
-    const region_span region = region_of(segments, stride, regions);
+    const region_span region = region_of(slices);
     const GLOBAL u8 *text = content + region.base + region.start;
     const bool is_long = region.size >= MIN_SURVEYED_BYTES;
     const u32 controls = region_sum(&memory.total, is_long ? count_controls(text, region.size) : 0);
@@ -49,11 +49,11 @@ survey_code(const GLOBAL u8 *content, const GLOBAL segment_state *segments, u32 
 /* Follows survey_code(). `item_size` is the width if that is forced; otherwise it is a hint of
  * MIN_WIDTH to MAX_WIDTH, or 0. */
 KERNEL(GROUP_ITEMS)
-survey_records(const GLOBAL u8 *content, const GLOBAL segment_state *segments, u32 stride,
-               u32 regions, u32 is_forced, u32 item_size, GLOBAL region_survey *surveys)
+survey_records(const GLOBAL u8 *content, const GLOBAL stream_slice *slices, u32 is_forced,
+               u32 item_size, GLOBAL region_survey *surveys)
 {
     LOCAL survey_memory memory;
-    const region_span region = region_of(segments, stride, regions);
+    const region_span region = region_of(slices);
     const GLOBAL u8 *text = content + region.base + region.start;
     const region_survey code = surveys[group_id()];
     global_barrier();

@@ -1,4 +1,4 @@
-/* The pre-pass: finds repeats of MIN_MATCH bytes or more in a segment and cuts them out.
+/* The pre-pass: finds repeats of MIN_MATCH bytes or more in a stream and cuts them out.
  *
  * Sampled positions are hashed, and each slot of the table keeps its earliest one. Each slice is
  * then parsed greedily on its own, so the result does not depend on the order of the work. */
@@ -18,6 +18,7 @@
 #define ROUND_CELLS 1U
 #endif
 
+#define SLICE_GROUPS (SLICE_CELLS / (GROUP_ITEMS * ITEM_CELLS))
 #define EACH_IN_ROUND(i, count) for (u32 i = 0; (i) < min_u32(count, ROUND_CELLS); (i)++)
 
 /* Bit k says whether the 8 bytes at `position` + k hash to a mark, as one in 8 do. */
@@ -46,10 +47,10 @@ INLINE u32 hash_window(const GLOBAL u8 *text, u32 position)
     return ((u32)sum * 0x85EBCA6BU + (u32)(sum >> 32)) * 0x9E3779B1U;
 }
 
-/* A table has a slot for each cell or so, by the segment's size and nothing else. */
-INLINE u32 slot_of(u32 hash, u32 segment_size)
+/* A table has a slot for each cell or so, by the stream's size and nothing else. */
+INLINE u32 slot_of(u32 hash, u32 stream_size)
 {
-    return (u32)((u64)hash * (segment_size / CELL_BYTES) >> 32);
+    return (u32)((u64)hash * (stream_size / CELL_BYTES) >> 32);
 }
 
 /* A sample is a mark with none in the 7 positions before it. That skips runs and short periods,
@@ -72,18 +73,23 @@ INLINE u32 list_samples(const GLOBAL u8 *text, u32 size, u32 first, u32 end, u32
     return count;
 }
 
+INLINE u32 first_cell_of_item(stream_slice slice)
+{
+    return slice.start / CELL_BYTES +
+           (group_id() % SLICE_GROUPS * GROUP_ITEMS + item_id()) * ITEM_CELLS;
+}
+
 /* A cell gets its sample's slot << 3 | offset. */
 KERNEL(GROUP_ITEMS)
-sample_cells(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 stride,
-             u32 segment_groups, GLOBAL u32 *cells, GLOBAL u32 *tables)
+sample_cells(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, GLOBAL u32 *cells,
+             GLOBAL u32 *tables)
 {
-    const u32 segment = group_id() / segment_groups;
-    const u32 size = segments[segment].size;
-    const u32 base = segment * stride;
+    const stream_slice slice = slices[group_id() / SLICE_GROUPS];
+    const u32 base = slice.base, size = slice.size;
     const GLOBAL u8 *text = batch + base;
     GLOBAL u32 *table = tables + base / CELL_BYTES;
     GLOBAL u32 *samples = cells + base / CELL_BYTES;
-    const u32 start = (group_id() % segment_groups * GROUP_ITEMS + item_id()) * ITEM_CELLS;
+    const u32 start = first_cell_of_item(slice);
     const u32 end = min_u32(start + ITEM_CELLS, divide_up(size, CELL_BYTES));
     for (u32 first = start; first < end; first += ROUND_CELLS) {
         u32 positions[ROUND_CELLS], slots[ROUND_CELLS];
@@ -151,16 +157,16 @@ INLINE void resolve_round(const GLOBAL u8 *text, const GLOBAL u32 *table, u32 ce
 
 /* Replaces each sample by a candidate. */
 KERNEL(GROUP_ITEMS)
-resolve_cells(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 stride,
-              u32 segment_groups, GLOBAL u32 *cells, const GLOBAL u32 *tables)
+resolve_cells(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, GLOBAL u32 *cells,
+              const GLOBAL u32 *tables)
 {
-    const u32 segment = group_id() / segment_groups;
-    const u32 base = segment * stride;
+    const stream_slice slice = slices[group_id() / SLICE_GROUPS];
+    const u32 base = slice.base;
     const GLOBAL u8 *text = batch + base;
     const GLOBAL u32 *table = tables + base / CELL_BYTES;
     GLOBAL u32 *samples = cells + base / CELL_BYTES;
-    const u32 start = (group_id() % segment_groups * GROUP_ITEMS + item_id()) * ITEM_CELLS;
-    const u32 end = min_u32(start + ITEM_CELLS, divide_up(segments[segment].size, CELL_BYTES));
+    const u32 start = first_cell_of_item(slice);
+    const u32 end = min_u32(start + ITEM_CELLS, divide_up(slice.size, CELL_BYTES));
     for (u32 first = start; first < end; first += ROUND_CELLS)
         resolve_round(text, table, first, end, samples);
 }
@@ -212,22 +218,22 @@ INLINE u32 extend_backward(LOCAL u32 *shared, const GLOBAL u8 *text, u32 positio
 
 /* Writes each slice's repeats at the start of its own SLICE_MATCHES entries. */
 KERNEL(TEAM_ITEMS)
-parse_slices(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 stride, u32 slices,
-             const GLOBAL u32 *cells, GLOBAL match_span *found, GLOBAL slice_tally *tallies)
+parse_slices(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, const GLOBAL u32 *cells,
+             GLOBAL match_span *found, GLOBAL slice_tally *tallies)
 {
     LOCAL u32 shared[TEAM_ITEMS];
-    const slice_span slice = slice_of(slices, segments[group_id() / slices].size);
-    const u32 base = slice.segment * stride;
+    const stream_slice slice = slices[group_id()];
+    const u32 base = slice.base, end = slice_end(slice);
     const GLOBAL u8 *text = batch + base;
     const GLOBAL u32 *candidates = cells + base / CELL_BYTES;
-    const u32 end_cell = divide_up(slice.end, CELL_BYTES);
-    slice_tally tally = {0, max_u32(slice.end, slice.start) - slice.start};
+    const u32 end_cell = divide_up(end, CELL_BYTES);
+    slice_tally tally = {0, end - slice.start};
     u32 covered = slice.start;
     u32 cell = next_candidate(shared, candidates, slice.start / CELL_BYTES, end_cell);
     while (cell != NOT_FOUND) {
         const u32 position = cell * CELL_BYTES + (candidates[cell] & 7);
         const u32 distance = candidates[cell] >> 3;
-        const u32 room = position >= covered ? slice.end - position : 0;
+        const u32 room = position >= covered ? end - position : 0;
         const u32 ahead = extend_forward(shared, text, position, distance, room);
         const u32 reach = room > 0 && ahead >= min_u32(MIN_MATCH, room)
                               ? min_u32(position - covered, position - distance)
@@ -248,15 +254,15 @@ parse_slices(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 s
         tallies[group_id()] = tally;
 }
 
-/* Closes up the literals of each segment, and the repeats of the whole batch. `places` has one
+/* Closes up the literals of each stream, and the repeats of the whole batch. `places` has one
  * entry more than there are slices. */
 KERNEL(TEAM_ITEMS)
-pack_slices(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 stride, u32 slices,
+pack_slices(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices,
             const GLOBAL match_span *found, const GLOBAL slice_tally *places, GLOBAL u8 *literals,
             GLOBAL match_span *packed)
 {
-    const slice_span slice = slice_of(slices, segments[group_id() / slices].size);
-    const u32 base = slice.segment * stride;
+    const stream_slice slice = slices[group_id()];
+    const u32 base = slice.base, end = slice_end(slice);
     const slice_tally place = places[group_id()];
     const u32 count = places[group_id() + 1].matches - place.matches;
     u32 from = slice.start;
@@ -269,6 +275,6 @@ pack_slices(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 st
         to += match.start - from;
         from = match.start + match.length;
     }
-    if (from < slice.end)
-        team_copy(literals, to, batch, base + from, slice.end - from);
+    if (from < end)
+        team_copy(literals, to, batch, base + from, end - from);
 }

@@ -28,7 +28,8 @@ count_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, u32 slices,
     LOCAL u32 smaller_total;
     const u32 block_number = group_id() / slices;
     const block_span block = blocks[block_number];
-    const slice_span slice = slice_of(slices, block.size);
+    const stream_slice slice = {block_number, block.start, block.size,
+                                group_id() % slices * SLICE_BYTES};
     for (u32 digit = item_id(); digit < DIGITS; digit += GROUP_ITEMS)
         counts[digit] = 0;
     if (item_id() == 0)
@@ -38,7 +39,7 @@ count_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, u32 slices,
     const u64 first_key = rotation_key(text, block, 0);
     const u64 first_fours = upsample((u32)(first_key >> 8), (u32)first_key);
     u32 smaller = 0;
-    for (u32 i = slice.start + 8 * item_id(); i < slice.end; i += 8 * GROUP_ITEMS) {
+    for (u32 i = slice.start + 8 * item_id(); i < slice_end(slice); i += 8 * GROUP_ITEMS) {
         if (i + 12 <= block.size) {
             const u64 bytes = load_u64(text, block.start + i);
             const u32 beyond = (u32)load_u64(text, block.start + i + 8);
@@ -55,7 +56,7 @@ count_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, u32 slices,
                 smaller += upsample(fours[k], fours[k + 1]) < first_fours;
             }
         } else {
-            for (u32 k = i; k < min(i + 8, slice.end); k++) {
+            for (u32 k = i; k < min(i + 8, slice_end(slice)); k++) {
                 const u64 key = rotation_key(text, block, k);
                 atomic_inc(&counts[key >> 32]);
                 smaller += key < first_key;

@@ -225,8 +225,8 @@ INLINE void decode_run(chunk_set *sets, const GLOBAL u16 *words, const GLOBAL u1
 
 #define ITEM_CHUNKS (CHUNK_SETS * LANES)
 
-/* An item's chunks are all of one segment; the host pads the list with empty ones. Only a
- * segment's last chunk is short, so the chunks that are still live are always the first ones. The
+/* An item's chunks are all of one stream; the host pads the list with empty ones. Only a
+ * stream's last chunk is short, so the chunks that are still live are always the first ones. The
  * others go on stepping, to no effect. */
 KERNEL(TEAM_ITEMS)
 decode_chunks(const GLOBAL u16 *restrict words, const GLOBAL chunk_span *all_chunks,
@@ -262,7 +262,7 @@ decode_chunks(const GLOBAL u16 *restrict words, const GLOBAL chunk_span *all_chu
         const lane_array is_spent = {mask_of(set->reader.state == RANS_LOW) &
                                      mask_of(set->reader.next == set->reader.end)};
         if (step > 0 && (!is_spent.each[last % LANES] || places[last] != ends[last]))
-            global_add(&damaged[chunks[0].first_cdf / CDF_SLOTS], 1);
+            global_add(&damaged[chunks[0].segment], 1);
         set->is_live.each[last % LANES] = 0;
     }
 }

@@ -1,5 +1,5 @@
 /* Codes runs: a model pass turns them into tokens, which are counted for the tables and then fed
- * to rANS. Grids have `chunks` entries to a segment, enough for the batch's longest.
+ * to rANS. Grids give each stream enough groups for the longest.
  *
  * A token is the class's slot << 16 | the rank's slot; a slot is table * 16 + symbol. */
 #include "common/team.h"
@@ -29,7 +29,7 @@ INLINE void load_bunches(lane_array *target, const GLOBAL u32 *entries, u32 firs
     }
 }
 
-/* A stand-in for the record before a segment's first: it ends just before offset 0. */
+/* A stand-in for the record before a stream's first: it ends just before offset 0. */
 #define RECORD_BEFORE_START 0xFFFF00U
 
 INLINE u32 record_before(const GLOBAL u32 *runs, u32 first, u32 chunk)
@@ -53,16 +53,16 @@ INLINE lanes token_of_run(model *state, lanes earlier, lanes record)
 
 /* Past a chunk's end the model steps over stale records, and nothing reads those tokens. */
 KERNEL(TEAM_ITEMS)
-model_chunks(const GLOBAL u32 *restrict runs, const GLOBAL segment_state *segments, u32 stride,
-             u32 segment_groups, GLOBAL u32 *restrict tokens)
+model_chunks(const GLOBAL u32 *restrict runs, const GLOBAL coder_state *states, u32 stream_groups,
+             GLOBAL u32 *restrict tokens)
 {
-    const u32 segment = group_id() / segment_groups;
-    const u32 run_count = segments[segment].run_count;
-    const u32 chunk = (group_id() % segment_groups * TEAM_ITEMS + item_id()) * LANES;
+    const u32 stream = group_id() / stream_groups;
+    const u32 run_count = states[stream].run_count;
+    const u32 chunk = (group_id() % stream_groups * TEAM_ITEMS + item_id()) * LANES;
     const u32 steps = runs_in_chunk(run_count, chunk);
     if (steps == 0)
         return;
-    const u32 first = segment * stride + chunk * CHUNK_RUNS;
+    const u32 first = states[stream].base + chunk * CHUNK_RUNS;
     const u32 live = min_u32(LANES, divide_up(run_count, CHUNK_RUNS) - chunk);
     lane_array earlier = {lanes_of(0)};
     lane_array records[BUNCH_RUNS] = {{lanes_of(0)}};
@@ -99,14 +99,16 @@ model_chunks(const GLOBAL u32 *restrict runs, const GLOBAL segment_state *segmen
 #define count_slot(pairs, slot) local_add(&(pairs)[(slot) / 2], 1U << (slot) % 2 * 16)
 
 KERNEL(GROUP_ITEMS)
-count_tokens(const GLOBAL u32 *runs, const GLOBAL u32 *tokens, const GLOBAL segment_state *segments,
-             u32 stride, u32 segment_groups, GLOBAL u32 *counts)
+count_tokens(const GLOBAL u32 *runs, const GLOBAL u32 *tokens, const GLOBAL coder_state *states,
+             u32 stream_groups, GLOBAL u32 *counts)
 {
     LOCAL u32 pairs[TABLE_SLOTS / 2];
-    const u32 segment = group_id() / segment_groups;
-    const u32 start = group_id() % segment_groups * CHUNKS_PER_COUNT * CHUNK_RUNS;
-    const u32 end = min_u32(start + CHUNKS_PER_COUNT * CHUNK_RUNS, segments[segment].run_count);
-    const u32 base = segment * stride;
+    const u32 stream = group_id() / stream_groups;
+    const u32 start = group_id() % stream_groups * CHUNKS_PER_COUNT * CHUNK_RUNS;
+    const u32 end = min_u32(start + CHUNKS_PER_COUNT * CHUNK_RUNS, states[stream].run_count);
+    const u32 base = states[stream].base;
+    if (start >= end)
+        return;
     for (u32 i = item_id(); i < TABLE_SLOTS / 2; i += GROUP_ITEMS)
         pairs[i] = 0;
     group_barrier();
@@ -125,7 +127,7 @@ count_tokens(const GLOBAL u32 *runs, const GLOBAL u32 *tokens, const GLOBAL segm
     for (u32 slot = item_id(); slot < TABLE_SLOTS; slot += GROUP_ITEMS) {
         const u32 count = pairs[slot / 2] >> slot % 2 * 16 & 0xFFFF;
         if (count)
-            global_add(&counts[segment * TABLE_SLOTS + slot], count);
+            global_add(&counts[stream * TABLE_SLOTS + slot], count);
     }
 }
 
@@ -219,15 +221,15 @@ INLINE lanes put_chunks(rans_writer *writer, const GLOBAL u32 *runs, const GLOBA
 
 KERNEL(TEAM_ITEMS)
 code_chunks(const GLOBAL u32 *restrict runs, const GLOBAL u32 *restrict tokens,
-            const GLOBAL segment_state *segments, u32 stride, u32 chunks, u32 segment_groups,
-            const GLOBAL u16 *restrict cdfs, GLOBAL u16 *restrict words, GLOBAL chunk_size *sizes)
+            const GLOBAL coder_state *states, u32 stream_groups, const GLOBAL u16 *restrict cdfs,
+            GLOBAL u16 *restrict words, GLOBAL chunk_size *sizes)
 {
-    const u32 segment = group_id() / segment_groups;
-    const segment_state state = segments[segment];
-    const u32 chunk = (group_id() % segment_groups * TEAM_ITEMS + item_id()) * LANES;
+    const u32 stream = group_id() / stream_groups;
+    const coder_state state = states[stream];
+    const u32 chunk = (group_id() % stream_groups * TEAM_ITEMS + item_id()) * LANES;
     if (runs_in_chunk(state.run_count, chunk) == 0)
         return;
-    const u32 first = segment * stride + chunk * CHUNK_RUNS;
+    const u32 first = states[stream].base + chunk * CHUNK_RUNS;
     rans_writer writer = {to_unsigned(lanes_of(RANS_LOW)), lanes_of(0), words + 2 * (u64)first,
                           min_u32(LANES, divide_up(state.run_count, CHUNK_RUNS) - chunk)};
     lane_array steps;
@@ -235,27 +237,22 @@ code_chunks(const GLOBAL u32 *restrict runs, const GLOBAL u32 *restrict tokens,
         steps.each[lane] = (i32)runs_in_chunk(state.run_count, chunk + lane);
     lane_array bytes = {lanes_of(0)};
     lane_array counts = {lanes_of(CHUNK_WORDS + 1)};
-    if (state.estimated_size < state.size) {
+    if (state.estimated_size < state.limit) {
         bytes.all =
-            put_chunks(&writer, runs, tokens, cdfs + (u64)segment * CDF_SLOTS, first, chunk, steps);
+            put_chunks(&writer, runs, tokens, cdfs + (u64)stream * CDF_SLOTS, first, chunk, steps);
         counts.all = writer.count;
     }
     for (u32 lane = 0; lane < LANES && lane < writer.live; lane++) {
         const chunk_size size = {(u32)counts.each[lane], (u32)bytes.each[lane]};
-        sizes[segment * chunks + chunk + lane] = size;
+        sizes[state.first_chunk + chunk + lane] = size;
     }
 }
 
-/* Closes up the chunks' words. `places` has a word offset for each of a segment's entries of the
- * grid, and one more. */
+/* Closes up the chunks' words, which end where their room does. */
 KERNEL(TEAM_ITEMS)
-pack_chunks(const GLOBAL u8 *words, u32 stride, u32 chunks, const GLOBAL u32 *places,
-            GLOBAL u8 *body)
+pack_chunks(const GLOBAL u8 *words, const GLOBAL chunk_move *moves, GLOBAL u8 *body)
 {
-    const u32 base = group_id() / chunks * stride;
-    const GLOBAL u32 *place = places + group_id() + group_id() / chunks;
-    const u32 size = 2 * (place[1] - place[0]);
-    const u32 first = base + group_id() % chunks * CHUNK_RUNS;
-    if (size)
-        team_copy(body, base + 2 * place[0], words + 4 * (u64)first, 2 * CHUNK_WORDS - size, size);
+    const chunk_move move = moves[group_id()];
+    team_copy(body, move.to, words + 4 * (u64)move.first_run, 2 * CHUNK_WORDS - move.bytes,
+              move.bytes);
 }

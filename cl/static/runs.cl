@@ -1,4 +1,4 @@
-/* Cuts a segment's transform into runs, which never cross a slice. A run is recorded as its last
+/* Cuts a stream into runs, which never cross a slice. A run is recorded as its last
  * byte's offset in the slice << 8 | its symbol, so a length is the difference of two records. */
 #include "common/team.h"
 
@@ -15,35 +15,35 @@ INLINE u64 run_ends(const GLOBAL u8 *bytes, u32 position, u32 end)
 }
 
 KERNEL(TEAM_ITEMS)
-count_runs(const GLOBAL u8 *batch, const GLOBAL segment_state *segments, u32 stride, u32 slices,
-           GLOBAL u32 *counts)
+count_runs(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, GLOBAL u32 *counts)
 {
     LOCAL u32 shared[TEAM_ITEMS];
-    const slice_span slice = slice_of(slices, segments[group_id() / slices].literal_size);
-    const GLOBAL u8 *bytes = batch + (u64)slice.segment * stride;
+    const stream_slice slice = slices[group_id()];
+    const u32 end = slice_end(slice);
+    const GLOBAL u8 *bytes = batch + slice.base;
     u32 count = 0;
-    for (u32 position = slice.start + 8 * item_id(); position < slice.end;
-         position += 8 * TEAM_ITEMS)
-        count += count_ones(run_ends(bytes, position, slice.end));
+    for (u32 position = slice.start + 8 * item_id(); position < end; position += 8 * TEAM_ITEMS)
+        count += count_ones(run_ends(bytes, position, end));
     u32 total = 0;
     team_scan(shared, count, &total);
     if (item_id() == 0)
         counts[group_id()] = total;
 }
 
-/* `places` says where each slice's runs start in its segment. */
+/* `places` says where each slice's runs start in its stream. */
 KERNEL(TEAM_ITEMS)
-emit_runs(const GLOBAL u8 *restrict batch, const GLOBAL segment_state *segments, u32 stride,
-          u32 slices, const GLOBAL u32 *places, GLOBAL u32 *restrict runs)
+emit_runs(const GLOBAL u8 *restrict batch, const GLOBAL stream_slice *slices,
+          const GLOBAL u32 *places, GLOBAL u32 *restrict runs)
 {
     LOCAL u32 shared[TEAM_ITEMS];
-    const slice_span slice = slice_of(slices, segments[group_id() / slices].literal_size);
-    const GLOBAL u8 *bytes = batch + (u64)slice.segment * stride;
-    u32 next = slice.segment * stride + places[group_id()];
-    for (u32 start = slice.start; start < slice.end; start += 8 * TEAM_ITEMS) {
+    const stream_slice slice = slices[group_id()];
+    const u32 end = slice_end(slice);
+    const GLOBAL u8 *bytes = batch + slice.base;
+    u32 next = slice.base + places[group_id()];
+    for (u32 start = slice.start; start < end; start += 8 * TEAM_ITEMS) {
         const u32 position = start + 8 * item_id();
-        u64 ends = run_ends(bytes, position, slice.end);
-        const u64 symbols = position < slice.end ? load_u64(bytes + position, 0) : 0;
+        u64 ends = run_ends(bytes, position, end);
+        const u64 symbols = position < end ? load_u64(bytes + position, 0) : 0;
         u32 place = next;
         place += team_scan(shared, count_ones(ends), &next);
         for (; ends; ends &= ends - 1) {

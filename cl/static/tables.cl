@@ -1,4 +1,4 @@
-/* From token counts to the 6-bit codes that a segment stores, and from those to the cumulative
+/* From token counts to the 6-bit codes that a stream stores, and from those to the cumulative
  * frequencies that rANS uses. One item handles one table. */
 #include "static/model.h"
 
@@ -58,15 +58,15 @@ INLINE u32 cost_of(u32 frequency)
 /* Also estimates the coded size, so that noise need not be coded to learn that it grows. */
 KERNEL(GROUP_ITEMS)
 choose_codes(const GLOBAL u32 *all_counts, GLOBAL u8 *all_codes, GLOBAL u16 *cdfs,
-             GLOBAL segment_state *segments)
+             GLOBAL coder_state *states)
 {
-    const u32 segment = group_id() / TABLE_GROUPS;
+    const u32 stream = group_id() / TABLE_GROUPS;
     const u32 table = group_id() % TABLE_GROUPS * GROUP_ITEMS + item_id();
     if (table >= TABLE_COUNT)
         return;
-    const u32 first = segment * TABLE_SLOTS + 16 * table;
+    const u32 first = stream * TABLE_SLOTS + 16 * table;
     const GLOBAL u32 *counts = all_counts + first;
-    const u32 first_cdf = segment * CDF_SLOTS + 16 * table;
+    const u32 first_cdf = stream * CDF_SLOTS + 16 * table;
     GLOBAL u16 *cdf = cdfs + first_cdf;
     u32 largest = 0;
     for (u32 symbol = 0; symbol < 16; symbol++)
@@ -83,17 +83,17 @@ choose_codes(const GLOBAL u32 *all_counts, GLOBAL u8 *all_codes, GLOBAL u16 *cdf
             cost += (u64)counts[symbol] *
                     cost_of((symbol < 15 ? cdf[symbol + 1] : PROBABILITY_ONE) - cdf[symbol]);
     if (cost)
-        global_add(&segments[segment].estimated_size, (u32)(cost / 2048));
+        global_add(&states[stream].estimated_size, (u32)(cost / 2048));
 }
 
 KERNEL(GROUP_ITEMS) expand_codes(const GLOBAL u8 *all_codes, GLOBAL u16 *cdfs)
 {
-    const u32 segment = group_id() / TABLE_GROUPS;
+    const u32 stream = group_id() / TABLE_GROUPS;
     const u32 table = group_id() % TABLE_GROUPS * GROUP_ITEMS + item_id();
     if (table >= TABLE_COUNT)
         return;
-    const u32 first = segment * TABLE_SLOTS + 16 * table;
-    const u32 first_cdf = segment * CDF_SLOTS + 16 * table;
+    const u32 first = stream * TABLE_SLOTS + 16 * table;
+    const u32 first_cdf = stream * CDF_SLOTS + 16 * table;
     build_cdf(all_codes + first, cdfs + first_cdf);
     if (table == TABLE_COUNT - 1)
         cdfs[first_cdf + 16] = 0;

@@ -48,7 +48,7 @@ static const char coding_options[] =
     "      --order=ORDER      auto, 5 (ST5) or full (the BWT)\n"
     "      --filter=FILTER    auto, none, x86, arm64, or planes:W for records of 2 to 32 bytes\n"
     "      --coder=CODER      auto, static or adaptive\n"
-    "      --format=N         auto, 1 (which release 1.0 reads) or 2\n"
+    "      --format=N         auto, 1 (for release 1.0), 2 (for release 1.1) or 3\n"
     "      --raw              the bare transform of the whole input, with no container\n"
     "      --index=N          with -d --raw: the primary index that --raw printed\n"
     "\n"

@@ -24,7 +24,7 @@ static const choice coders[] = {{"auto", .value = ST5_CODER_AUTO},
                                 {"static", .value = ST5_CODER_STATIC},
                                 {"adaptive", .value = ST5_CODER_ADAPTIVE},
                                 {0}};
-static const choice formats[] = {{"auto", .value = 0}, {"", 0, 1, 2}, {0}};
+static const choice formats[] = {{"auto", .value = 0}, {"", 0, 1, 3}, {0}};
 static const choice gathers[] = {{"auto", .value = ST5_GATHER_AUTO},
                                  {"buffer", .value = ST5_GATHER_BUFFER},
                                  {"image", .value = ST5_GATHER_IMAGE},

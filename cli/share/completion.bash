@@ -11,7 +11,7 @@ _st5() {
     --order) choices='auto 5 full' ;;
     --filter) choices='auto none x86 arm64 planes:2 planes:4 planes:8' ;;
     --coder) choices='auto static adaptive' ;;
-    --format) choices='auto 1 2' ;;
+    --format) choices='auto 1 2 3' ;;
     *)
         [[ $word == -* ]] || return 0
         choices='--compress --decompress --test --list --json --bench --stdout --output --multiple

@@ -27,7 +27,7 @@ _arguments -s -S \
     '--order=[ST5 or the full BWT]:order:(auto 5 full)' \
     '--filter=[what is done before the sort]:filter:(auto none x86 arm64 planes:2 planes:4 planes:8)' \
     '--coder=[the entropy coder]:coder:(auto static adaptive)' \
-    '--format=[the file format]:format:(auto 1 2)' \
+    '--format=[the file format]:format:(auto 1 2 3)' \
     '--raw[the bare transform, with no container]' \
     '--index=[the primary index, for -d --raw]:index: ' \
     '--range=[restore only these bytes]:offset and length: ' \

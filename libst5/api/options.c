@@ -64,7 +64,7 @@ static bool check_option(st5_option option, u64 value, failure *failure)
                   [ST5_OPTION_SHAPE] = {"shape", 0, ST5_SHAPE_CPU},
                   [ST5_OPTION_SIMD] = {"SIMD switch", 0, 1},
                   [ST5_OPTION_ORDER] = {"order", 0, ST5_ORDER_FULL},
-                  [ST5_OPTION_FORMAT] = {"format", 0, 2},
+                  [ST5_OPTION_FORMAT] = {"format", 0, LATEST_FORMAT},
                   [ST5_OPTION_SEGMENT_SIZE] = {"segment size", 0, ST5_MAX_BLOCK_SIZE},
                   [ST5_OPTION_FILTER] = {"filter", 0, UINT64_MAX},
                   [ST5_OPTION_ITEM_SIZE] = {"item size", 0, UINT32_MAX},

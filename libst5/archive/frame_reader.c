@@ -91,7 +91,7 @@ static bool check_owner(frame_reader *reader, failure *failure)
 
 static bool is_trailer_tag(u32 tag)
 {
-    return tag == INDEX_TAG || tag == END_TAG_2;
+    return tag == INDEX_TAG || format_of_end(tag) > 1;
 }
 
 /* A source that is starved loses nothing, since a record is read only once all of it is there. */

@@ -28,8 +28,10 @@ bool read_marker_before(const source *source, u64 end, end_marker *marker, failu
         return FAIL(failure, ST5_ERROR_TRUNCATED, "the data ends early");
     if (!read_bytes_at(source, end - sizeof bytes, bytes, sizeof bytes, failure))
         return false;
-    /* Where format 2 has its tag, format 1 has the top of a size, which is never that large. */
-    const u32 version = get_u32(bytes + sizeof bytes - end_marker_bytes(2)) == END_TAG_2 ? 2 : 1;
+    /* Where later formats have their tag, format 1 has the top of a size, which is never that
+     * large. */
+    const u32 version =
+        max_u32(format_of_end(get_u32(bytes + sizeof bytes - end_marker_bytes(2))), 1);
     return parse_end_marker(bytes + sizeof bytes - end_marker_bytes(version), version, marker,
                             failure);
 }

@@ -37,17 +37,17 @@ bool are_alike(const record *a, const record *b)
 static bool parse_record(const u8 *bytes, size_t size, u64 start, record *found, failure *failure)
 {
     const u32 tag = size >= FRAME_HEADER_BYTES ? get_u32(bytes) : 0;
-    const u32 version = tag == END_TAG_1 ? 1 : 2;
+    const u32 version = format_of_end(tag);
     frame_header frame;
     segment_header segment;
     end_marker marker;
     if (tag == FRAME_TAG && parse_frame_header(bytes, &frame, failure))
         *found = (record){FRAME_RECORD, frame.version, frame.block_size, .frame = frame};
-    else if (is_segment_tag(tag) && size >= SEGMENT_HEADER_BYTES &&
+    else if (format_of_segment(tag) && size >= SEGMENT_HEADER_BYTES &&
              parse_segment_header(bytes, &segment, failure) &&
              (segment.offset | segment.position) < MAX_FRAME_BYTES)
         *found = (record){SEGMENT_RECORD, segment.version, segment.block_size, .segment = segment};
-    else if ((tag == END_TAG_1 || tag == END_TAG_2) && size >= end_marker_bytes(version) &&
+    else if (version && size >= end_marker_bytes(version) &&
              parse_end_marker(bytes, version, &marker, failure) &&
              marker.frame_size < MAX_FRAME_BYTES)
         *found = (record){END_RECORD, version, .marker = marker};
@@ -56,7 +56,8 @@ static bool parse_record(const u8 *bytes, size_t size, u64 start, record *found,
     const u32 sizes[] = {0, FRAME_HEADER_BYTES, SEGMENT_HEADER_BYTES, end_marker_bytes(version)};
     found->check = record_check(bytes, sizes[found->kind]);
     found->start = start;
-    found->end = start + (is_segment_tag(tag) ? segment_span(&found->segment) : sizes[found->kind]);
+    found->end =
+        start + (format_of_segment(tag) ? segment_span(&found->segment) : sizes[found->kind]);
     found->frame_start = (int64_t)(start - index_before(found) - position_in_frame(found));
     return true;
 }

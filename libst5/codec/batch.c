@@ -1,60 +1,77 @@
 /* A batch's memory. */
 #include "codec/batch.h"
 
-memory_need batch_memory(const queue_traits *traits, const batch_plan *plan)
-{
-    overlay overlay;
-    plan_overlay(&overlay, traits, plan);
-    memory_need need = {.host = overlay.host_bytes};
-    for (u32 slot = 0; slot < MAX_SLOTS; slot++) {
-        need.device += overlay.slot_sizes[slot];
-        need.largest_buffer = max_u64(need.largest_buffer, overlay.slot_sizes[slot] + BUFFER_SLACK);
-    }
-    return need;
-}
+#include "codec/stage_table.h"
 
 u64 held_bytes(const batch *batch)
 {
     u64 total = batch->host_copies.size;
-    for (u32 slot = 0; slot < MAX_SLOTS; slot++)
-        total += batch->slot_sizes[slot];
+    for (u32 k = 0; k < MAX_ALLOCATIONS; k++)
+        total += batch->sizes[k];
     return total;
 }
 
-static void release_slot(batch *batch, u32 slot)
+static void release_allocation(batch *batch, u32 k)
 {
-    queue_release(batch->queue, batch->slots[slot], batch->slot_sizes[slot]);
-    batch->slots[slot] = NULL;
-    batch->slot_sizes[slot] = 0;
+    queue_release(batch->queue, batch->allocations[k], batch->sizes[k]);
+    batch->allocations[k] = NULL;
+    batch->sizes[k] = 0;
 }
 
 static bool reserve(batch *batch, const overlay *overlay, u64 most)
 {
-    const u64 *sizes = overlay->slot_sizes;
+    const u64 *sizes = overlay->sizes;
     u64 total = max_u64(batch->host_copies.size, overlay->host_bytes);
-    for (u32 slot = 0; slot < MAX_SLOTS; slot++)
-        total += max_u64(batch->slot_sizes[slot], sizes[slot]);
+    for (u32 k = 0; k < MAX_ALLOCATIONS; k++)
+        total += max_u64(batch->sizes[k], sizes[k]);
     if (total > most && batch->host_copies.size > overlay->host_bytes)
         region_free(&batch->host_copies);
-    for (u32 slot = 0; slot < MAX_SLOTS; slot++)
-        if (batch->slot_sizes[slot] < sizes[slot] ||
-            (total > most && batch->slot_sizes[slot] > sizes[slot]))
-            release_slot(batch, slot);
-    for (u32 slot = 0; slot < MAX_SLOTS; slot++) {
-        if (batch->slots[slot] || sizes[slot] == 0)
+    for (u32 k = 0; k < MAX_ALLOCATIONS; k++)
+        if (batch->sizes[k] < sizes[k] || (total > most && batch->sizes[k] > sizes[k]))
+            release_allocation(batch, k);
+    for (u32 k = 0; k < MAX_ALLOCATIONS; k++) {
+        if (batch->allocations[k] || sizes[k] == 0)
             continue;
-        batch->slots[slot] = queue_allocate(batch->queue, sizes[slot]);
-        if (!batch->slots[slot])
+        batch->allocations[k] = queue_allocate(batch->queue, sizes[k]);
+        if (!batch->allocations[k])
             return false;
-        batch->slot_sizes[slot] = sizes[slot];
+        batch->sizes[k] = sizes[k];
     }
     return region_reserve(&batch->host_copies, overlay->host_bytes, &batch->queue->failure) != NULL;
 }
 
 static buffer buffer_at(const batch *batch, buffer_place place)
 {
-    return (buffer){batch->slots[place.slot],
+    return (buffer){batch->allocations[place.allocation],
                     place.host_offset ? (u8 *)batch->host_copies.bytes + place.host_offset : NULL};
+}
+
+static void begin_lists(batch *batch, const overlay *overlay, const batch_plan *plan)
+{
+    stream *room = buffer_at(batch, overlay->streams).host;
+    batch->roots = (stream_list){.each = room};
+    for (step step = 0; step < STEP_COUNT; step++) {
+        room += has_step(plan, step) ? batch_streams(&plan->extent) : 0;
+        batch->outputs[step] =
+            (stream_list){.each = room, .step = step, .stride = plan->extent.stride};
+    }
+}
+
+static void begin_runs(batch *batch, const overlay *overlay, const batch_plan *plan)
+{
+    stream **takers = buffer_at(batch, overlay->takers).host;
+    for (u32 runs = overlay->runs; runs; runs &= runs - 1) {
+        const u32 number = (u32)__builtin_ctz(runs);
+        stage_run *run = &batch->runs[number];
+        *run = (stage_run){.queue = batch->queue, .extent = &batch->plan.extent, .streams = takers};
+        takers += batch_streams(&plan->extent);
+        if (number < STAGE_COUNT) {
+            run->stage = stage_table[number].id;
+            run->outputs = &batch->outputs[stage_table[number].step];
+        }
+        for (u32 name = 0; name < MAX_STAGE_BUFFERS; name++)
+            run->buffers[name] = buffer_at(batch, overlay->places[number][name]);
+    }
 }
 
 bool begin_batch(batch *batch, const batch_plan *plan, const encoding *encoding, u64 most)
@@ -65,68 +82,61 @@ bool begin_batch(batch *batch, const batch_plan *plan, const encoding *encoding,
         return false;
     batch->plan = *plan;
     batch->plan.extent.count = 0;
+    batch->settings = encoding ? &encoding->settings : NULL;
     batch->segments = batch->host_copies.bytes;
-    batch->content = buffer_at(batch, overlay.content);
-    batch->coded = buffer_at(batch, overlay.coded);
-    batch->uncoded = buffer_at(batch, overlay.uncoded);
+    for (u32 k = 0; k <= STEP_COUNT; k++)
+        batch->carriers[k] = buffer_at(batch, overlay.carriers[k]);
+    for (u32 k = 0; k < 2; k++)
+        batch->turns[k] = buffer_at(batch, overlay.turns[k]);
     batch->damage = buffer_at(batch, overlay.damage);
-    batch->sides = (u8 *)batch->host_copies.bytes + overlay.side_offset;
+    batch->sides = buffer_at(batch, overlay.sides).host;
     batch->side_bytes = overlay.side_bytes;
-    batch->run_count = overlay.stage_count;
-    for (u32 k = 0; k < overlay.stage_count; k++) {
-        stage_run *run = &batch->runs[k];
-        *run = (stage_run){.stage = overlay.stages[k],
-                           .queue = batch->queue,
-                           .extent = &batch->plan.extent,
-                           .options = encoding ? &encoding->settings : NULL,
-                           .segments = batch->segments};
-        for (u32 name = 0; name < MAX_STAGE_BUFFERS; name++)
-            run->buffers[name] = buffer_at(batch, overlay.places[k][name]);
-    }
+    begin_lists(batch, &overlay, plan);
+    begin_runs(batch, &overlay, plan);
     return true;
 }
 
 u32 add_to_batch(batch *batch, const segment_header *header)
 {
     const u32 s = batch->plan.extent.count++;
-    batch->segments[s] =
-        (segment){.recipe = header->recipe,
-                  .block_size = header->block_size,
-                  .length = header->length,
-                  .literal_size = header->length,
-                  .body_size = batch->plan.decodes ? header->body_size : header->length,
-                  .side = {.bytes = batch->sides + s * batch->side_bytes}};
+    segment *segment = &batch->segments[s];
+    *segment = (struct segment){.number = s,
+                                .version = header->version,
+                                .length = header->length,
+                                .block_size = header->block_size,
+                                .schindler_block_size = schindler_block_size(header)};
+    if (batch->plan.decodes) {
+        segment->recipe = header->recipe;
+        segment->body_size = header->body_size;
+    } else {
+        segment->allowed = header->recipe;
+        segment->side.bytes = batch->sides + s * batch->side_bytes;
+    }
+    add_root(&batch->roots, segment, s * batch->plan.extent.stride);
     return s;
-}
-
-static buffer body_buffer(const batch *batch, recipe recipe)
-{
-    if (is_stored(recipe) && !batch->plan.decodes)
-        return batch->content;
-    return is_coded(recipe) ? batch->coded : batch->uncoded;
 }
 
 buffer_span input_span(const batch *batch, const segment_header *header)
 {
     const size_t start = batch_bytes(&batch->plan.extent);
     if (batch->plan.decodes)
-        return (buffer_span){body_buffer(batch, header->recipe), start, start + header->body_size};
-    return (buffer_span){batch->content, start, start + header->length};
+        return (buffer_span){batch->carriers[STEP_COUNT], start, start + header->body_size};
+    return (buffer_span){batch->carriers[0], start, start + header->length};
 }
 
 buffer_span result_span(const batch *batch, u32 s)
 {
     const segment *segment = &batch->segments[s];
     const size_t start = (size_t)s * batch->plan.extent.stride;
-    if (batch->plan.decodes)
-        return (buffer_span){batch->content, start, start + segment->length};
-    return (buffer_span){body_buffer(batch, segment->recipe), start, start + segment->body_size};
+    if (batch->plan.decodes || is_stored(segment->recipe))
+        return (buffer_span){batch->carriers[0], start, start + segment->length};
+    return (buffer_span){batch->carriers[STEP_COUNT], start, start + segment->body_size};
 }
 
 void free_batch(batch *batch)
 {
-    for (u32 slot = 0; slot < MAX_SLOTS; slot++)
-        release_slot(batch, slot);
+    for (u32 k = 0; k < MAX_ALLOCATIONS; k++)
+        release_allocation(batch, k);
     queue_destroy(batch->queue);
     batch->queue = NULL;
     region_free(&batch->host_copies);

@@ -1,29 +1,32 @@
-/* A batch is the segments that go through the kernels together. The codec takes it through the
- * stages of their recipes, on whatever queue it has. A failure is in that queue. */
+/* A batch is the segments that go through the kernels together, and the table of their streams. The
+ * codec takes it through the steps, on whatever queue it has. A failure is in that queue. */
 #ifndef ST5_CODEC_BATCH_H
 #define ST5_CODEC_BATCH_H
 
 #include "codec/overlay.h"
 
-#define MAX_BATCH_BYTES (GIB + GIB / 2) /* the kernels' offsets are 32 bits wide */
+/* The kernels' offsets are 31 bits wide, and streams may take 13/8 of their content.
+ */
+#define MAX_BATCH_BYTES (GIB + GIB / 8)
 #define MAX_BATCH_SEGMENTS 1024U
 
 typedef struct batch {
     queue *queue;
-    void *slots[MAX_SLOTS];
-    u64 slot_sizes[MAX_SLOTS];
+    void *allocations[MAX_ALLOCATIONS];
+    u64 sizes[MAX_ALLOCATIONS];
     region host_copies;
 
     batch_plan plan; /* its count is of the segments added so far */
+    const settings *settings;
     segment *segments;
-    buffer content;
-    buffer coded;
-    buffer uncoded;
+    stream_list roots; /* a stream for each segment */
+    stream_list outputs[STEP_COUNT];
+    buffer carriers[STEP_COUNT + 1]; /* these five as in the overlay */
+    buffer turns[2];
     buffer damage;
     u8 *sides;
     u64 side_bytes;
-    u32 run_count;
-    stage_run runs[STAGE_COUNT];
+    stage_run runs[RUN_COUNT]; /* only those that the plan has are set */
 } batch;
 
 /* What it holds now, on the host and the device together. */

@@ -2,25 +2,11 @@
 #ifndef ST5_CODEC_ENCODING_H
 #define ST5_CODEC_ENCODING_H
 
-#include "format/container.h"
-
-/* The options that change the bytes, as the user gave them. All but the level may be 0. */
-typedef struct settings {
-    u32 level;
-    u32 block_size;
-    u32 segment_size;
-    u32 format;
-    st5_order order;
-    st5_coder coder;
-    st5_filter filter;
-    u32 item_size;
-} settings;
+#include "chooser/levels.h"
 
 typedef struct encoding {
     frame_header frame;
     settings settings;
-    recipe usual;
-    recipe small;
 } encoding;
 
 /* Fills `chosen` even if the settings contradict each other, which is a failure. */

@@ -11,8 +11,9 @@
 
 typedef struct batch_plan {
     bool decodes;
-    bool hashes; /* the content, which stays on the device */
-    u32 stages;
+    bool hashes;  /* the content, which stays on the device */
+    bool chooses; /* the data decides which of the stages run */
+    recipe stages;
     batch_extent extent;
 } batch_plan;
 

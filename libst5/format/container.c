@@ -7,6 +7,17 @@
 #define USUAL_SEGMENT_BYTES (16U << 20)
 #define LARGE_SEGMENT_BYTES (64U << 20)
 
+#define FORMAT_2_STEPS 4U
+
+static const u32 segment_tags[] = {0, SEGMENT_TAG_1, SEGMENT_TAG_2, SEGMENT_TAG_3};
+static const u32 end_tags[] = {0, END_TAG_1, END_TAG_2, END_TAG_3};
+
+/* What each value of each byte of format 2's recipes stands for. */
+static const recipe format_2_stages[FORMAT_2_STEPS][3] = {{0, FILTERS_STAGE},
+                                                          {0, MATCHES_STAGE},
+                                                          {0, ST5_STAGE, BWT_STAGE},
+                                                          {0, STATIC_STAGE, ADAPTIVE_STAGE}};
+
 u64 hash_bytes(const void *bytes, size_t size)
 {
     return XXH3_64bits(bytes, size);
@@ -30,7 +41,8 @@ u64 frame_bound(const frame_header *frame, u64 size)
     const u64 segments = units_in(size, frame->segment_size);
     const u64 blocks = size / frame->block_size + segments;
     const u64 frames = max_u64(1, units_in(segments, MAX_FRAME_SEGMENTS));
-    return size + sizeof(u32) * blocks + (SEGMENT_HEADER_BYTES + sizeof(index_entry)) * segments +
+    return size + sizeof(u32) * blocks +
+           (SEGMENT_HEADER_BYTES + sizeof(index_entry) + (frame->version >= 3)) * segments +
            frames * (FRAME_HEADER_BYTES + TAG_BYTES + MAX_END_MARKER_BYTES);
 }
 
@@ -69,7 +81,7 @@ void write_frame_header(u8 bytes[FRAME_HEADER_BYTES], const frame_header *header
         memcpy(bytes + 4, (u8[]){1, TRANSFORM_ST, ORDER, 0, header->is_compressed, CHUNK_LOG, 0, 0},
                8);
     } else {
-        memcpy(bytes + 4, (u8[]){2, 0, 0, header->is_compressed}, 4);
+        memcpy(bytes + 4, (u8[]){(u8)header->version, 0, 0, header->is_compressed}, 4);
         put_u32(bytes + 8, header->first_hash);
     }
     put_u32(bytes + 12, header->block_size);
@@ -77,15 +89,24 @@ void write_frame_header(u8 bytes[FRAME_HEADER_BYTES], const frame_header *header
     seal(bytes, FRAME_HEADER_BYTES, FRAME_TAG);
 }
 
+static u32 recipe_field(const segment_header *header)
+{
+    if (header->version == 1)
+        return is_coded(header->recipe) ? 2 : !is_stored(header->recipe);
+    if (header->version >= 3)
+        return header->recipe | header->schindler_log << RECIPE_BITS;
+    u32 field = 0;
+    for (u32 byte = 0; byte < FORMAT_2_STEPS; byte++)
+        for (u32 value = 1; value < COUNT_OF(*format_2_stages); value++)
+            field |= header->recipe & format_2_stages[byte][value] ? value << 8 * byte : 0;
+    return field;
+}
+
 void write_segment_header(u8 bytes[SEGMENT_HEADER_BYTES], const segment_header *header)
 {
     const size_t width = offset_bytes(header->version);
-    if (header->version == 1) {
-        put_u32(bytes + 4, is_coded(header->recipe) ? 2 : !is_stored(header->recipe));
-    } else {
-        memcpy(bytes + 4, header->recipe.stages, STEP_COUNT);
-        put_u32(bytes + 28, header->link);
-    }
+    put_u32(bytes + 4, recipe_field(header));
+    put_u32(bytes + 28, header->link); /* format 1's position takes its place */
     put_u32(bytes + 8, header->block_size);
     put_u32(bytes + 12, header->length);
     put_wide(bytes + 16, width, header->offset);
@@ -94,7 +115,7 @@ void write_segment_header(u8 bytes[SEGMENT_HEADER_BYTES], const segment_header *
     put_u32(bytes + 36, header->body_size);
     put_wide(bytes + 40, 8, header->content_hash);
     put_u32(bytes + 48, header->side_check);
-    seal(bytes, SEGMENT_HEADER_BYTES, header->version == 1 ? SEGMENT_TAG_1 : SEGMENT_TAG_2);
+    seal(bytes, SEGMENT_HEADER_BYTES, segment_tags[header->version]);
 }
 
 void write_end_marker(u8 *bytes, const end_marker *marker)
@@ -107,7 +128,7 @@ void write_end_marker(u8 *bytes, const end_marker *marker)
     if (marker->version == 1)
         put_wide(bytes + 24, 8, marker->chain);
     put_u32(bytes + size - 8, marker->index_check);
-    seal(bytes, size, marker->version == 1 ? END_TAG_1 : END_TAG_2);
+    seal(bytes, size, end_tags[marker->version]);
 }
 
 static bool check_sizes(u32 block_size, u32 segment_size, failure *failure)
@@ -147,8 +168,11 @@ bool parse_frame_header(const u8 bytes[FRAME_HEADER_BYTES], frame_header *header
                                        {"flag", 0, 0},
                                        {"flag", 0, 0},
                                        {0}};
-    static const byte_field second[] = {
-        {"format version", 2, 2}, {"flag", 0, 0}, {"flag", 0, 0}, {"kind of frame", 0, 1}, {0}};
+    static const byte_field second[] = {{"format version", 2, LATEST_FORMAT},
+                                        {"flag", 0, 0},
+                                        {"flag", 0, 0},
+                                        {"kind of frame", 0, 1},
+                                        {0}};
     if (!is_sealed(bytes, FRAME_HEADER_BYTES, FRAME_TAG))
         return FAIL(failure, ST5_ERROR_CORRUPT, "the frame header is damaged");
     const bool is_first = bytes[4] == 1;
@@ -171,35 +195,48 @@ static bool parse_method(u32 method, recipe *found, failure *failure)
     return true;
 }
 
-static bool parse_recipe(const u8 stages[STEP_COUNT], recipe *found, failure *failure)
+static bool parse_steps(const u8 bytes[FORMAT_2_STEPS], recipe *found, failure *failure)
 {
-    static const byte_field known[] = {[FILTER_STEP] = {"filter", 0, REGION_FILTERS},
-                                       [MATCH_STEP] = {"match stage", 0, LONG_MATCHES},
-                                       [TRANSFORM_STEP] = {"transform", 0, FULL_SORT},
-                                       [CODER_STEP] = {"coder", 0, ADAPTIVE_CODER},
-                                       {0}};
-    memcpy(found->stages, stages, STEP_COUNT);
-    const bool is_possible =
-        is_coded(*found) ? !is_stored(*found) : !stages[FILTER_STEP] && !stages[MATCH_STEP];
-    return are_known(stages, known, failure) &&
-           (is_possible || FAIL(failure, ST5_ERROR_CORRUPT, "a segment has an impossible recipe"));
+    static const byte_field known[] = {
+        {"filter", 0, 1}, {"match stage", 0, 1}, {"transform", 0, 2}, {"coder", 0, 2}, {0}};
+    if (!are_known(bytes, known, failure))
+        return false;
+    for (u32 byte = 0; byte < FORMAT_2_STEPS; byte++)
+        *found |= format_2_stages[byte][bytes[byte]];
+    return !is_coded(*found) || (*found & stages_at(SORT_STEP) && *found & stages_at(CODER_STEP)) ||
+           FAIL(failure, ST5_ERROR_CORRUPT, "a segment has an impossible recipe");
 }
 
+static bool parse_stages(u32 field, segment_header *header, failure *failure)
+{
+    header->recipe = field % (1U << RECIPE_BITS);
+    header->schindler_log = field >> RECIPE_BITS;
+    const recipe unknown = header->recipe & ~stages_of_format(header->version);
+    if (unknown)
+        return FAIL(failure, ST5_ERROR_UNSUPPORTED, "stage %d needs a later release of st5",
+                    __builtin_ctz(unknown));
+    return (header->schindler_log >= MIN_SCHINDLER_LOG &&
+            header->schindler_log <= MAX_SCHINDLER_LOG) ||
+           FAIL(failure, ST5_ERROR_CORRUPT, "a segment header has impossible sizes");
+}
+
+/* A segment that is only transformed has 4 bytes for each block, and may have one for its order. */
 static bool payload_fits(const segment_header *header)
 {
-    if (is_coded(header->recipe))
+    const recipe recipe = header->recipe;
+    if (is_coded(recipe))
         return (u64)header->side_size + header->body_size < header->length;
     const u32 blocks = divide_up(header->length, header->block_size);
     return header->body_size == header->length &&
-           header->side_size == (is_stored(header->recipe) ? 0 : 4 * blocks);
+           header->side_size == (is_stored(recipe) ? 0 : 4 * blocks + (recipe == SCHINDLER_STAGE));
 }
 
 bool parse_segment_header(const u8 bytes[SEGMENT_HEADER_BYTES], segment_header *header,
                           failure *failure)
 {
-    const u32 version = get_u32(bytes) == SEGMENT_TAG_1 ? 1 : 2;
+    const u32 version = max_u32(format_of_segment(get_u32(bytes)), 1);
     const size_t width = offset_bytes(version);
-    if (!is_sealed(bytes, SEGMENT_HEADER_BYTES, version == 1 ? SEGMENT_TAG_1 : SEGMENT_TAG_2))
+    if (!is_sealed(bytes, SEGMENT_HEADER_BYTES, segment_tags[version]))
         return FAIL(failure, ST5_ERROR_CORRUPT, "a segment header is damaged");
     *header = (segment_header){.block_size = get_u32(bytes + 8),
                                .length = get_u32(bytes + 12),
@@ -211,8 +248,9 @@ bool parse_segment_header(const u8 bytes[SEGMENT_HEADER_BYTES], segment_header *
                                .side_check = get_u32(bytes + 48),
                                .version = version,
                                .link = version == 1 ? 0 : get_u32(bytes + 28)};
-    return (version == 1 ? parse_method(get_u32(bytes + 4), &header->recipe, failure)
-                         : parse_recipe(bytes + 4, &header->recipe, failure)) &&
+    return (version == 1   ? parse_method(get_u32(bytes + 4), &header->recipe, failure)
+            : version == 2 ? parse_steps(bytes + 4, &header->recipe, failure)
+                           : parse_stages(get_u32(bytes + 4), header, failure)) &&
            check_sizes(header->block_size, header->length, failure) &&
            (payload_fits(header) ||
             FAIL(failure, ST5_ERROR_CORRUPT, "a segment header has impossible sizes"));
@@ -229,8 +267,8 @@ bool parse_end_marker(const u8 *bytes, u32 version, end_marker *marker, failure 
                            .chain = version == 1 ? get_wide(bytes + 24, 8) : 0,
                            .index_check = get_u32(bytes + size - 8),
                            .version = version};
-    return (is_sealed(bytes, size, version == 1 ? END_TAG_1 : END_TAG_2) &&
-            count <= MAX_FRAME_SEGMENTS && marker->content_size <= (u64)count * MAX_SEGMENT_BYTES &&
+    return (is_sealed(bytes, size, end_tags[version]) && count <= MAX_FRAME_SEGMENTS &&
+            marker->content_size <= (u64)count * MAX_SEGMENT_BYTES &&
             marker->frame_size >= FRAME_HEADER_BYTES + trailer_bytes(version, count)) ||
            FAIL(failure, ST5_ERROR_CORRUPT, "the end marker is damaged or missing");
 }

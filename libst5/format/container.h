@@ -19,9 +19,14 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the kernels load litt
 #define END_TAG_1 0x444E458CU     /* 0x8C "END" */
 #define SEGMENT_TAG_2 0x4745538DU /* 0x8D "SEG" */
 #define END_TAG_2 0x444E458EU     /* 0x8E "END" */
+#define SEGMENT_TAG_3 0x4745538FU /* 0x8F "SEG" */
+#define END_TAG_3 0x444E4588U     /* 0x88 "END" */
+#define LATEST_FORMAT 3U
 
 #define MAX_SEGMENT_BYTES ((u32)ST5_MAX_BLOCK_SIZE)
 #define MAX_SEGMENT_BLOCKS 256U
+#define MIN_SCHINDLER_LOG 16U
+#define MAX_SCHINDLER_LOG 29U
 #define MAX_FRAME_SEGMENTS 65536U /* bounds the index that writer and reader hold */
 
 typedef struct frame_header {
@@ -29,7 +34,7 @@ typedef struct frame_header {
     u32 block_size;
     u32 segment_size;
     u32 version;
-    u32 first_hash; /* format 2: the low half of the first segment's content_hash */
+    u32 first_hash; /* from format 2: the low half of the first segment's content_hash */
 } frame_header;
 
 typedef struct segment_header {
@@ -43,10 +48,11 @@ typedef struct segment_header {
     u64 content_hash;
     u32 side_check;
     u32 version;
-    u32 link; /* format 2: the check of the header before this one */
+    u32 link;          /* from format 2: the check of the header before this one */
+    u32 schindler_log; /* format 3: see schindler_block_size() */
 } segment_header;
 
-/* Format 2's index is an array of these. Format 1's holds only the spans. */
+/* An index is an array of these. Format 1's holds only the spans. */
 typedef struct index_entry {
     u32 span;
     u32 length;
@@ -86,9 +92,22 @@ INLINE u32 segment_span(const segment_header *header)
     return SEGMENT_HEADER_BYTES + payload_size(header);
 }
 
-INLINE bool is_segment_tag(u32 tag)
+/* A walk through one of Schindler's blocks is serial, so format 3 may keep them shorter. */
+INLINE u32 schindler_block_size(const segment_header *header)
 {
-    return tag == SEGMENT_TAG_1 || tag == SEGMENT_TAG_2;
+    return header->version < 3 ? header->block_size
+                               : min_u32(header->block_size, 1U << header->schindler_log);
+}
+
+/* The format whose segments, or whose end markers, have this tag; or 0. */
+INLINE u32 format_of_segment(u32 tag)
+{
+    return tag == SEGMENT_TAG_1 ? 1 : tag == SEGMENT_TAG_2 ? 2 : tag == SEGMENT_TAG_3 ? 3 : 0;
+}
+
+INLINE u32 format_of_end(u32 tag)
+{
+    return tag == END_TAG_1 ? 1 : tag == END_TAG_2 ? 2 : tag == END_TAG_3 ? 3 : 0;
 }
 
 /* Every record ends with a check of all before it. */
@@ -102,10 +121,10 @@ INLINE u32 entry_bytes(u32 version)
     return version == 1 ? sizeof(u32) : sizeof(index_entry);
 }
 
-/* As stored. Format 2 leaves out an index that has nothing to seek in. */
+/* As stored. Later formats leave out an index that has nothing to seek in. */
 INLINE u32 index_bytes(u32 version, u32 segment_count)
 {
-    return version == 2 && segment_count < 2 ? 0 : TAG_BYTES + entry_bytes(version) * segment_count;
+    return version > 1 && segment_count < 2 ? 0 : TAG_BYTES + entry_bytes(version) * segment_count;
 }
 
 INLINE u32 end_marker_bytes(u32 version)
@@ -123,7 +142,7 @@ u64 hash_bytes(const void *bytes, size_t size);
 u64 extend_chain(u64 chain, const u8 *header, size_t size);
 
 u32 segment_size_for(u32 block_size);
-/* The most that frames of either format take for `size` bytes, or 0 if that overflows. */
+/* The most that frames of any format take for `size` bytes, or 0 if that overflows. */
 u64 frame_bound(const frame_header *frame, u64 size);
 
 void write_frame_header(u8 bytes[FRAME_HEADER_BYTES], const frame_header *header);

@@ -149,7 +149,7 @@ static bool add_copy(const sink *sink, u64 offset, const void *bytes, size_t siz
     packet *copy = new_packet(sink->packets, size, failure);
     if (copy) {
         memcpy(copy->room.bytes, bytes, size);
-        add_output(sink->packets, copy, offset);
+        add_to_packet(sink->packets, copy, offset);
     }
     return copy != NULL;
 }

@@ -97,7 +97,7 @@ static void try_all_settings(trial *trial, const settings *own)
 {
     try_settings(trial, *own);
     for (st5_filter filter = ST5_FILTER_AUTO; filter <= ST5_FILTER_NONE; filter++)
-        for (u32 format = 0; format <= 2; format++)
+        for (u32 format = 0; format <= LATEST_FORMAT; format++)
             for (st5_coder coder = ST5_CODER_AUTO; coder <= ST5_CODER_ADAPTIVE; coder++)
                 for (st5_order order = ST5_ORDER_AUTO; order <= ST5_ORDER_FULL; order++)
                     for (u32 level = ST5_MIN_LEVEL; level <= ST5_MAX_LEVEL; level++)

@@ -2,7 +2,7 @@
 #include "adaptive/layout.h"
 #include "stages/stage.h"
 
-enum { CHUNKS = FIRST_OWN_BUFFER, SIZES, FIRST_CHUNKS, PAGE_RUNS, MARKS, CODED };
+enum { CHUNKS = FIRST_OWN_BUFFER, FIRST_CHUNKS, PAGE_RUNS, MARKS, CODED };
 enum { CODING, PACKING };
 
 /* Twice as many would save 0.15% of the size, and double the least time that a GPU takes. */
@@ -10,23 +10,23 @@ enum { CODING, PACKING };
 #define MAX_PAGES (1U << PAGE_COUNT_BITS)
 #define SIZE_ORDER 13U
 
-_Static_assert(CHUNK_RUNS % PAGE_BYTES == 0, "segments start on a page");
+_Static_assert(STREAM_ALIGNMENT % PAGE_BYTES == 0, "streams start on a page");
 _Static_assert(WANTED_RUNS + PAGE_BYTES <= MAX_ADAPTIVE_RUNS, "a chunk's last page always fits");
 
 static void plan_adaptive(stage_plan *plan)
 {
-    const u64 bytes = batch_bytes(plan->extent);
+    const u64 bytes = batch_room(plan->extent);
     const u64 pages = bytes / PAGE_BYTES;
     need_shared(plan, CHUNKS, (pages + NVIDIA_GROUP_SQUADS) * sizeof(adaptive_chunk));
     if (plan->decodes)
         return;
-    need_shared(plan, SIZES, plan->extent->count * sizeof(u32));
-    need_on_host(plan, FIRST_CHUNKS, (plan->extent->count + 1) * sizeof(u32));
+    plan_slices(plan);
+    need_on_host(plan, FIRST_CHUNKS, (batch_streams(plan->extent) + 1) * sizeof(u32));
     need_shared(plan, PAGE_RUNS, pages * sizeof(u16));
     need(plan, MARKS, bytes / MARK_BYTES * sizeof(u64), CODING, CODING);
     need(plan, CODED, bytes, CODING, PACKING);
     plan->output_from = PACKING;
-    plan->side_bytes = plan->extent->stride / PAGE_BYTES * (u64)(1 + MAX_NUMBER_BYTES);
+    plan->side_bytes = plan->extent->room / PAGE_BYTES * (u64)(1 + MAX_NUMBER_BYTES);
 }
 
 static u32 group_chunks(const queue *queue)
@@ -59,49 +59,46 @@ static u32 launch_groups(const queue *queue)
 static bool mark_runs(stage_run *run)
 {
     const buffer *at = run->buffers;
-    const u32 count = run->extent->count;
-    const u32 slices = segment_slices(run->extent);
-    u32 *sizes = at[SIZES].host;
-    for (u32 s = 0; s < count; s++)
-        sizes[s] = uses_stage(run, s) ? run->segments[s].literal_size : 0;
-    queue_send(run->queue, at[SIZES], count * sizeof *sizes);
-    launch_mark_run_ends(run->queue, count * slices, at[INPUT], at[SIZES], run->extent->stride,
-                         slices, at[MARKS], at[PAGE_RUNS]);
-    queue_fetch(run->queue, at[PAGE_RUNS], batch_bytes(run->extent) / PAGE_BYTES * sizeof(u16));
+    launch_mark_run_ends(run->queue, send_slices(run), at[INPUT], at[SLICES], at[MARKS],
+                         at[PAGE_RUNS]);
+    queue_fetch(run->queue, at[PAGE_RUNS], batch_room(run->extent) / PAGE_BYTES * sizeof(u16));
     return queue_finish(run->queue);
 }
 
 /* Equal numbers of runs take equal time, and pay alike for the model's learning. */
-static void cut_chunks(stage_run *run, u32 s)
+static void cut_chunks(stage_run *run, const stream *stream)
 {
     const u16 *page_runs = run->buffers[PAGE_RUNS].host;
     adaptive_chunk *chunks = run->buffers[CHUNKS].host;
-    const u32 end = s * run->extent->stride + ((const u32 *)run->buffers[SIZES].host)[s];
-    for (u32 at = s * run->extent->stride; at < end;) {
+    const u32 end = stream->offset + stream->size;
+    for (u32 at = stream->offset; at < end;) {
         const u32 first = at;
         const u32 limit = min_u32(end, first + MAX_PAGES * PAGE_BYTES);
         for (u32 runs = 0; runs < WANTED_RUNS && at < limit; at += PAGE_BYTES)
             runs += page_runs[at / PAGE_BYTES];
-        chunks[run->listed++] = (adaptive_chunk){first, min_u32(at, end) - first, 0, 0};
+        chunks[run->listed++] =
+            (adaptive_chunk){.first_byte = first, .bytes = min_u32(at, end) - first};
     }
 }
 
-/* Sets where each chunk of a segment goes, and its body's size if that is worth packing. */
+/* Gives a stream its output, if that is short enough, and sets where each chunk goes. */
 static void place_chunks(stage_run *run, u32 s)
 {
+    const stream *stream = run->streams[s];
     const u32 *firsts = run->buffers[FIRST_CHUNKS].host;
     adaptive_chunk *chunks = run->buffers[CHUNKS].host;
     u32 size = 0;
     for (u32 i = firsts[s]; i < firsts[s + 1]; i++) {
-        chunks[i].first_coded = s * run->extent->stride + size;
+        chunks[i].first_coded = size;
         size += chunks[i].coded;
     }
-    if (size < run->segments[s].length) {
-        run->segments[s].body_size = size;
-        return;
+    const bool is_coded = size < coded_limit(stream) && add_output(run, s, size);
+    for (u32 i = firsts[s]; i < firsts[s + 1]; i++) {
+        if (is_coded)
+            chunks[i].first_coded += stream->outputs->offset;
+        else
+            chunks[i].coded = 0;
     }
-    for (u32 i = firsts[s]; i < firsts[s + 1]; i++)
-        chunks[i].coded = 0;
 }
 
 static void encode_chunks(stage_run *run)
@@ -112,8 +109,8 @@ static void encode_chunks(stage_run *run)
     if (!mark_runs(run))
         return;
     firsts[0] = 0;
-    for (u32 s = 0; s < run->extent->count; s++) {
-        cut_chunks(run, s);
+    for (u32 s = 0; s < run->count; s++) {
+        cut_chunks(run, run->streams[s]);
         firsts[s + 1] = run->listed;
     }
     const u32 groups = send_chunks(run);
@@ -123,9 +120,8 @@ static void encode_chunks(stage_run *run)
     queue_fetch(queue, at[CHUNKS], run->listed * sizeof(adaptive_chunk));
     if (!queue_finish(queue))
         return;
-    for (u32 s = 0; s < run->extent->count; s++)
-        if (uses_stage(run, s))
-            place_chunks(run, s);
+    for (u32 s = 0; s < run->count; s++)
+        place_chunks(run, s);
     send_chunks(run);
     launch_pack_adaptive(queue, run->listed, at[INPUT], at[CODED], at[CHUNKS], at[OUTPUT]);
 }
@@ -146,10 +142,12 @@ static void write_chunk_list(const stage_run *run, u32 s, bit_writer *out)
 static bool read_chunk_list(stage_run *run, u32 s, bit_reader *in)
 {
     adaptive_chunk *chunks = run->buffers[CHUNKS].host;
-    adaptive_chunk next = {.first_byte = s * run->extent->stride,
-                           .first_coded = s * run->extent->stride};
-    u32 bytes_left = run->segments[s].literal_size;
-    u32 coded_left = run->segments[s].body_size;
+    const stream *stream = run->streams[s];
+    adaptive_chunk next = {.first_byte = stream->offset,
+                           .first_coded = stream->outputs->offset,
+                           .segment = stream->segment->number};
+    u32 bytes_left = stream->size;
+    u32 coded_left = stream->outputs->size;
     u32 listed = run->listed;
     while (bytes_left > 0) {
         const u32 pages = get_bits(in, PAGE_COUNT_BITS) + 1;
@@ -177,15 +175,12 @@ static void decode_chunks(stage_run *run)
     const u32 groups = send_chunks(run);
     for (u32 done = 0; done < groups; done += launch_groups(queue))
         launch_decode_adaptive(queue, min_u32(groups - done, launch_groups(queue)), at[INPUT],
-                               at[CHUNKS], done * group_chunks(queue), run->extent->stride,
-                               at[OUTPUT], at[DAMAGE]);
+                               at[CHUNKS], done * group_chunks(queue), at[OUTPUT], at[DAMAGE]);
 }
 
 const stage adaptive_stage = {
     .name = "adaptive",
     .kernels = "WITH_ADAPTIVE",
-    .step = CODER_STEP,
-    .id = ADAPTIVE_CODER,
     .costs = {{.host_nanoseconds = 16, .gpu_batch_bytes = 64 * MIB},
               {.host_nanoseconds = 32, .gpu_batch_bytes = 64 * MIB}},
     .plan = plan_adaptive,

@@ -7,22 +7,29 @@ static bool is_cpu(const queue_traits *traits)
 
 static void plan_bwt(stage_plan *plan)
 {
-    plan_blocks(plan);
-    (is_cpu(plan->traits) ? plan_bwt_on_cpu : plan_bwt_on_gpu)(plan);
+    const block_limits limits = limits_of_blocks(plan->extent, BWT_STAGE);
+    plan_blocks(plan, limits);
+    if (is_cpu(plan->traits))
+        plan_bwt_on_cpu(plan, limits);
+    else
+        (plan->decodes ? plan_bwt_inverse_on_gpu : plan_bwt_sort_on_gpu)(plan, limits);
+}
+
+static void sort_bwt_on_gpu(stage_run *run)
+{
+    if (!sort_mixed_buckets(run))
+        sort_by_doubling(run);
+    write_columns(run);
 }
 
 static void sort_bwt(stage_run *run)
 {
-    begin_sorting(run);
-    (is_cpu(&run->queue->traits) ? sort_bwt_on_cpu : sort_bwt_on_gpu)(run);
-    end_sorting(run);
+    sort_streams(run, is_cpu(&run->queue->traits) ? sort_bwt_on_cpu : sort_bwt_on_gpu);
 }
 
 static void invert_bwt(stage_run *run)
 {
-    begin_inverting(run);
-    (is_cpu(&run->queue->traits) ? invert_bwt_on_cpu : invert_bwt_on_gpu)(run);
-    end_inverting(run);
+    invert_streams(run, is_cpu(&run->queue->traits) ? invert_bwt_on_cpu : invert_bwt_on_gpu);
 }
 
 static bool read_bwt_side(stage_run *run, u32 s, bit_reader *in)
@@ -33,9 +40,6 @@ static bool read_bwt_side(stage_run *run, u32 s, bit_reader *in)
 const stage bwt_stage = {
     .name = "bwt",
     .kernels = "WITH_BWT",
-    .step = TRANSFORM_STEP,
-    .id = FULL_SORT,
-    .decodes_in_place = true,
     .costs = {{.host_nanoseconds = 25, .gpu_batch_bytes = 32 * MIB},
               {.host_nanoseconds = 12, .gpu_batch_bytes = 32 * MIB}},
     .plan = plan_bwt,

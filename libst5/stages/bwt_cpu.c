@@ -6,11 +6,11 @@
 
 enum { SCRATCH = FIRST_TRANSFORM_BUFFER, PAIR_LINKS };
 
-void plan_bwt_on_cpu(stage_plan *plan)
+void plan_bwt_on_cpu(stage_plan *plan, block_limits limits)
 {
-    const u32 size = plan->extent->longest_block;
+    const u32 size = limits.longest;
     const u64 words = plan->decodes ? bwt_inverse_words(size) : bwt_sort_words(size);
-    const u32 threads = blocks_at_once(plan->traits, block_limit(plan->extent));
+    const u32 threads = blocks_at_once(plan->traits, limits.count);
     need(plan, SCRATCH, words * sizeof(u32) * threads, 0, LAST_MOMENT);
     if (plan->decodes) {
         const u32 sharers = blocks_at_once(plan->traits, threads * bwt_most_parts(size));

@@ -11,8 +11,7 @@
 #define MOST_REACH (1U << 29)
 #define COMPARING_GROUPS 8192U /* enough to fill a GPU */
 #define MOST_SHARERS 1024U
-
-u32 bwt_effort_limit = 16; /* about what prefix doubling costs */
+#define EFFORT_LIMIT 16U /* rows moved for each byte: about what prefix doubling costs */
 
 enum {
     POSITIONS = FIRST_TRANSFORM_BUFFER,
@@ -45,18 +44,13 @@ typedef struct sorter {
 
 static u32 list_capacity(const batch_extent *extent)
 {
-    return (u32)(batch_bytes(extent) / WINDOW_ROWS) + 1;
+    return (u32)(batch_room(extent) / WINDOW_ROWS) + 1;
 }
 
-void plan_bwt_on_gpu(stage_plan *plan)
+void plan_bwt_sort_on_gpu(stage_plan *plan, block_limits limits)
 {
-    if (plan->decodes) {
-        plan_bwt_inverse_on_gpu(plan);
-        return;
-    }
-    const u64 bytes = batch_bytes(plan->extent);
-    const u64 stretches =
-        block_limit(plan->extent) * units_in(plan->extent->longest_block, STRETCH_ROWS);
+    const u64 bytes = batch_room(plan->extent);
+    const u64 stretches = grid_limit(limits, divide_up(limits.longest, STRETCH_ROWS));
     const u64 buckets = list_capacity(plan->extent);
     const u64 tiles = buckets + bytes / plan->traits->tile_tuples;
     need(plan, POSITIONS, bytes * sizeof(u32), SORTING, SORTING);
@@ -155,60 +149,63 @@ static void sort_small_buckets(const sorter *sorter, enum key_kind kind, u32 ran
                               at[WAITING], next_list(sorter), sorter->capacity, at[TALLY]);
 }
 
-/* Returns false if it gave up. */
-static bool sort_mixed_buckets(sorter *sorter)
+static sorter begin_sorter(stage_run *run)
 {
-    open_blocks(sorter);
+    sorter sorter = {.run = run,
+                     .stretches = divide_up(run->largest_block, STRETCH_ROWS),
+                     .capacity = list_capacity(run->extent)};
+    for (u32 block = 0; block < run->block_count; block++)
+        sorter.bytes += ((const block_span *)run->buffers[BLOCKS].host)[block].size;
+    return sorter;
+}
+
+bool sort_mixed_buckets(stage_run *run)
+{
+    sorter sorter = begin_sorter(run);
+    open_blocks(&sorter);
     u64 effort = 0;
     u32 round = 0;
     do {
-        while (sorter->tally.buckets) {
+        while (sorter.tally.buckets) {
             /* The second term is for what the round compares. */
-            effort += sorter->tally.rows + sorter->bytes / 8;
-            if (effort > bwt_effort_limit * sorter->bytes ||
-                sorter->tally.buckets > sorter->capacity)
+            effort += sorter.tally.rows + sorter.bytes / 8;
+            if (effort > EFFORT_LIMIT * sorter.bytes || sorter.tally.buckets > sorter.capacity)
                 return false;
-            split_large_buckets(sorter, round++ < TEXT_ROUNDS ? BY_TEXT : BY_PIVOT, 0);
-            end_round(sorter);
+            split_large_buckets(&sorter, round++ < TEXT_ROUNDS ? BY_TEXT : BY_PIVOT, 0);
+            end_round(&sorter);
         }
-        sort_small_buckets(sorter, BY_TEXT, 0);
-        end_round(sorter);
-        effort += (u64)sorter->tally.rows * WINDOW_STEPS;
-    } while (sorter->tally.buckets);
+        sort_small_buckets(&sorter, BY_TEXT, 0);
+        end_round(&sorter);
+        effort += (u64)sorter.tally.rows * WINDOW_STEPS;
+    } while (sorter.tally.buckets);
     return true;
 }
 
 /* Buckets deepen at their own pace, each by the least depth of any. That doubles within the few
  * rounds that make a large bucket small. */
-static void sort_by_doubling(sorter *sorter)
+void sort_by_doubling(stage_run *run)
 {
-    const stage_run *run = sorter->run;
     const buffer *at = run->buffers;
-    sorter->is_doubling = true;
-    sorter->seed = unforeseen_seed();
-    open_blocks(sorter);
+    sorter sorter = begin_sorter(run);
+    sorter.is_doubling = true;
+    sorter.seed = unforeseen_seed();
+    open_blocks(&sorter);
     u32 depth = 0;
     do {
         const enum key_kind kind = depth < LEAST_RANK_DEPTH ? BY_TEXT : BY_RANK;
-        split_large_buckets(sorter, kind, depth);
-        sort_small_buckets(sorter, kind, depth);
-        launch_update_ranks(run->queue, run->block_count * sorter->stretches, at[BLOCKS],
-                            sorter->stretches, at[POSITIONS], at[MARKS], at[CLUES]);
-        end_round(sorter);
-        depth = ~sorter->tally.inverted_depth;
-    } while (sorter->tally.inverted_depth);
+        split_large_buckets(&sorter, kind, depth);
+        sort_small_buckets(&sorter, kind, depth);
+        launch_update_ranks(run->queue, run->block_count * sorter.stretches, at[BLOCKS],
+                            sorter.stretches, at[POSITIONS], at[MARKS], at[CLUES]);
+        end_round(&sorter);
+        depth = ~sorter.tally.inverted_depth;
+    } while (sorter.tally.inverted_depth);
 }
 
-void sort_bwt_on_gpu(stage_run *run)
+void write_columns(stage_run *run)
 {
     const buffer *at = run->buffers;
-    sorter sorter = {.run = run,
-                     .stretches = divide_up(run->largest_block, STRETCH_ROWS),
-                     .capacity = list_capacity(run->extent)};
-    for (u32 block = 0; block < run->block_count; block++)
-        sorter.bytes += ((const block_span *)at[BLOCKS].host)[block].size;
-    if (!sort_mixed_buckets(&sorter))
-        sort_by_doubling(&sorter);
-    launch_write_columns(run->queue, run->block_count * sorter.stretches, at[BEFORES], at[BLOCKS],
-                         sorter.stretches, at[INDICES], at[OUTPUT]);
+    const u32 stretches = divide_up(run->largest_block, STRETCH_ROWS);
+    launch_write_columns(run->queue, run->block_count * stretches, at[BEFORES], at[BLOCKS],
+                         stretches, at[INDICES], at[OUTPUT]);
 }

@@ -6,20 +6,12 @@
 #include "stages/bwt.h"
 #include "stages/radix.h"
 
-#include <time.h>
-
-/* The rows that a sort may move for each byte before it turns to prefix doubling. Only megabytes
- * of contrived input get that far, so the tests lower it. */
-extern u32 bwt_effort_limit;
-
-void plan_bwt_inverse_on_gpu(stage_plan *plan);
+#include "os/clock.h"
 
 /* For sampling that no input can foresee. It changes the work, and never the result. */
 INLINE u32 unforeseen_seed(void)
 {
-    struct timespec now = {0};
-    (void)clock_gettime(CLOCK_MONOTONIC, &now);
-    return (u32)now.tv_nsec;
+    return (u32)(u64)(seconds_now() * 1e9);
 }
 
 #endif

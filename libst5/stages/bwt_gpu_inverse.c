@@ -5,12 +5,12 @@ enum { LINKS = FIRST_SORT_BUFFER, EXTRAS, PIECES, SIZES, CHAINS /* two, which ta
 
 enum { LINKING, WALKING, PLACING };
 
-void plan_bwt_inverse_on_gpu(stage_plan *plan)
+void plan_bwt_inverse_on_gpu(stage_plan *plan, block_limits limits)
 {
-    const u64 blocks = block_limit(plan->extent);
-    const u64 pieces = blocks * pieces_for(plan->extent->longest_block);
-    plan_radix(plan, WALKING);
-    need(plan, LINKS, batch_bytes(plan->extent) * sizeof(u32), LINKING, WALKING);
+    const u64 blocks = limits.count;
+    const u64 pieces = grid_limit(limits, pieces_for(limits.longest));
+    plan_radix(plan, limits, WALKING);
+    need(plan, LINKS, batch_room(plan->extent) * sizeof(u32), LINKING, WALKING);
     need(plan, EXTRAS, blocks * sizeof(u32), LINKING, PLACING);
     need(plan, PIECES, pieces * PIECE_BYTES, WALKING, PLACING);
     need(plan, SIZES, pieces * sizeof(u16), WALKING, PLACING);

@@ -1,4 +1,4 @@
-/* The parts of the match stage, which cuts long repeats out of a segment and puts them back. */
+/* The parts of the match stage, which cuts long repeats out of a stream and puts them back. */
 #ifndef ST5_STAGES_MATCH_H
 #define ST5_STAGES_MATCH_H
 
@@ -23,6 +23,6 @@ typedef struct known_source {
 /* Uses up the matches. The table, of 2^SOURCE_TABLE_LOG entries, is scratch. */
 void write_matches(bit_writer *out, match_span *matches, u32 count, known_source *table);
 /* Fills `list` as cl/match/expand.cl wants it, and returns its length, or 0 if it is invalid. */
-u32 read_matches(bit_reader *in, u32 segment_length, placed_match *list);
+u32 read_matches(bit_reader *in, u32 stream_size, placed_match *list);
 
 #endif

@@ -74,10 +74,10 @@ void write_matches(bit_writer *out, match_span *matches, u32 count, known_source
     *out = writer;
 }
 
-u32 read_matches(bit_reader *in, u32 segment_length, placed_match *list)
+u32 read_matches(bit_reader *in, u32 stream_size, placed_match *list)
 {
     const u64 count = get_number(in, 0);
-    if (count > segment_length / MIN_MATCH)
+    if (count > stream_size / MIN_MATCH)
         return 0;
     u32 orders[MATCH_FIELDS];
     for (u32 k = 0; k < MATCH_FIELDS; k++)
@@ -95,11 +95,11 @@ u32 read_matches(bit_reader *in, u32 segment_length, placed_match *list)
         const u64 distance = shares_source ? start - (earlier.start - earlier.distance) : back;
         end = start +
               (has_length ? get_number(in, orders[MATCH_LENGTH]) + MIN_MATCH : earlier.length);
-        if (end > segment_length)
+        if (end > stream_size)
             return 0;
         const u32 length = (u32)(end - start);
         list[i] = (placed_match){(u32)start, length, (u32)distance, list[i - 1].removed + length};
     }
-    list[count + 1] = (placed_match){.start = segment_length, .removed = list[count].removed};
+    list[count + 1] = (placed_match){.start = stream_size, .removed = list[count].removed};
     return (u32)count + 2;
 }

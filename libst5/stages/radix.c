@@ -2,12 +2,12 @@
 
 #define DIGIT_BYTES (256 * sizeof(u32))
 
-void plan_radix(stage_plan *plan, u32 last)
+void plan_radix(stage_plan *plan, block_limits limits, u32 last)
 {
-    const u64 blocks = block_limit(plan->extent);
-    const u32 tiles = divide_up(plan->extent->longest_block, plan->traits->tile_tuples);
+    const u64 blocks = limits.count;
+    const u32 tiles = divide_up(limits.longest, plan->traits->tile_tuples);
     need(plan, DIGIT_STARTS, blocks * DIGIT_BYTES, 0, last);
-    need(plan, TILE_COUNTS, blocks * tiles * DIGIT_BYTES, 0, last);
+    need(plan, TILE_COUNTS, grid_limit(limits, tiles) * DIGIT_BYTES, 0, last);
 }
 
 static u32 block_tiles(const stage_run *run)

@@ -24,7 +24,7 @@ typedef struct digit_place {
 typedef __typeof__(launch_sort_rows) pass_launcher;
 
 /* For passes up to the moment `last`. */
-void plan_radix(stage_plan *plan, u32 last);
+void plan_radix(stage_plan *plan, block_limits limits, u32 last);
 
 /* Counts the bytes of INPUT, which serves up to five passes on them. Leaves in `indices` the row of
  * each block's rotation 0 under ST5. */

@@ -4,23 +4,22 @@
 enum { CPU_SCRATCH = FIRST_SORT_BUFFER, SORTED_ROWS, CONTEXT_COUNTS, STRIPS, LINKS, HEADERS };
 enum { SORTING, LINKING, WALKING };
 
-void plan_st5_inverse(stage_plan *plan)
+void plan_st5_inverse(stage_plan *plan, block_limits limits)
 {
     const batch_extent *extent = plan->extent;
     if (plan->traits->shape == ST5_SHAPE_CPU) {
-        const u32 threads = blocks_at_once(plan->traits, block_limit(extent));
-        need(plan, CPU_SCRATCH,
-             sizeof(u64) * inverse_scratch_words(extent->longest_block) * threads, SORTING,
-             WALKING);
+        const u32 threads = blocks_at_once(plan->traits, limits.count);
+        need(plan, CPU_SCRATCH, sizeof(u64) * inverse_scratch_words(limits.longest) * threads,
+             SORTING, WALKING);
         return;
     }
-    const u64 tiles = (u64)block_limit(extent) * divide_up(extent->longest_block, LINK_TILE_ROWS);
-    plan_radix(plan, SORTING);
-    need(plan, SORTED_ROWS, sizeof(u32) * batch_bytes(extent), SORTING, LINKING);
+    const u64 tiles = grid_limit(limits, divide_up(limits.longest, LINK_TILE_ROWS));
+    plan_radix(plan, limits, SORTING);
+    need(plan, SORTED_ROWS, sizeof(u32) * batch_room(extent), SORTING, LINKING);
     need(plan, CONTEXT_COUNTS, tiles * sizeof(u32), SORTING, LINKING);
     need(plan, STRIPS, tiles * (LINK_TILE_ROWS / STRIP_ROWS) * sizeof(row_strip), LINKING, WALKING);
-    need(plan, LINKS, sizeof(u32) * batch_bytes(extent), LINKING, WALKING);
-    need(plan, HEADERS, sizeof(context_header) * batch_bytes(extent), WALKING, WALKING);
+    need(plan, LINKS, sizeof(u32) * batch_room(extent), LINKING, WALKING);
+    need(plan, HEADERS, sizeof(context_header) * batch_room(extent), WALKING, WALKING);
 }
 
 static bool is_walk_long(const stage_run *run)
@@ -58,16 +57,15 @@ void invert_st5(stage_run *run)
 {
     queue *queue = run->queue;
     const buffer *at = run->buffers;
-    begin_inverting(run);
     if (queue->traits.shape == ST5_SHAPE_CPU) {
         queue_fill(queue, at[TICKETS], 0, sizeof(u32));
         launch_invert_blocks(queue, blocks_at_once(&queue->traits, run->block_count), at[INPUT],
                              at[BLOCKS], at[INDICES], run->block_count, at[TICKETS],
-                             at[CPU_SCRATCH], inverse_scratch_words(run->extent->longest_block));
+                             at[CPU_SCRATCH],
+                             inverse_scratch_words(run->extent->longest_schindler_block));
     } else {
         invert_on_gpu(run);
     }
-    end_inverting(run);
     if (is_walk_long(run))
         queue_pace(queue);
 }

@@ -23,18 +23,18 @@ static u32 tuple_bytes(const queue_traits *traits, u32 pass)
 /* For one CPU thread: two bucket tables, and 6 bytes a row. */
 static u32 scratch_words(const batch_extent *extent)
 {
-    return 2 * BIGRAMS + divide_up(extent->longest_block, 32) * 48;
+    return 2 * BIGRAMS + divide_up(extent->longest_schindler_block, 32) * 48;
 }
 
-void plan_st5_sort(stage_plan *plan)
+void plan_st5_sort(stage_plan *plan, block_limits limits)
 {
     const queue_traits *traits = plan->traits;
-    const u64 bytes = batch_bytes(plan->extent);
+    const u64 bytes = batch_room(plan->extent);
     if (traits->shape == ST5_SHAPE_CPU) {
-        const u32 threads = blocks_at_once(traits, block_limit(plan->extent));
+        const u32 threads = blocks_at_once(traits, limits.count);
         need(plan, CPU_SCRATCH, sizeof(u32) * scratch_words(plan->extent) * threads, 0, PASSES - 1);
     } else {
-        plan_radix(plan, PASSES - 1);
+        plan_radix(plan, limits, PASSES - 1);
         for (u32 pass = 0; pass + 1 < PASSES; pass++) {
             const u32 size = tuple_bytes(traits, pass);
             need(plan, LOW + pass, (size > 2 ? 4 : 2) * bytes, pass, pass + 1);
@@ -80,7 +80,7 @@ static void gather(stage_run *run)
         return;
     }
     /* An image starts where its buffer does, so each window is a copy. */
-    const u64 bytes = batch_bytes(run->extent);
+    const u64 bytes = batch_room(run->extent);
     for (u64 start = 0; start < bytes; start += queue->traits.image_bytes) {
         const u32 size = (u32)min_u64(queue->traits.image_bytes, bytes - start);
         queue_copy(queue, at[IMAGE_WINDOW], 0, at[INPUT], start, size);
@@ -95,7 +95,6 @@ void sort_st5(stage_run *run)
     const buffer *at = run->buffers;
     const bool wants_positions = gathers(&queue->traits);
     const buffer sorted = at[wants_positions ? POSITIONS : OUTPUT];
-    begin_sorting(run);
     if (queue->traits.shape == ST5_SHAPE_CPU) {
         queue_fill(queue, at[TICKETS], 0, sizeof(u32));
         launch_sort_blocks(queue, blocks_at_once(&queue->traits, run->block_count), at[INPUT],
@@ -106,5 +105,4 @@ void sort_st5(stage_run *run)
     }
     if (wants_positions)
         gather(run);
-    end_sorting(run);
 }

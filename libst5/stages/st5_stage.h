@@ -4,10 +4,10 @@
 
 #include "stages/radix.h"
 
-void plan_st5_sort(stage_plan *plan);
+void plan_st5_sort(stage_plan *plan, block_limits limits);
 void sort_st5(stage_run *run);
 
-void plan_st5_inverse(stage_plan *plan);
+void plan_st5_inverse(stage_plan *plan, block_limits limits);
 void invert_st5(stage_run *run);
 
 #endif

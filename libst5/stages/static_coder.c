@@ -2,7 +2,7 @@
 
 static void plan_static(stage_plan *plan)
 {
-    const u64 count = plan->extent->count;
+    const u64 count = batch_streams(plan->extent);
     need_shared(plan, CODES, count * TABLE_SLOTS);
     need(plan, CDFS, count * sizeof(u16) * CDF_SLOTS, 0, LAST_MOMENT);
     (plan->decodes ? plan_static_decoder : plan_static_encoder)(plan);
@@ -11,8 +11,6 @@ static void plan_static(stage_plan *plan)
 const stage static_stage = {
     .name = "static",
     .kernels = "WITH_STATIC",
-    .step = CODER_STEP,
-    .id = STATIC_CODER,
     .costs = {{.host_nanoseconds = 12, .gpu_batch_bytes = 64 * MIB},
               {.host_nanoseconds = 5, .gpu_batch_bytes = 64 * MIB}},
     .plan = plan_static,

@@ -1,4 +1,4 @@
-/* The parts of the static coder: runs, coded by rANS with tables that a segment sends once. */
+/* The parts of the static coder: runs, coded by rANS with tables that a stream sends once. */
 #ifndef ST5_STAGES_STATIC_CODER_H
 #define ST5_STAGES_STATIC_CODER_H
 
@@ -14,7 +14,7 @@ INLINE u8 *codes_of(const stage_run *run, u32 s)
 /* Of the kernels that take a table to an item. */
 INLINE u32 table_groups(const stage_run *run)
 {
-    return run->extent->count * divide_up(TABLE_COUNT, run->queue->traits.group_items);
+    return run->count * divide_up(TABLE_COUNT, run->queue->traits.group_items);
 }
 
 void plan_static_encoder(stage_plan *plan);

@@ -9,9 +9,9 @@ static u32 item_chunks(const queue_traits *traits)
 void plan_static_decoder(stage_plan *plan)
 {
     const u64 padding =
-        (u64)item_chunks(plan->traits) * (plan->extent->count + plan->traits->team_items);
+        (u64)item_chunks(plan->traits) * (batch_streams(plan->extent) + plan->traits->team_items);
     need_shared(plan, CHUNKS,
-                (batch_bytes(plan->extent) / CHUNK_RUNS + padding) * sizeof(chunk_span));
+                (batch_room(plan->extent) / CHUNK_RUNS + padding) * sizeof(chunk_span));
 }
 
 /* Adds empty chunks until the list is a multiple of `unit`. */
@@ -31,15 +31,15 @@ static void read_tables(bit_reader *in, u8 *codes)
 
 bool read_static_side(stage_run *run, u32 s, bit_reader *in)
 {
-    const segment *segment = &run->segments[s];
+    const stream *stream = run->streams[s];
+    const struct stream *coded = stream->outputs;
     read_tables(in, codes_of(run, s));
     const u64 run_count = get_number(in, 0);
-    if (run_count > segment->literal_size)
+    if (run_count > stream->size)
         return false;
     const u32 count = divide_up((u32)run_count, CHUNK_RUNS);
     const u32 word_order = get_bits(in, ORDER_BITS);
     const u32 byte_order = get_bits(in, ORDER_BITS);
-    const u32 base = s * run->extent->stride;
     chunk_span *spans = (chunk_span *)run->buffers[CHUNKS].host + run->listed;
     u64 all_words = 0;
     u64 all_bytes = 0;
@@ -47,16 +47,17 @@ bool read_static_side(stage_run *run, u32 s, bit_reader *in)
         const u32 runs = runs_in_chunk((u32)run_count, i);
         const u64 words = get_number(in, word_order) + 2;
         const u64 bytes = get_number(in, byte_order) + runs;
-        spans[i] = (chunk_span){.first_word = base / 2 + (u32)all_words,
+        spans[i] = (chunk_span){.first_word = coded->offset / 2 + (u32)all_words,
                                 .words = (u32)words,
-                                .first_byte = base + (u32)all_bytes,
+                                .first_byte = stream->offset + (u32)all_bytes,
                                 .bytes = (u32)bytes,
                                 .runs = runs,
-                                .first_cdf = s * CDF_SLOTS};
+                                .first_cdf = s * CDF_SLOTS,
+                                .segment = stream->segment->number};
         all_words += words;
         all_bytes += bytes;
     }
-    if (2 * all_words != segment->body_size || all_bytes != segment->literal_size)
+    if (coded->offset % 2 != 0 || 2 * all_words != coded->size || all_bytes != stream->size)
         return false;
     run->listed += count;
     pad_chunks(run, item_chunks(&run->queue->traits));
@@ -68,11 +69,8 @@ void decode_runs(stage_run *run)
     queue *queue = run->queue;
     const buffer *at = run->buffers;
     const u32 group_chunks = queue->traits.team_items * item_chunks(&queue->traits);
-    for (u32 s = 0; s < run->extent->count; s++)
-        if (!uses_stage(run, s))
-            memset(codes_of(run, s), 0, (size_t)TABLE_SLOTS);
     pad_chunks(run, group_chunks);
-    queue_send(queue, at[CODES], (size_t)run->extent->count * TABLE_SLOTS);
+    queue_send(queue, at[CODES], (size_t)run->count * TABLE_SLOTS);
     queue_send(queue, at[CHUNKS], run->listed * sizeof(chunk_span));
     launch_expand_codes(queue, table_groups(run), at[CODES], at[CDFS]);
     launch_decode_chunks(queue, run->listed / group_chunks, at[INPUT], at[CHUNKS], at[CDFS],

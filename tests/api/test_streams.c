@@ -9,7 +9,7 @@
 #define BLOCK ((size_t)100)
 #define SEGMENT (BLOCK * MAX_SEGMENT_BLOCKS)
 
-static bytes stream(st5_context *context, st5_operation operation, bytes in, size_t piece)
+static bytes run_stream(st5_context *context, st5_operation operation, bytes in, size_t piece)
 {
     bytes out = {0};
     EXPECT_OK(context, st5_stream_begin(context, operation, collect, &out));
@@ -43,9 +43,9 @@ START_TEST(every_entry_point_gives_the_same_bytes_at_every_edge)
         const st5_operation operation = i % 2 ? ST5_COMPRESS : ST5_TRANSFORM;
         const bytes content = make_data(PROSE, edges[i / 6] - 1 + i % 3);
         const bytes archive = encode(context, operation, content);
-        expect_equal(stream(context, operation, content, pieces[i % 3]), archive);
+        expect_equal(run_stream(context, operation, content, pieces[i % 3]), archive);
         expect_equal(through_files(context, operation, content), archive);
-        expect_equal(stream(context, ST5_DECOMPRESS, archive, pieces[i % 3]), content);
+        expect_equal(run_stream(context, ST5_DECOMPRESS, archive, pieces[i % 3]), content);
         expect_equal(through_files(context, ST5_DECOMPRESS, archive), content);
         free(content.data);
         free(archive.data);
@@ -192,7 +192,7 @@ static void *round_trip_alone(void *archive)
     st5_context *context = open_host(BLOCK);
     for (int round = 0; round < 3; round++) {
         EXPECT_OK(context, st5_set_devices(context, round ? "host" : "all"));
-        expect_equal(stream(context, ST5_COMPRESS, content, 70000), *(bytes *)archive);
+        expect_equal(run_stream(context, ST5_COMPRESS, content, 70000), *(bytes *)archive);
         expect_decodes_to(context, *(bytes *)archive, content);
     }
     st5_destroy(context);

@@ -328,9 +328,9 @@ START_TEST(a_huge_header_is_refused_with_the_amount)
 
     const u32 most = MAX_SEGMENT_BYTES;
     write_frame_header(subject.archive.data, &(frame_header){true, most, most, 1, 0});
-    write_segment_header(
-        subject.archive.data + FRAME_HEADER_BYTES,
-        &(segment_header){ST5_STATIC_RECIPE, most, most, 0, FRAME_HEADER_BYTES, 9, 9, 0, 0, 1, 0});
+    write_segment_header(subject.archive.data + FRAME_HEADER_BYTES,
+                         &(segment_header){ST5_STATIC_RECIPE, most, most, 0, FRAME_HEADER_BYTES, 9,
+                                           9, .version = 1});
     EXPECT_OK(subject.context, st5_set_option(subject.context, ST5_OPTION_MEMORY, 100 * MIB));
     ck_assert_int_eq(decode_status(&subject, subject.archive), ST5_ERROR_LIMIT);
     ck_assert_ptr_nonnull(

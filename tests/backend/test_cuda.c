@@ -13,7 +13,7 @@
 static void *driver;
 static bool is_mock;
 static void *primary;
-static void *stream;
+static void *own_stream;
 static cuda_result (*cuMemAlloc)(void **address, size_t size);
 static cuda_result (*cuMemFree)(void *address);
 static cuda_result (*cuCtxGetCurrent)(void **context);
@@ -40,13 +40,13 @@ static void start_cuda(const char *mock_words)
     ck_assert(load_cuda(&(failure){0}));
     CUDA_OK(cuda.cuDevicePrimaryCtxRetain(&primary, 0));
     CUDA_OK(cuda.cuCtxPushCurrent_v2(primary));
-    CUDA_OK(cuda.cuStreamCreate(&stream, CUDA_NON_BLOCKING));
+    CUDA_OK(cuda.cuStreamCreate(&own_stream, CUDA_NON_BLOCKING));
 }
 
 static st5_context *attach(size_t block_size)
 {
     st5_context *context = open_host(block_size);
-    EXPECT_OK(context, st5_cuda_attach(context, 0, stream));
+    EXPECT_OK(context, st5_cuda_attach(context, 0, own_stream));
     return context;
 }
 
@@ -61,16 +61,16 @@ static st5_cuda_span on_gpu(size_t size)
 static st5_cuda_span copy_to_gpu(bytes content)
 {
     const st5_cuda_span span = on_gpu(content.size);
-    CUDA_OK(
-        cuda.cuMemcpyAsync((uintptr_t)span.bytes, (uintptr_t)content.data, content.size, stream));
+    CUDA_OK(cuda.cuMemcpyAsync((uintptr_t)span.bytes, (uintptr_t)content.data, content.size,
+                               own_stream));
     return span;
 }
 
 static void expect_on_gpu(st5_cuda_span span, size_t size, bytes expected)
 {
     const bytes found = new_bytes(size);
-    CUDA_OK(cuda.cuMemcpyAsync((uintptr_t)found.data, (uintptr_t)span.bytes, size, stream));
-    CUDA_OK(cuda.cuStreamSynchronize(stream));
+    CUDA_OK(cuda.cuMemcpyAsync((uintptr_t)found.data, (uintptr_t)span.bytes, size, own_stream));
+    CUDA_OK(cuda.cuStreamSynchronize(own_stream));
     expect_equal(found, expected);
 }
 
@@ -230,7 +230,7 @@ START_TEST(a_damaged_item_spares_the_rest_of_its_batch)
     }
     const st5_cuda_span spoiled = items[DAMAGED].in;
     CUDA_OK(cuda.cuMemcpyAsync((uintptr_t)spoiled.bytes + spoiled.size / 2, (uintptr_t) "damage", 6,
-                               stream));
+                               own_stream));
     EXPECT_STATUS(context, st5_cuda_batch(context, ST5_DECOMPRESS, items, ITEMS),
                   ST5_ERROR_CORRUPT);
     for (u32 i = 0; i < ITEMS; i++) {
@@ -261,7 +261,7 @@ START_TEST(a_span_that_is_not_where_it_says_is_refused)
     expect_refusal(context, in, out, "no CUDA device is attached");
     EXPECT_STATUS(context, st5_cuda_attach(context, 99, NULL), ST5_ERROR_NO_DEVICE);
     EXPECT_STATUS(context, st5_cuda_attach(context, -1, NULL), ST5_ERROR_NO_DEVICE);
-    EXPECT_OK(context, st5_cuda_attach(context, 0, stream));
+    EXPECT_OK(context, st5_cuda_attach(context, 0, own_stream));
     EXPECT_STATUS(context, st5_cl_compress(context, (st5_cl_span){0}, (st5_cl_span){0}, NULL),
                   ST5_ERROR_ARGUMENT);
     expect_refusal(context, (st5_cuda_span){ordinary, 1000, 0}, out, "into the host's memory");

@@ -100,23 +100,26 @@ START_TEST(only_recipes_that_make_sense_are_accepted)
 {
     u32 accepted = 0;
     for (u32 n = 0; n < 256; n++) {
-        const recipe recipe = {{n & 3, n >> 2 & 3, n >> 4 & 3, n >> 6}};
-        const bool is_known = (n & 3) < 2 && (n >> 2 & 3) < 2 && (n >> 4 & 3) < 3 && n >> 6 < 3;
-        segment_header header = {.recipe = recipe,
-                                 .block_size = 100,
+        const u8 values[] = {n & 3, n >> 2 & 3, n >> 4 & 3, n >> 6};
+        const bool is_known = values[0] < 2 && values[1] < 2 && values[2] < 3 && values[3] < 3;
+        segment_header header = {.block_size = 100,
                                  .length = 100,
                                  .offset = ((u64)1 << 45) - 1,
                                  .position = ((u64)1 << 46) - 3,
-                                 .side_size = is_stored(recipe) ? 0 : 4,
-                                 .body_size = is_coded(recipe) ? 50 : 100,
+                                 .side_size = values[2] ? 4 : 0,
+                                 .body_size = values[3] ? 50 : 100,
                                  .version = 2,
                                  .link = UINT32_MAX - n};
         segment_header parsed;
         failure failure = {0};
         u8 bytes[SEGMENT_HEADER_BYTES];
+        u8 again[SEGMENT_HEADER_BYTES];
         write_segment_header(bytes, &header);
+        memcpy(bytes + TAG_BYTES, values, sizeof values);
+        put_u32(bytes + sizeof bytes - 4, (u32)hash_bytes(bytes, sizeof bytes - 4));
         if (parse_segment_header(bytes, &parsed, &failure)) {
-            ck_assert_mem_eq(&parsed.recipe, &recipe, sizeof recipe);
+            write_segment_header(again, &parsed);
+            ck_assert_mem_eq(again, bytes, sizeof bytes);
             ck_assert(parsed.offset == header.offset && parsed.position == header.position &&
                       parsed.link == header.link);
             accepted++;
@@ -129,21 +132,20 @@ START_TEST(only_recipes_that_make_sense_are_accepted)
 }
 END_TEST
 
-/* Adds a bit for each stage of the first segment, or for its having none, to those of its step. */
-static void note_stages(bytes archive, u32 stages[STEP_COUNT])
+static recipe first_recipe(bytes archive)
 {
     segment_header header;
-    if (archive.size > FRAME_HEADER_BYTES + SEGMENT_HEADER_BYTES &&
-        parse_segment_header(archive.data + FRAME_HEADER_BYTES, &header, &(failure){0}))
-        for (u32 step = 0; step < STEP_COUNT; step++)
-            stages[step] |= 1U << header.recipe.stages[step];
+    return archive.size > FRAME_HEADER_BYTES + SEGMENT_HEADER_BYTES &&
+                   parse_segment_header(archive.data + FRAME_HEADER_BYTES, &header, &(failure){0})
+               ? header.recipe
+               : 0;
 }
 
 /* A good sample's own checksums say what it holds. */
 START_TEST(samples_of_format_2_are_read_or_refused)
 {
     st5_context *context = open_route(routes[_i], 1);
-    u32 stages[STEP_COUNT] = {0};
+    recipe stages = 0;
     glob_t found;
     ck_assert_int_eq(glob("data/archives-2/*.st5", 0, NULL, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
@@ -158,14 +160,13 @@ START_TEST(samples_of_format_2_are_read_or_refused)
         ck_assert_msg(status == expected, "%s gave %d: %s", name, status,
                       st5_error_detail(context));
         if (status == ST5_OK)
-            note_stages(archive, stages);
+            stages |= first_recipe(archive);
         if (status == ST5_OK && _i == 0)
             expect_plain_decoding(archive, decoded);
         free(archive.data);
         free(decoded.data);
     }
-    ck_assert(stages[FILTER_STEP] == 3 && stages[MATCH_STEP] == 3);
-    ck_assert(stages[TRANSFORM_STEP] == 7 && stages[CODER_STEP] == 7);
+    ck_assert_uint_eq(stages, stages_of_format(2));
     globfree(&found);
     st5_destroy(context);
 }

@@ -8,7 +8,7 @@
 #define DECODES
 #include "filter/apply.cl"
 
-#define REGIONS 2U /* the second is empty */
+#define REGIONS 2U /* that the list describes; only the first has bytes */
 
 size_t seed_from(u8 **archive, size_t size)
 {
@@ -18,12 +18,10 @@ size_t seed_from(u8 **archive, size_t size)
 
 static void check_bijection(const u8 *filtered, u32 length, const region_filter *filters)
 {
-    const segment_state segment = {.size = length};
+    const stream_slice slice = {.size = length};
     u8 *content = calloc(length, 1), *again = calloc(length, 1);
-    for (current_group = 0; current_group < REGIONS; current_group++) {
-        unfilter_regions(filtered, &segment, 0, REGIONS, filters, content);
-        filter_regions(content, &segment, 0, REGIONS, filters, again);
-    }
+    unfilter_regions(filtered, &slice, filters, content);
+    filter_regions(content, &slice, filters, again);
     if (memcmp(again, filtered, length) != 0)
         abort();
     free(content);

@@ -59,11 +59,11 @@ static inline bits take(bits *in, size_t size)
     return part;
 }
 
-/* Each stage reads its own fields from `side`, and leaves it after them. */
+/* Each of these reads its own fields from `side`, and leaves it after them. */
 
-/* Undoes the filters on a segment's `length` bytes, in place. With no `content`, only reads. */
+/* Undoes the filters on a stream's `length` bytes, in place. With no `content`, only reads. */
 void plain_unfilter(bits *side, uint8_t *content, size_t length);
-/* Each decodes the joined columns, `size` bytes, and consumes the whole body. */
+/* Each decodes a stream of `size` bytes, and consumes the whole of `body`. */
 void plain_static_decode(bits *side, bits *body, uint8_t *column, size_t size);
 void plain_adaptive_decode(bits *side, bits *body, uint8_t *column, size_t size, size_t block_size);
 

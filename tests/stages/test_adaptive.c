@@ -68,7 +68,7 @@ START_TEST(codes_runs_of_every_length)
 {
     st5_context *context = with_adaptive_coder(open_route(routes[_i], BLOCK_SIZE));
     const bytes archive = check_route(context, make_long_runs(), BLOCK_SIZE);
-    ck_assert_uint_eq(header_of(archive, 0).recipe.stages[CODER_STEP], ADAPTIVE_CODER);
+    ck_assert(header_of(archive, 0).recipe & ADAPTIVE_STAGE);
     ck_assert_uint_lt(archive.size, 80 * KIB);
     free(archive.data);
     st5_destroy(context);
@@ -112,7 +112,7 @@ START_TEST(stores_what_does_not_shrink)
     memset(content.data + (size_t)3 * NOISE_SIZE, 0, NOISE_SIZE);
     const bytes archive = check_route(context, content, 2 * NOISE_SIZE);
     ck_assert(is_stored(header_of(archive, 0).recipe));
-    ck_assert_uint_eq(header_of(archive, 1).recipe.stages[CODER_STEP], ADAPTIVE_CODER);
+    ck_assert(header_of(archive, 1).recipe & ADAPTIVE_STAGE);
     ck_assert_uint_le(header_of(archive, 1).body_size, NOISE_SIZE + 512);
     free(archive.data);
     st5_destroy(context);
@@ -153,7 +153,7 @@ START_TEST(beats_the_static_coder_on_text)
     const bytes content = {text.data, min_u64(text.size, sizes[_i])};
     st5_context *context = open_host(BLOCK_SIZE);
     const bytes chosen = encode(context, ST5_COMPRESS, content);
-    ck_assert_uint_eq(header_of(chosen, 0).recipe.stages[CODER_STEP], ADAPTIVE_CODER);
+    ck_assert(header_of(chosen, 0).recipe & ADAPTIVE_STAGE);
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_CODER, ST5_CODER_STATIC));
     const bytes other = encode(context, ST5_COMPRESS, content);
     ck_assert_uint_lt(chosen.size, other.size);
@@ -188,9 +188,9 @@ START_TEST(checks_the_list_of_chunks)
             put_bits(&writer, lists[i].pages[1] - 1, PAGE_COUNT_BITS);
         }
         adaptive_chunk chunks[4];
-        segment segment = {.literal_size = 3 * PAGE_BYTES + 1, .body_size = lists[i].body_size};
-        stage_run run = {.extent = &(batch_extent){.count = 1, .stride = 4 * PAGE_BYTES},
-                         .segments = &segment,
+        stream coded = {.size = lists[i].body_size};
+        stream column = {.segment = &(segment){0}, .size = 3 * PAGE_BYTES + 1, .outputs = &coded};
+        stage_run run = {.streams = (stream *[]){&column},
                          .buffers[FIRST_OWN_BUFFER].host = chunks};
         const bool is_read = adaptive_stage.read_side(&run, 0, &(bit_reader){side, sizeof side, 0});
         ck_assert_msg(is_read == (lists[i].listed > 0) && run.listed == lists[i].listed, "list %zu",
@@ -229,8 +229,8 @@ START_TEST(bounds_the_runs_of_a_chunk)
     RUN_KERNEL(encode_adaptive, 0, MEMORY(column), MEMORY(marks), MEMORY(&chunk), NUMBER(0),
                MEMORY(coded));
     ck_assert_uint_lt(chunk.coded, size);
-    RUN_KERNEL(decode_adaptive, 0, MEMORY(coded), MEMORY(&chunk), NUMBER(0), NUMBER(STRIDE),
-               MEMORY(restored), MEMORY(&damaged));
+    RUN_KERNEL(decode_adaptive, 0, MEMORY(coded), MEMORY(&chunk), NUMBER(0), MEMORY(restored),
+               MEMORY(&damaged));
     ck_assert_uint_eq(damaged, size > MAX_ADAPTIVE_RUNS);
     ck_assert_mem_eq(restored, column, MAX_ADAPTIVE_RUNS);
 }

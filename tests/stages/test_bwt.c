@@ -1,6 +1,6 @@
 /* The full transform and its inverse, on every route, against libdivsufsort. */
-#include "stages/bwt_gpu.h"
-#include "support/support.h"
+#include "bwt/layout_gpu.h"
+#include "support/faults.h"
 
 #include <dlfcn.h>
 
@@ -149,14 +149,13 @@ START_TEST(prefix_doubling_gives_the_same)
 {
     if (routes[_i].shape != ST5_SHAPE_PORTABLE && routes[_i].shape != ST5_SHAPE_NVIDIA)
         return;
-    const u32 limit = bwt_effort_limit;
-    bwt_effort_limit = 0;
+    sorts_by_doubling = true;
     st5_context *context = open_full(routes[_i], 1);
     for (u32 kind = 0; kind < ALL_PATTERNS; kind++)
         check_block(context, kind, 9001);
     st5_destroy(context);
     check_frame(routes[_i], ZERO_PAGES, 5003, 15500);
-    bwt_effort_limit = limit;
+    sorts_by_doubling = false;
 }
 END_TEST
 

@@ -89,7 +89,7 @@ static void list_filters(bytes archive, region_filter filters[MAX_REGIONS])
     const segment_header header = header_of(archive, 0);
     bit_reader side = {archive.data + FRAME_HEADER_BYTES + SEGMENT_HEADER_BYTES, header.side_size,
                        0};
-    ck_assert_uint_eq(header.recipe.stages[FILTER_STEP], REGION_FILTERS);
+    ck_assert(header.recipe & FILTERS_STAGE);
     ck_assert_uint_le(header.length, MAX_REGIONS * REGION);
     ck_assert(read_filters(&side, filters, divide_up(header.length, REGION_BYTES)));
 }
@@ -190,8 +190,8 @@ START_TEST(each_region_gets_its_own_filter)
         ck_assert_uint_eq(filters[r].kind, expected[r].kind);
         ck_assert_uint_eq(filters[r].parameter, expected[r].parameter);
     }
-    ck_assert_uint_eq(header_of(archive, 1).recipe.stages[FILTER_STEP], NO_STAGE);
-    ck_assert_uint_eq(header_of(archive, 2).recipe.stages[FILTER_STEP], REGION_FILTERS);
+    ck_assert(!(header_of(archive, 1).recipe & FILTERS_STAGE));
+    ck_assert(header_of(archive, 2).recipe & FILTERS_STAGE);
     expect_equal(compress_with(host, ST5_FILTER_AUTO, content), archive);
     expect_decodes_to(context, archive, content);
     st5_destroy(context);
@@ -291,7 +291,7 @@ static bytes with_filters(bytes archive, bytes fields, bytes content)
     bytes made = copy_bytes(archive.data, first);
     append_bytes(&made, fields.data, fields.size);
     append_bytes(&made, archive.data + first, payload_size(&header));
-    header.recipe.stages[FILTER_STEP] = REGION_FILTERS;
+    header.recipe |= FILTERS_STAGE;
     header.side_size += (u32)fields.size;
     header.side_check = (u32)hash_bytes(made.data + first, header.side_size);
     header.content_hash = hash_bytes(content.data, content.size);

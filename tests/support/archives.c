@@ -40,7 +40,7 @@ bytes store(u32 version, bytes content, u32 segment_size)
 static size_t trailer_position(bytes archive)
 {
     u32 count = 0;
-    while (is_segment_tag(get_u32(archive.data + segment_position(archive, count))))
+    while (format_of_segment(get_u32(archive.data + segment_position(archive, count))))
         count++;
     return segment_position(archive, count);
 }

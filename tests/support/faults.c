@@ -2,6 +2,8 @@
  * at the start of a line. OpenCL's calls come through its table. */
 #include "support/faults.h"
 
+#include "stages/bwt.h"
+
 #include <errno.h>
 #include <xxhash.h>
 
@@ -10,6 +12,7 @@ atomic_long threads_left = -1;
 atomic_long live_objects;
 size_t largest_buffer = SIZE_MAX;
 u32 xxhash_version;
+bool sorts_by_doubling;
 opencl_calls real_opencl;
 
 static bool is_due(void)
@@ -70,6 +73,7 @@ static void *count(void *object)
 /* clang-format off */
 WRAP(calloc, void *, (size_t a, size_t b), is_due() ? NULL : real(a, b))
 WRAP(posix_memalign, int, (void **a, size_t b, size_t c), is_due() ? ENOMEM : real(a, b, c))
+WRAP(sort_mixed_buckets, bool, (stage_run *run), !sorts_by_doubling && real(run))
 WRAP(XXH3_createState, XXH3_state_t *, (void), is_due() ? NULL : real())
 WRAP(XXH_versionNumber, unsigned, (void), xxhash_version ? xxhash_version : real())
 WRAP(pthread_create, int, (pthread_t *a, const pthread_attr_t *b, void *(*c)(void *), void *d),

@@ -12,6 +12,7 @@ extern atomic_long threads_left; /* that may yet start; -1 for any number */
 extern atomic_long live_objects; /* OpenCL's; LeakSanitizer counts the host's */
 extern size_t largest_buffer;    /* that a device gives */
 extern u32 xxhash_version;       /* that libxxhash claims; 0 for its own */
+extern bool sorts_by_doubling;   /* as if a GPU had met contrived input */
 extern opencl_calls real_opencl; /* the driver's own, for a test that replaces more of the table */
 
 /* From here on, OpenCL's calls count too. Call it before a device starts. */

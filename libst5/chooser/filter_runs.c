@@ -1,17 +1,17 @@
 /* Turns the regions' surveys into filters. Like data in two forms sorts worse than in either, so a
- * filter goes to a stretch of regions, which may bridge a few that lose by it. */
-#include "stages/filter.h"
+ * filter goes to a run of regions, which may bridge a few that lose by it. */
+#include "chooser/filters.h"
 
 /* In bytes. */
-typedef struct stretch_costs {
+typedef struct run_costs {
     i32 edge;       /* of a change of filter */
     i32 split;      /* of one between regions that look alike */
     i32 stranger;   /* of bridging a region that looks like other data */
-    i32 worst_drop; /* that a stretch may recover from */
-} stretch_costs;
+    i32 worst_drop; /* that a run may recover from */
+} run_costs;
 
-static const stretch_costs plane_costs = {1024, 2048, 6000, 8192};
-static const stretch_costs call_costs = {32, 32, 200, 512};
+static const run_costs plane_costs = {1024, 2048, 6000, 8192};
+static const run_costs call_costs = {32, 32, 200, 512};
 
 static bool is_x86(region_filter filter)
 {
@@ -23,7 +23,7 @@ static bool are_alike(region_filter a, region_filter b)
     return (a.kind == b.kind && a.parameter == b.parameter) || (is_x86(a) && is_x86(b));
 }
 
-static i32 gain_under(region_filter filter, const region_survey *survey, const stretch_costs *costs)
+static i32 gain_under(region_filter filter, const region_survey *survey, const run_costs *costs)
 {
     if (are_alike(filter, survey->filter))
         return survey->gain;
@@ -34,16 +34,16 @@ static i32 gain_under(region_filter filter, const region_survey *survey, const s
     return -costs->stranger;
 }
 
-static i32 edge_cost(region_filter filter, const region_survey *beyond, const stretch_costs *costs)
+static i32 edge_cost(region_filter filter, const region_survey *beyond, const run_costs *costs)
 {
     return are_alike(filter, beyond->filter) ? costs->split : costs->edge;
 }
 
-/* Finds the end of the stretch from `first` that gains most, and returns whether it pays. */
-static bool find_stretch(const region_survey *surveys, u32 count, u32 first, u32 *end)
+/* Finds the end of the run from `first` that gains most, and returns whether it pays. */
+static bool find_run(const region_survey *surveys, u32 count, u32 first, u32 *end)
 {
     const region_filter filter = surveys[first].filter;
-    const stretch_costs *costs = filter.kind == PLANES_FILTER ? &plane_costs : &call_costs;
+    const run_costs *costs = filter.kind == PLANES_FILTER ? &plane_costs : &call_costs;
     int64_t gain = 0, best = 0;
     for (u32 r = first; r < count && gain >= 0 && gain >= best - costs->worst_drop; r++) {
         gain += gain_under(filter, &surveys[r], costs);
@@ -65,7 +65,7 @@ bool choose_filters(const region_survey *surveys, u32 count, region_filter *filt
     memset(filters, 0, count * sizeof *filters);
     for (u32 first = 0, end; first < count; first = end) {
         end = first + 1;
-        if (surveys[first].gain <= 0 || !find_stretch(surveys, count, first, &end))
+        if (surveys[first].gain <= 0 || !find_run(surveys, count, first, &end))
             continue;
         has_any = true;
         filters[first] = surveys[first].filter;

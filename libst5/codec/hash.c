@@ -1,10 +1,8 @@
-/* Hashes content that stays on a device. It is in no recipe, and follows the other stages. */
-#include "format/container.h"
-#include "stages/stage.h"
+#include "codec/hash.h"
 
 enum { LENGTHS = FIRST_OWN_BUFFER, SUMS, HASHES, SHORT_SEGMENTS };
 
-static void plan_hash(stage_plan *plan)
+void plan_hash(stage_plan *plan)
 {
     const u64 count = plan->extent->count;
     need_shared(plan, LENGTHS, count * sizeof(u32));
@@ -19,7 +17,7 @@ static u8 *short_segment(const stage_run *run, u32 s)
     return (u8 *)run->buffers[SHORT_SEGMENTS].host + (size_t)s * SHORT_HASH_BYTES;
 }
 
-static void hash_content(stage_run *run)
+void hash_content(const stage_run *run)
 {
     queue *queue = run->queue;
     const buffer *at = run->buffers;
@@ -27,7 +25,7 @@ static void hash_content(stage_run *run)
     const u32 stride = run->extent->stride;
     const u32 groups = divide_up(stride / HASH_BLOCK_BYTES * 4, queue->traits.group_items);
     for (u32 s = 0; s < count; s++) {
-        const u32 length = ((u32 *)at[LENGTHS].host)[s] = run->segments[s].length;
+        const u32 length = ((u32 *)at[LENGTHS].host)[s] = run->streams[s]->size;
         if (length <= SHORT_HASH_BYTES)
             queue_read(queue, at[INPUT], (size_t)s * stride, short_segment(run, s), length);
     }
@@ -37,22 +35,12 @@ static void hash_content(stage_run *run)
     queue_fetch(queue, at[HASHES], count * sizeof(u64));
 }
 
-static void collect_hashes(stage_run *run)
+void collect_hashes(const stage_run *run)
 {
     for (u32 s = 0; s < run->extent->count; s++) {
-        segment *segment = &run->segments[s];
+        segment *segment = run->streams[s]->segment;
         segment->content_hash = segment->length > SHORT_HASH_BYTES
                                     ? ((const u64 *)run->buffers[HASHES].host)[s]
                                     : hash_bytes(short_segment(run, s), segment->length);
     }
 }
-
-const stage hash_stage = {
-    .name = "hash",
-    .kernels = "WITH_HASH",
-    .step = STEP_COUNT,
-    .plan = plan_hash,
-    .encode = hash_content,
-    .decode = hash_content,
-    .conclude = collect_hashes,
-};

@@ -1,0 +1,55 @@
+#include "chooser/levels.h"
+
+#define LEVEL_1_BLOCK_SIZE (128U << 10)
+#define FIRST_FULL_LEVEL 7U
+#define FIRST_ADAPTIVE_LEVEL 9U
+#define SMALL_SEGMENT_BYTES (256 * KIB) /* up to here, the static coder's tables cost too much */
+
+frame_header choose_frame(const settings *settings, bool compresses)
+{
+    const u32 block_size =
+        settings->block_size ? settings->block_size : LEVEL_1_BLOCK_SIZE << (settings->level - 1);
+    const u32 usual_format = compresses || settings->order == ST5_ORDER_FULL ? 2 : 1;
+    return (frame_header){.is_compressed = compresses,
+                          .block_size = block_size,
+                          .segment_size = settings->segment_size ? settings->segment_size
+                                                                 : segment_size_for(block_size),
+                          .version = settings->format ? settings->format : usual_format};
+}
+
+static recipe allowed_sorts(const settings *settings, const frame_header *frame)
+{
+    const bool is_free = frame->is_compressed && frame->version > 1 && !settings->order;
+    if (is_free ? settings->level >= FIRST_FULL_LEVEL : settings->order == ST5_ORDER_FULL)
+        return BWT_STAGE;
+    return frame->version < 3 ? ST5_STAGE : SCHINDLER_STAGE;
+}
+
+static recipe allowed_coders(const settings *settings, const frame_header *frame, u32 length)
+{
+    const bool is_adaptive = settings->coder
+                                 ? settings->coder == ST5_CODER_ADAPTIVE
+                                 : frame->version > 1 && (settings->level >= FIRST_ADAPTIVE_LEVEL ||
+                                                          length <= SMALL_SEGMENT_BYTES);
+    return is_adaptive ? ADAPTIVE_STAGE : STATIC_STAGE;
+}
+
+static recipe allowed_filters(const settings *settings, const frame_header *frame)
+{
+    const bool filters =
+        settings->filter ? settings->filter != ST5_FILTER_NONE : frame->version > 1;
+    return filters ? FILTERS_STAGE : 0;
+}
+
+segment_header open_segment(const settings *settings, const frame_header *frame, u32 length)
+{
+    segment_header header = {.recipe = allowed_sorts(settings, frame),
+                             .block_size = frame->block_size,
+                             .length = length,
+                             .version = frame->version,
+                             .schindler_log = MAX_SCHINDLER_LOG};
+    if (frame->is_compressed)
+        header.recipe |= allowed_filters(settings, frame) | MATCHES_STAGE |
+                         allowed_coders(settings, frame, length);
+    return header;
+}

@@ -1,0 +1,23 @@
+/* What the options and the level leave for the data to choose from. */
+#ifndef ST5_CHOOSER_LEVELS_H
+#define ST5_CHOOSER_LEVELS_H
+
+#include "format/container.h"
+
+/* The options that change the bytes, as the user gave them. All but the level may be 0. */
+typedef struct settings {
+    u32 level;
+    u32 block_size;
+    u32 segment_size;
+    u32 format;
+    st5_order order;
+    st5_coder coder;
+    st5_filter filter;
+    u32 item_size;
+} settings;
+
+frame_header choose_frame(const settings *settings, bool compresses);
+/* Its recipe is of the stages that it may be given, even those that the frame's format lacks. */
+segment_header open_segment(const settings *settings, const frame_header *frame, u32 length);
+
+#endif

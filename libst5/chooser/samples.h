@@ -1,0 +1,18 @@
+/* Brings samples of streams to the host, for a part of the chooser that works in plain C. */
+#ifndef ST5_CHOOSER_SAMPLES_H
+#define ST5_CHOOSER_SAMPLES_H
+
+#include "chooser/chooser.h"
+
+/* A chooser that samples starts its own enum of names at FIRST_CHOOSER_BUFFER. */
+enum { SAMPLES = FIRST_OWN_BUFFER, FIRST_CHOOSER_BUFFER };
+
+/* For requests of up to `bytes` for each segment, counting each as a multiple of 64. */
+void plan_samples(stage_plan *plan, u64 bytes);
+/* It must lie inside the stream. Its bytes are there after await_samples(), and until the
+ * next request after that. BUFFER_SLACK more may be read, but what they hold differs by route. */
+const u8 *request_sample(stage_run *run, const stream *stream, u32 start, u32 size);
+/* Returns false if the queue has failed. */
+bool await_samples(stage_run *run);
+
+#endif
