@@ -2,7 +2,7 @@
 
 #include "base/xxhash_version.h"
 #include "os/fork.h"
-#include "schedule/worker.h"
+#include "schedule/devices.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -19,12 +19,7 @@ void notice_fork(st5_context *context)
         return;
     context->process = process_id();
     forget_threads(&context->host.pool);
-    free_workers(context, 0);
-    attach_device(context, NULL);
-    for (u32 number = 0; number < MAX_DEVICES; number++) {
-        close_device(context->devices[number]);
-        context->devices[number] = NULL;
-    }
+    release_devices(context);
 }
 
 bool begin_call(st5_context *context)
@@ -48,6 +43,16 @@ st5_status end_call(const st5_context *context)
     return context->failure.status;
 }
 
+bool is_pinned(const st5_context *context, const void *bytes, size_t size)
+{
+    for (const pinned_block *block = context->pinned_blocks; block; block = block->next) {
+        const uintptr_t offset = (uintptr_t)bytes - (uintptr_t)block->memory.bytes;
+        if (offset <= block->memory.size && size <= block->memory.size - offset)
+            return block->memory.buffer != NULL;
+    }
+    return false;
+}
+
 bool connect_memory(const st5_context *context, job *job, const void *in, size_t size, void *out,
                     size_t capacity)
 {
@@ -66,16 +71,6 @@ bool connect_memory(const st5_context *context, job *job, const void *in, size_t
     return true;
 }
 
-bool use_memory(st5_context *context, job *job, const void *in, size_t size, void *out,
-                size_t capacity)
-{
-    if (!begin_call(context))
-        return false;
-    if (!connect_memory(context, job, in, size, out, capacity))
-        context->failure = job->failure;
-    return !has_failed(&context->failure);
-}
-
 bool connect_files(const st5_context *context, job *job, int in, int out)
 {
     if (!open_file_source(&job->source, in, &job->failure) ||
@@ -83,15 +78,6 @@ bool connect_files(const st5_context *context, job *job, int in, int out)
         return false;
     job->sink.is_mapped = thread_count(context) >= THREADS_FOR_MAPPING;
     return true;
-}
-
-bool use_files(st5_context *context, job *job, int in, int out)
-{
-    if (!begin_call(context))
-        return false;
-    if (!connect_files(context, job, in, out))
-        context->failure = job->failure;
-    return !has_failed(&context->failure);
 }
 
 bool check_operation(st5_context *context, st5_operation operation)

@@ -17,16 +17,12 @@ st5_status end_call(const st5_context *context);
 /* In a forked child, lets go of the parent's threads and devices. */
 void notice_fork(st5_context *context);
 
+bool is_pinned(const st5_context *context, const void *bytes, size_t size);
 /* Each checks the job's input and output, and connects it to them. A refusal is the job's failure.
  */
 bool connect_memory(const st5_context *context, job *job, const void *in, size_t size, void *out,
                     size_t capacity);
 bool connect_files(const st5_context *context, job *job, int in, int out);
-
-/* The same, for a call that they begin, and whose failure a refusal is. */
-bool use_memory(st5_context *context, job *job, const void *in, size_t size, void *out,
-                size_t capacity);
-bool use_files(st5_context *context, job *job, int in, int out);
 
 /* Runs the job if `is_ready`, and ends the call. Each result is optional. */
 st5_status finish_call(st5_context *context, st5_operation operation, job *job, bool is_ready,

@@ -3,6 +3,7 @@
 #define ST5_API_DEVICE_CALL_H
 
 #include "api/call.h"
+#include "schedule/devices.h"
 
 typedef enum device_memory_kind { IN_OPENCL, IN_CUDA } device_memory_kind;
 

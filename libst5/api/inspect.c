@@ -62,16 +62,16 @@ st5_status inspect_source(st5_context *context, source *source, st5_info *info, 
 st5_status st5_inspect(st5_context *context, const void *in, size_t size, st5_info *info,
                        size_t info_size)
 {
-    job job = {0};
-    return use_memory(context, &job, in, size, NULL, 0)
-               ? inspect_source(context, &job.source, info, info_size)
+    source source;
+    return begin_call(context) && open_memory_source(&source, in, size, &context->failure)
+               ? inspect_source(context, &source, info, info_size)
                : end_call(context);
 }
 
 st5_status st5_inspect_fd(st5_context *context, int in, st5_info *info, size_t info_size)
 {
-    job job = {0};
-    return use_files(context, &job, in, ST5_DISCARD)
-               ? inspect_source(context, &job.source, info, info_size)
+    source source;
+    return begin_call(context) && open_file_source(&source, in, &context->failure)
+               ? inspect_source(context, &source, info, info_size)
                : end_call(context);
 }

@@ -1,8 +1,5 @@
-/* How much memory a job takes, and memory that a device reaches directly. */
-#include "api/call.h"
+/* How much memory a call takes, and how much room its output may. */
 #include "schedule/plan.h"
-
-#include <stdlib.h>
 
 static encoding encoding_for(const st5_context *context, bool compresses)
 {
@@ -43,56 +40,4 @@ uint64_t st5_memory_needed(const st5_context *context, st5_operation operation, 
 uint64_t st5_memory_budget(const st5_context *context)
 {
     return context ? usual_budget(context) : 0;
-}
-
-/* NULL if the work would run on the host, or on failure. */
-static const device *first_device(st5_context *context)
-{
-    if (context->choice == CHOOSE_HOST || context->choice == CHOOSE_ATTACHED)
-        return context->attached;
-    const u64 devices = context->choice == CHOOSE_AUTO
-                            ? (may_have_gpu() ? devices_of_kind(true) : 0)
-                            : chosen_devices(context, &context->failure);
-    return devices ? start_device(context, (u32)__builtin_ctzll(devices), &context->failure) : NULL;
-}
-
-void *st5_pinned_alloc(st5_context *context, size_t size)
-{
-    if (!begin_call(context))
-        return NULL;
-    failure *failure = &context->failure;
-    const device *device = first_device(context);
-    pinned_block *block = has_failed(failure) ? NULL : allocate(1, sizeof *block, failure);
-    if (!block)
-        return NULL;
-    if (device)
-        (void)pin_memory(&block->memory, device, device->queue, size ? size : 1, failure);
-    else
-        block->memory =
-            (pinned){.bytes = region_reserve(&(region){0}, size, failure), .size = size};
-    if (!block->memory.bytes) {
-        free(block);
-        return NULL;
-    }
-    block->next = context->pinned_blocks;
-    context->pinned_blocks = block;
-    return block->memory.bytes;
-}
-
-void st5_pinned_free(st5_context *context, void *bytes)
-{
-    if (!context)
-        return;
-    pinned_block **link = &context->pinned_blocks;
-    while (*link && (*link)->memory.bytes != bytes)
-        link = &(*link)->next;
-    pinned_block *block = *link;
-    if (!block)
-        return;
-    *link = block->next;
-    if (block->memory.buffer)
-        unpin_memory(&block->memory);
-    else
-        region_free(&(region){block->memory.bytes, block->memory.size});
-    free(block);
 }

@@ -1,6 +1,15 @@
 /* The calls that do a whole job, between buffers or between file descriptors. */
 #include "api/call.h"
 
+static bool use_memory(st5_context *context, job *job, const void *in, size_t size, void *out,
+                       size_t capacity)
+{
+    const bool is_ready = begin_call(context);
+    if (is_ready)
+        (void)connect_memory(context, job, in, size, out, capacity);
+    return is_ready;
+}
+
 st5_status st5_transform_block(st5_context *context, const void *in, size_t size, void *out,
                                size_t capacity, size_t *primary_index)
 {
@@ -67,7 +76,10 @@ st5_status st5_recover(st5_context *context, const void *in, size_t size, void *
 
 static st5_status in_files(st5_context *context, st5_operation operation, job job, int in, int out)
 {
-    return finish_call(context, operation, &job, use_files(context, &job, in, out), NULL, NULL);
+    const bool is_ready = begin_call(context);
+    if (is_ready)
+        (void)connect_files(context, &job, in, out);
+    return finish_call(context, operation, &job, is_ready, NULL, NULL);
 }
 
 st5_status st5_transform_fd(st5_context *context, int in, int out)

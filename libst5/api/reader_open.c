@@ -117,9 +117,10 @@ static st5_status open_reader(st5_context *context, source source, st5_reader **
 
 st5_status st5_reader_open(st5_context *context, const void *in, size_t size, st5_reader **reader)
 {
-    job job = {0};
-    return begin_opening(context, reader) && use_memory(context, &job, in, size, NULL, 0)
-               ? open_reader(context, job.source, reader)
+    source source;
+    return begin_opening(context, reader) &&
+                   open_memory_source(&source, in, size, &context->failure)
+               ? open_reader(context, source, reader)
                : end_call(context);
 }
 

@@ -7,6 +7,12 @@
 
 #define SMALL_READ (64 * KIB)
 
+bool open_memory_source(source *source, const void *bytes, size_t size, failure *failure)
+{
+    *source = (struct source){.kind = FROM_MEMORY, .size = size, .bytes = bytes};
+    return bytes || !size || FAIL(failure, ST5_ERROR_ARGUMENT, "a buffer is NULL");
+}
+
 /* Files in /proc and /sys misstate their size, as some in FUSE do. Others may just be changing. */
 static bool has_true_size(int descriptor, const descriptor_facts *file)
 {

@@ -74,6 +74,7 @@ INLINE size_t bytes_at_hand(const source *source, size_t size)
                                            : 0);
 }
 
+bool open_memory_source(source *source, const void *bytes, size_t size, failure *failure);
 bool open_file_source(source *source, int descriptor, failure *failure);
 /* Leaves a file's own position after what was consumed. */
 void close_source(source *source);

@@ -1,4 +1,4 @@
-/* What an st5_context holds, and how it finds and starts its devices. */
+/* What an st5_context holds, and the callbacks that any layer may make. */
 #ifndef ST5_SCHEDULE_CONTEXT_H
 #define ST5_SCHEDULE_CONTEXT_H
 
@@ -97,15 +97,5 @@ void cancel_on_tick(st5_context *context);
 
 void log_line(st5_context *context, st5_log_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-
-/* A bit for each device that an explicit choice names, or 0 on failure. */
-u64 chosen_devices(const st5_context *context, failure *failure);
-/* A bit for each GPU, or each other device. */
-u64 devices_of_kind(bool is_gpu);
-device *start_device(st5_context *context, u32 number, failure *failure);
-/* Replaces the attached device, which may be NULL. */
-void attach_device(st5_context *context, device *device);
-
-bool is_pinned(const st5_context *context, const void *bytes, size_t size);
 
 #endif

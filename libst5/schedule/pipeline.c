@@ -1,6 +1,6 @@
 #include "schedule/pipeline.h"
 
-#include "schedule/route.h"
+#include "schedule/director.h"
 
 #define BRIEF_BYTES MIB /* a call of this size may keep the caller's thread from ticking */
 

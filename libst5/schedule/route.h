@@ -1,11 +1,10 @@
-/* The director: it chooses where the backlog's tasks run, and runs them there. A call takes another
- * round when its segments outgrow the plan, when memory runs out, or when a device fails. */
+/* Chooses where a round's work runs: on the host, on devices, or on one and then the other. */
 #ifndef ST5_SCHEDULE_ROUTE_H
 #define ST5_SCHEDULE_ROUTE_H
 
-#include "schedule/pipeline.h"
+#include "schedule/crew.h"
 
-/* Returns when the backlog is closed, and all its tasks are settled. */
-void run_rounds(pipeline *pipeline);
+/* Adds the workers, or sets the crew's failure. It may start some, and then take long to return. */
+void choose_route(crew *crew);
 
 #endif

@@ -137,7 +137,7 @@ static bool may_retry(const worker *worker, const task *tasks, const failure *ca
     else if (!plan->device_bit || cause->status == ST5_ERROR_CANCELLED)
         return false;
     else if (!(atomic_fetch_or(&crew->bad_devices, plan->device_bit) & plan->device_bit))
-        log_line(crew->pipeline->context, ST5_LOG_WARNING, "%s: %s; going on without it",
+        log_line(crew->context, ST5_LOG_WARNING, "%s: %s; going on without it",
                  plan->device->facts.name, cause->detail);
     return true;
 }

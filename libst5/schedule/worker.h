@@ -3,20 +3,10 @@
 #ifndef ST5_SCHEDULE_WORKER_H
 #define ST5_SCHEDULE_WORKER_H
 
+#include "schedule/crew.h"
 #include "schedule/job.h"
-#include "schedule/plan.h"
 
 #include <xxhash.h>
-
-/* What the workers of a round follow, and what they leave for the next. */
-typedef struct crew {
-    pipeline *pipeline;
-    workload work;
-    atomic_bool retires_host; /* a device has taken over */
-    _Atomic u64 bad_devices;  /* a bit for each that has failed */
-    atomic_uint most_tasks;   /* to a batch; these two are halved when memory runs out */
-    atomic_uint most_workers;
-} crew;
 
 typedef struct worker {
     worker_plan plan;

@@ -1,4 +1,5 @@
 /* Many buffers in one call, in host memory and on a device. */
+#include "schedule/devices.h"
 #include "schedule/worker.h"
 #include "support/faults.h"
 

@@ -1,4 +1,6 @@
 /* Choosing devices, their quirks, and data that lives on them. */
+#include "api/call.h"
+#include "schedule/devices.h"
 #include "schedule/worker.h"
 #include "support/support.h"
 

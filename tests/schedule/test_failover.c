@@ -1,4 +1,5 @@
 /* The host and a device on one job: side by side, and when the device fails. */
+#include "schedule/devices.h"
 #include "schedule/worker.h"
 #include "support/archives.h"
 #include "support/faults.h"

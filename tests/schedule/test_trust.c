@@ -1,4 +1,5 @@
 /* An untested driver, played by PoCL, that is right or that leaves out one kernel's work. */
+#include "schedule/devices.h"
 #include "support/faults.h"
 
 #include <stdio.h>

@@ -1,4 +1,5 @@
 #include "support/support.h"
+#include "schedule/devices.h"
 
 #include <stdio.h>
 #include <sys/wait.h>
