@@ -143,7 +143,7 @@ typedef enum st5_option {
     ST5_OPTION_SPARSE = 16, /* 1 leaves holes for long runs of zeros restored to a file's end */
     ST5_OPTION_WRITE_AHEAD = 17, /* 1 says that nobody else writes to the output file. It is then
                                   * written out of order, which is faster but leaves gaps if the
-                                  * process is killed, and is cut back after a failure. */
+                                  * process is killed, and may be cut back after a failure. */
     ST5_OPTION_CACHE = 18, /* bytes of content that a reader may keep; 0 plans for the machine */
     ST5_OPTION_VERIFY = 19 /* an st5_verify */
 } st5_option;
@@ -326,7 +326,8 @@ typedef struct st5_outcome {
     uint64_t bytes_written;
 } st5_outcome;
 
-/* Sets an item's descriptors, or returns non-zero to skip the item. Items must not share any. */
+/* Sets an item's descriptors, or returns non-zero to skip the item. Items must not share any,
+ * and where their positions are left is unspecified. */
 typedef int st5_open_fn(void *user, size_t number, int *in, int *out);
 /* Called once for each item that was opened, when the library is done with its descriptors. */
 typedef void st5_finish_fn(void *user, size_t number, const st5_outcome *outcome);

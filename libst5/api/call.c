@@ -11,6 +11,7 @@
 #define HEAD_BYTES KIB
 #define TAIL_BYTES 64U
 
+#define SMALL_INPUT_BYTES (128 * KIB)
 #define THREADS_FOR_MAPPING 4U /* each is slower at it than at writing */
 
 void notice_fork(st5_context *context)
@@ -73,8 +74,12 @@ bool connect_memory(const st5_context *context, job *job, const void *in, size_t
 
 bool connect_files(const st5_context *context, job *job, int in, int out)
 {
-    if (!open_file_source(&job->source, in, &job->failure) ||
-        !open_file_sink(&job->sink, out, context->writes_ahead, context->is_sparse, &job->failure))
+    if (!open_file_source(&job->source, in, &job->failure))
+        return false;
+    /* In order, a small input's output takes the fewest system calls. */
+    const bool is_own =
+        context->writes_ahead && (!can_seek(&job->source) || job->source.size > SMALL_INPUT_BYTES);
+    if (!open_file_sink(&job->sink, out, is_own, context->is_sparse, &job->failure))
         return false;
     job->sink.is_mapped = thread_count(context) >= THREADS_FOR_MAPPING;
     return true;

@@ -8,7 +8,7 @@
 
 #define MOST_OPEN_ITEMS 4096U
 #define BYTES_PER_OPENER                                                                           \
-    (32 * MIB) /* of the memory budget, which its stack and its jobs pass by                       \
+    (32 * MIB) /* of the memory budget, since each has a stack                                     \
                 */
 
 typedef struct file_batch {
@@ -26,6 +26,7 @@ typedef struct file_batch {
 typedef struct open_item {
     job job;
     size_t number;
+    u8 input[16 * KIB]; /* one that fits is read at once, which spares it several system calls */
 } open_item;
 
 typedef struct opener {
@@ -45,10 +46,14 @@ static bool begin_item(const opener *opener, open_item *item, ranked_item rank)
         batch->pipeline.backlog.content_left -= expected;
         return false;
     }
-    *item = (open_item){{.reports_frames = batch->count == 1, .expected_content = expected},
-                        rank.number};
-    (void)connect_files(batch->pipeline.context, &item->job, in, out);
-    cut_job(&batch->pipeline, &item->job, opener->ticks);
+    job *job = &item->job;
+    *job = (struct job){.reports_frames = batch->count == 1, .expected_content = expected};
+    item->number = rank.number;
+    if (connect_files(batch->pipeline.context, job, in, out) && batch->count > 1 &&
+        job->source.kind == FROM_FILE && job->source.size <= sizeof item->input &&
+        read_piece(&job->source, (piece){.size = job->source.size}, item->input, &job->failure))
+        job->source = (source){.kind = FROM_MEMORY, .size = job->source.size, .bytes = item->input};
+    cut_job(&batch->pipeline, job, opener->ticks);
     return true;
 }
 
@@ -96,10 +101,11 @@ static void run_openers(file_batch *batch)
     const u64 budget = usual_budget(context);
     const u64 most_open =
         max_u64(1, min_u64(min_u64(batch->count, (descriptor_limit() - 4) / 4),
-                           min_u64(MOST_OPEN_ITEMS, budget / 64 / sizeof(open_item))));
+                           min_u64(MOST_OPEN_ITEMS, budget / 16 / sizeof(open_item))));
     const u64 count =
         min_u64(min_u64(thread_count(context), most_open), budget / BYTES_PER_OPENER + 1);
     batch->ring_size = most_open / count;
+    batch->pipeline.set_aside = (most_open - 1) * sizeof(open_item);
     opener *openers = allocate(count, sizeof *openers, &context->failure);
     open_item *rings = openers ? allocate(most_open, sizeof *rings, &context->failure) : NULL;
     thread_group threads = THREAD_GROUP;

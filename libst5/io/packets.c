@@ -54,7 +54,7 @@ void free_store(packet_store *store)
     pthread_mutex_destroy(&store->lock);
 }
 
-void add_to_packet(packet_store *store, packet *packet, u64 offset)
+void post_output(packet_store *store, packet *packet, u64 offset)
 {
     packet->offset = offset;
     pthread_mutex_lock(&store->lock);

@@ -29,7 +29,7 @@ packet *new_packet(packet_store *store, size_t size, failure *failure);
 void free_packet(packet_store *store, packet *packet);
 void free_store(packet_store *store);
 
-void add_to_packet(packet_store *store, packet *packet, u64 offset);
+void post_output(packet_store *store, packet *packet, u64 offset);
 /* The packet that starts at `taken`, if it has come. */
 packet *next_output(packet_store *store);
 

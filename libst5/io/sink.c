@@ -15,15 +15,15 @@
 
 bool open_file_sink(sink *sink, int descriptor, bool is_own, bool is_sparse, failure *failure)
 {
-    descriptor_facts file;
+    descriptor_facts file = {0};
     *sink = (struct sink){.kind = TO_NOWHERE, .capacity = UINT64_MAX, .descriptor = descriptor};
     if (descriptor == ST5_DISCARD)
         return true;
-    if (!describe_descriptor(descriptor, &file))
+    if ((is_own || is_sparse) && !describe_descriptor(descriptor, &file))
         return FAIL_SYSTEM(failure, ST5_ERROR_WRITE);
     /* Gaps are safe only where nothing lies under them. */
-    const bool allows_gaps = (is_own || is_sparse) && file.can_seek && file.is_regular &&
-                             file.position >= file.size && !always_appends(descriptor);
+    const bool allows_gaps = file.can_seek && file.is_regular && file.position >= file.size &&
+                             !always_appends(descriptor);
     sink->kind = allows_gaps && is_own ? TO_OWN_FILE : TO_DESCRIPTOR;
     sink->is_sparse = allows_gaps && is_sparse;
     sink->origin = file.position;
@@ -149,7 +149,7 @@ static bool add_copy(const sink *sink, u64 offset, const void *bytes, size_t siz
     packet *copy = new_packet(sink->packets, size, failure);
     if (copy) {
         memcpy(copy->room.bytes, bytes, size);
-        add_to_packet(sink->packets, copy, offset);
+        post_output(sink->packets, copy, offset);
     }
     return copy != NULL;
 }

@@ -107,7 +107,7 @@ static bool deliver(transfer *transfer, task *task, failure *failure)
     if (content)
         learn_decoded_zeros(transfer->worker, task, content);
     if (task->output_packet)
-        add_to_packet(sink->packets, task->output_packet, task->output_offset);
+        post_output(sink->packets, task->output_packet, task->output_offset);
     task->output_packet = NULL;
     return true;
 }

@@ -70,7 +70,8 @@ static void drop_signals(const sigset_t *before, bool may_be_raised)
         sigaddset(&raised, number);
         (void)sigwait(&raised, &number);
     }
-    pthread_sigmask(SIG_SETMASK, before, NULL);
+    if (!sigismember(before, SIGPIPE) || !sigismember(before, SIGXFSZ))
+        pthread_sigmask(SIG_SETMASK, before, NULL);
     errno = error;
 }
 
