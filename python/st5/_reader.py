@@ -99,6 +99,8 @@ class Reader(io.RawIOBase):
         return loan.context
 
     def _load_index(self) -> Context:
+        if not self.seekable():
+            raise ArgumentError("the file cannot seek, so the archive's index is out of reach")
         context = self._opened().context
         if self._truncation is not None:
             raise TruncatedError(self._truncation)

@@ -37,6 +37,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         if not self.path.endswith("?stream"):
             self.send_header("Content-Length", len(content))
             self.send_header("ETag", tag)
+        if self.path.endswith("?whole"):
+            self.send_header("Accept-Ranges", "none")
         self.end_headers()
         return content
 
@@ -95,6 +97,11 @@ def test_a_stream_of_no_length(client, files, url_of):
             assert file.read() == CONTENT
     with pytest.raises(st5.ArgumentError, match="no known size"):
         compress_file(url, files[2], client=client)
+
+
+def test_a_server_that_gives_no_ranges(client, files, url_of):
+    with pytest.raises(st5.ArgumentError, match="cannot seek"):
+        decompress_file(url_of("http", files[1]) + "?whole", files[2], client=client)
 
 
 @pytest.mark.parametrize("folder", ["plain", "why?", "[1]"])
