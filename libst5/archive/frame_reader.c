@@ -12,24 +12,11 @@ static bool read_exactly(frame_reader *reader, u8 *bytes, size_t size, failure *
            (got == size || FAIL(failure, ST5_ERROR_TRUNCATED, "the data ends early"));
 }
 
-/* Tapes, and tools made for them, fill their last record with zeros, and a frame may be appended to
- * that. Drops the zeros that `bytes` start with, and reads as many more. */
-static bool drop_padding(source *source, u8 bytes[FRAME_HEADER_BYTES], size_t *size,
-                         failure *failure)
+/* Tapes, and tools made for them, fill their last record with zeros. A frame may follow those. */
+static bool skip_padding(source *source, failure *failure)
 {
-    while (*size > 0 && bytes[0] == 0) {
-        size_t zeros = 1;
-        size_t got;
-        while (zeros < *size && bytes[zeros] == 0)
-            zeros++;
-        *size -= zeros;
-        memmove(bytes, bytes + zeros, *size);
-        if ((*size == 0 && !pass_padding(source, &source->position, failure)) ||
-            !read_source(source, bytes + *size, FRAME_HEADER_BYTES - *size, &got, failure))
-            return false;
-        *size += got;
-    }
-    return true;
+    return can_seek(source) ? pass_padding(source, &source->position, failure)
+                            : skip_zeros(source, failure);
 }
 
 /* Returns false at a proper end of the input, or on failure. */
@@ -38,9 +25,9 @@ static bool enter_frame(frame_reader *reader, failure *failure)
     u8 bytes[FRAME_HEADER_BYTES];
     size_t got;
     frame_header header;
-    if ((reader->frames > 0 && !can_seek(reader->source) && !skip_zeros(reader->source, failure)) ||
+    if ((reader->frames > 0 && !skip_padding(reader->source, failure)) ||
         !read_source(reader->source, bytes, sizeof bytes, &got, failure) ||
-        (reader->frames > 0 && (!drop_padding(reader->source, bytes, &got, failure) || got == 0)))
+        (reader->frames > 0 && got == 0))
         return false;
     if (reader->frames > 0 && !may_start_frame(bytes, got))
         return FAIL(failure, ST5_ERROR_CORRUPT, "what follows the last frame is not st5 data");
@@ -142,13 +129,13 @@ static bool has_next_place(frame_reader *reader, failure *failure)
 
 static found_record follow_index(frame_reader *reader, segment_header *header, failure *failure)
 {
-    reader->source->position = reader->source->size;
+    source *source = reader->source;
+    source->position = source->size;
     if (!has_next_place(reader, failure))
         return FOUND_NOTHING;
     const segment_place *place = place_of(reader->index, reader->next_place++);
-    reader->source->position = place->position + SEGMENT_HEADER_BYTES;
-    return read_listed_header(reader->source, place, header, failure) ? FOUND_SEGMENT
-                                                                      : FOUND_NOTHING;
+    source->position = place->position + SEGMENT_HEADER_BYTES;
+    return read_listed_header(source, place, header, failure) ? FOUND_SEGMENT : FOUND_NOTHING;
 }
 
 found_record read_record(frame_reader *reader, segment_entry *entry, failure *failure)

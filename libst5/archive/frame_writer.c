@@ -11,10 +11,9 @@ static bool enter_frame(frame_writer *writer, u64 first_hash, failure *failure)
     if (writer->is_in_frame)
         return true;
     u8 bytes[FRAME_HEADER_BYTES];
-    frame_header header = writer->header;
-    header.first_hash = (u32)first_hash;
-    write_frame_header(bytes, &header);
-    begin_frame(&writer->frame, &header);
+    writer->header.first_hash = (u32)first_hash;
+    write_frame_header(bytes, &writer->header);
+    begin_frame(&writer->frame, &writer->header);
     writer->is_in_frame = true;
     return append(writer, bytes, sizeof bytes, failure);
 }

@@ -72,31 +72,35 @@ static bool add_place(archive_index *index, segment_place *next, index_entry ent
 
 /* Without checks in the index, only all the headers together show that each belongs here. */
 static bool load_headers(archive_index *index, const source *source, const frame_place *place,
-                         frame_state *frame, segment_place next, failure *failure)
+                         const frame_header *start, segment_place next, failure *failure)
 {
-    for (segment_header header; frame->segment_count < place->marker.segment_count;)
-        if (!read_header_at(source, next.position, &header, failure) ||
-            !(continues_frame(frame, &header) || refuse_index(failure)) ||
-            !add_segment(frame, &header, failure) ||
-            !add_place(index, &next,
-                       (index_entry){segment_span(&header), header.length, frame->link}, failure))
-            return false;
+    frame_state frame = {0};
+    bool ok = true;
+    begin_frame(&frame, start);
+    for (segment_header header; ok && frame.segment_count < place->marker.segment_count;)
+        ok = read_header_at(source, next.position, &header, failure) &&
+             (continues_frame(&frame, &header) || refuse_index(failure)) &&
+             add_segment(&frame, &header, failure) &&
+             add_place(index, &next,
+                       (index_entry){segment_span(&header), header.length, frame.link}, failure);
     u8 found[MAX_END_MARKER_BYTES];
     const u32 size = end_marker_bytes(place->marker.version);
-    const u8 *expected = end_frame(frame) + index_size_of(&place->marker);
-    return read_bytes_at(source, place->end - size, found, size, failure) &&
-           (memcmp(found, expected, size) == 0 || refuse_index(failure));
+    ok = ok && read_bytes_at(source, place->end - size, found, size, failure) &&
+         (memcmp(found, end_frame(&frame) + index_size_of(&place->marker), size) == 0 ||
+          refuse_index(failure));
+    free_frame(&frame);
+    return ok;
 }
 
 static bool load_entries(archive_index *index, const source *source, const frame_place *place,
-                         u32 segment_size, segment_place next, failure *failure)
+                         const frame_header *start, segment_place next, failure *failure)
 {
     const end_marker *marker = &place->marker;
     region room = {0};
     const index_entry *entries = read_index(source, place->end, marker, &room, failure);
     bool ok = entries != NULL;
     for (u32 i = 0; ok && i < marker->segment_count; i++)
-        ok = entries[i].length > 0 && entries[i].length <= segment_size
+        ok = entries[i].length > 0 && entries[i].length <= start->segment_size
                  ? add_place(index, &next, entries[i], failure)
                  : refuse_index(failure);
     region_free(&room);
@@ -126,13 +130,8 @@ bool load_frame(archive_index *index, const source *source, failure *failure)
     if (!have_same_trailer(header.version, place->marker.version))
         return refuse_index(failure);
     const segment_place first = {place->start + sizeof bytes, place->start, content_offset, 0, {0}};
-    if (has_checks_in_index(&place->marker))
-        return load_entries(index, source, place, header.segment_size, first, failure);
-    frame_state frame = {0};
-    begin_frame(&frame, &header);
-    const bool ok = load_headers(index, source, place, &frame, first, failure);
-    free_frame(&frame);
-    return ok;
+    return (has_checks_in_index(&place->marker) ? load_entries : load_headers)(
+        index, source, place, &header, first, failure);
 }
 
 static bool read_last_header(const source *source, const frame_place *place, segment_header *header,

@@ -44,10 +44,9 @@ const void *read_index(const source *source, u64 end, const end_marker *marker, 
     if (!index || !read_bytes_at(source, end - end_marker_bytes(marker->version) - size, index,
                                  size, failure))
         return NULL;
-    if ((u32)hash_bytes(index, size) == marker->index_check)
-        return index + TAG_BYTES;
-    record_failure(failure, ST5_ERROR_CORRUPT, "the index is damaged");
-    return NULL;
+    const bool is_sound = (u32)hash_bytes(index, size) == marker->index_check ||
+                          FAIL(failure, ST5_ERROR_CORRUPT, "the index is damaged");
+    return is_sound ? index + TAG_BYTES : NULL;
 }
 
 bool pass_padding(const source *source, u64 *position, failure *failure)

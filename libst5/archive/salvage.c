@@ -49,9 +49,8 @@ static bool take_record(salvaged_frame *frame, scanner *scanner, failure *failur
         frame->marker = found;
     if (!scan_record(scanner, failure))
         return false;
-    const found_segment segment = {
-        found.segment, found.start, found.check, frame->gaps, scanner->last.start < found.end,
-        false};
+    const found_segment segment = {found.segment, found.start, found.check, frame->gaps,
+                                   .is_cut = scanner->last.start < found.end};
     return found.kind != SEGMENT_RECORD ||
            append_item(&frame->segments, &segment, sizeof segment, failure);
 }
@@ -130,12 +129,6 @@ static bool apply_index(salvaged_frame *frame, scanner *scanner, failure *failur
     return excuse_damage(&met, failure);
 }
 
-static bool next_links_to(const salvaged_frame *frame, size_t number)
-{
-    return number + 1 < frame->segments.count &&
-           found_at(frame, number + 1)->header.link == found_at(frame, number)->check;
-}
-
 /* Keeps one whole segment for each offset, but none that both its neighbours disown. */
 static void keep_usable(salvaged_frame *frame)
 {
@@ -152,7 +145,8 @@ static void keep_usable(salvaged_frame *frame)
         if (segment.header.version != 1 && segment.header.offset == frame->content_size &&
             has_link && segment.header.link != link) {
             frame->is_in_doubt = true;
-            if (!next_links_to(frame, i))
+            if (i + 1 == frame->segments.count ||
+                found_at(frame, i + 1)->header.link != segment.check)
                 continue;
         }
         has_link = true;
