@@ -174,12 +174,11 @@ bool seek_reader(frame_reader *reader, u64 offset, failure *failure)
             return false;
     }
     const archive_index *index = reader->index;
-    const size_t first = find_segment(index, offset);
-    const bool is_inside = first < index->segments.count;
-    reader->next_place = first;
+    const size_t first = reader->next_place = find_segment(index, offset);
+    const segment_place *place = first < index->segments.count ? place_of(index, first) : NULL;
     reader->frames = 1;
-    reader->content_size = is_inside ? place_of(index, first)->content_offset : index->content_size;
-    reader->source->position = is_inside ? place_of(index, first)->position : reader->source->size;
+    reader->content_size = place ? place->content_offset : index->content_size;
+    reader->source->position = place ? place->position : reader->source->size;
     return true;
 }
 

@@ -7,10 +7,10 @@
 
 typedef struct frame_reader {
     source *source;
-    bool skips_precheck; /* of the headers by the trailer: nothing is passed on unless all is sound
-                          */
-    u64 content_size;    /* of all frames so far */
-    u64 frames;          /* so far; a seek counts as 1 */
+    /* Of the headers by the trailer, for a caller that passes nothing on unless all is sound. */
+    bool skips_precheck;
+    u64 content_size; /* of all frames so far */
+    u64 frames;       /* so far; a seek counts as 1 */
     u64 compressed_frames;
 
     frame_state frame;

@@ -127,7 +127,7 @@ bool load_frame(archive_index *index, const source *source, failure *failure)
     if (!read_bytes_at(source, place->start, bytes, sizeof bytes, failure) ||
         !parse_frame_header(bytes, &header, failure))
         return false;
-    if (!have_same_trailer(header.version, place->marker.version))
+    if (header.version != place->marker.version)
         return refuse_index(failure);
     const segment_place first = {place->start + sizeof bytes, place->start, content_offset, 0, {0}};
     return (has_checks_in_index(&place->marker) ? load_entries : load_headers)(
@@ -222,8 +222,7 @@ static void compare_with_trailer(const source *source, u64 start, frame_state *f
         start + frame->size + trailer_bytes(frame->header.version, frame->segment_count);
     end_marker marker;
     if (!read_marker_before(source, end, &marker, failure) ||
-        !have_same_trailer(marker.version, frame->header.version) ||
-        marker.segment_count != frame->segment_count)
+        marker.version != frame->header.version || marker.segment_count != frame->segment_count)
         return;
     if (marker.version == 1 && marker.chain != frame->chain)
         *owned = 0;

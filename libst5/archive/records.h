@@ -12,12 +12,6 @@ INLINE bool is_damage(const failure *failure)
            failure->status == ST5_ERROR_TRUNCATED;
 }
 
-/* Format 1 has its own index and end marker, and the later ones share theirs. */
-INLINE bool have_same_trailer(u32 version, u32 other)
-{
-    return (version == 1) == (other == 1);
-}
-
 INLINE u32 index_size_of(const end_marker *marker)
 {
     return index_bytes(marker->version, marker->segment_count);

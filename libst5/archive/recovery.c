@@ -37,9 +37,9 @@ static bool count_losses(recovery *recovery, failure *failure)
     }
     recovery->has_doubt = has_stray_bytes(recovery, 0);
     salvaged_frame frame = {0};
-    for (struct scanner ahead = *scanner; ahead.last.kind &&
-                                          salvage_frame(&frame, &ahead, failure) &&
-                                          count_zeros(recovery, frame.lost_size, failure);) {
+    struct scanner ahead = *scanner;
+    while (ahead.last.kind && salvage_frame(&frame, &ahead, failure) &&
+           count_zeros(recovery, frame.lost_size, failure)) {
     }
     free_list(&frame.segments);
     return !has_failed(failure);

@@ -30,7 +30,7 @@ static u32 index_before(const record *record)
 
 bool are_alike(const record *a, const record *b)
 {
-    return have_same_trailer(a->version, b->version) &&
+    return a->version == b->version &&
            (!a->block_size || !b->block_size || a->block_size == b->block_size);
 }
 

@@ -133,8 +133,8 @@ static void expect_range_refused(st5_context *context, bytes archive, u64 offset
 START_TEST(a_segment_of_a_similar_archive_is_refused)
 {
     static const char *const orders[] = {"Ha12T", "H0b2T", "H01cT"};
-    const u32 version = 1 + (u32)_i % 2;
-    const size_t number = (size_t)_i / 2;
+    const u32 version = 1 + (u32)_i % 3;
+    const size_t number = (size_t)_i / 3;
     st5_context *context = open_host(KIB);
     bytes content = make_data(NOISE, 3 * KIB);
     const bytes older = copy_bytes(content.data, content.size);
@@ -160,9 +160,9 @@ END_TEST
 
 START_TEST(a_false_length_does_not_shift_a_range)
 {
-    const u32 version = 1 + (u32)_i % 2;
+    const u32 version = 1 + (u32)_i % 3;
     st5_context *context = open_host(KIB);
-    const bytes content = make_data(NOISE, _i < 2 ? 1000 : 3000);
+    const bytes content = make_data(NOISE, _i < 3 ? 1000 : 3000);
     bytes archive = store(version, content, KIB);
     const bytes second = copy_bytes(archive.data, archive.size);
     u8 *end = archive.data + archive.size - end_marker_bytes(version);
@@ -347,10 +347,10 @@ Suite *damage_suite(void)
     tcase_add_loop_test(tests, any_flipped_bit_is_refused, 0, 5);
     tcase_add_loop_test(tests, dropped_repeated_swapped_or_foreign_segments_leave_a_true_prefix, 0,
                         3);
-    tcase_add_loop_test(tests, a_segment_of_a_similar_archive_is_refused, 0, 6);
-    tcase_add_loop_test(tests, a_false_length_does_not_shift_a_range, 0, 4);
+    tcase_add_loop_test(tests, a_segment_of_a_similar_archive_is_refused, 0, 9);
+    tcase_add_loop_test(tests, a_false_length_does_not_shift_a_range, 0, 6);
     tcase_add_test(tests, the_damaged_samples_are_refused);
-    tcase_add_loop_test(tests, only_zeros_or_a_frame_may_follow_a_frame, 1, 3);
+    tcase_add_loop_test(tests, only_zeros_or_a_frame_may_follow_a_frame, 1, LATEST_FORMAT + 1);
     tcase_add_loop_test(add_case(suite, "payloads"), hostile_payloads_are_refused_on_every_route, 0,
                         carry_route_count);
     tcase_add_test(tests, a_huge_header_is_refused_with_the_amount);

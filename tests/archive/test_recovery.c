@@ -41,6 +41,12 @@ static void set_up_format_2(void)
     set_up();
 }
 
+static void set_up_format_3(void)
+{
+    version = 3;
+    set_up();
+}
+
 static void tear_down(void)
 {
     st5_destroy(context);
@@ -344,7 +350,7 @@ START_TEST(a_foreign_segment_is_not_taken_on_trust)
         memset(foreign, 0, SEGMENT);
     ck_assert_str_eq(
         recover_to(rearrange(own, other, orders[_i]), (bytes){content.data, 3 * SEGMENT}),
-        notes[_i][version - 1]);
+        notes[_i][version > 1]);
     free(own.data);
     free(other.data);
 }
@@ -461,7 +467,8 @@ START_TEST(overlapping_claims_cost_linear_work)
                                        .position = _i & 1 ? (u64)i * (claim + SEGMENT_HEADER_BYTES)
                                                           : FRAME_HEADER_BYTES,
                                        .body_size = claim,
-                                       .version = version};
+                                       .version = version,
+                                       .schindler_log = MAX_SCHINDLER_LOG};
         write_segment_header(archive.data + i * SEGMENT_HEADER_BYTES, &header);
     }
     ck_assert_uint_le(payload_to_read(UINT64_MAX, ST5_OK), archive.size);
@@ -500,5 +507,6 @@ Suite *recovery_suite(void)
     Suite *suite = suite_create("recovery");
     add_tests(add_case(suite, "format 1"), set_up_format_1);
     add_tests(add_case(suite, "format 2"), set_up_format_2);
+    add_tests(add_case(suite, "format 3"), set_up_format_3);
     return suite;
 }

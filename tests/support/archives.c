@@ -23,7 +23,8 @@ bytes store(u32 version, bytes content, u32 segment_size)
                                        .content_hash = hash_bytes(body, length),
                                        .side_check = (u32)hash_bytes(body, 0),
                                        .version = version,
-                                       .link = state.link};
+                                       .link = state.link,
+                                       .schindler_log = MAX_SCHINDLER_LOG};
         write_segment_header(archive.data + state.size, &header);
         memcpy(archive.data + state.size + SEGMENT_HEADER_BYTES, body, length);
         if (!add_segment(&state, &header, &failure))
