@@ -102,6 +102,14 @@ typedef enum st5_filter {
     ST5_FILTER_PLANES = 256 /* add the width of a record, 2 to 32 */
 } st5_filter;
 
+/* What an array's items are, as a hint. */
+typedef enum st5_item_type {
+    ST5_ITEM_UNKNOWN = 0,
+    ST5_ITEM_INTEGER = 1,
+    ST5_ITEM_FLOAT = 2,     /* IEEE 754, or bfloat16 */
+    ST5_ITEM_BIG_ENDIAN = 4 /* add it to either */
+} st5_item_type;
+
 typedef enum st5_coder {
     ST5_CODER_AUTO = 0, /* adaptive at level 9 and for small segments, else static */
     ST5_CODER_STATIC = 1,
@@ -128,8 +136,12 @@ typedef enum st5_option {
     ST5_OPTION_SEGMENT_SIZE =
         10,                 /* up to ST5_MAX_BLOCK_SIZE and 256 blocks; 0 follows the block size */
     ST5_OPTION_FILTER = 11, /* an st5_filter */
-    ST5_OPTION_ITEM_SIZE = 12, /* of an array's items, as a hint to ST5_FILTER_AUTO */
-    ST5_OPTION_CODER = 13,     /* an st5_coder */
+    ST5_OPTION_CODER = 13,  /* an st5_coder */
+
+    /* So may these hints about an array. They save a search, and wrong ones do little harm. */
+    ST5_OPTION_ITEM_SIZE = 12, /* in bytes */
+    ST5_OPTION_ITEM_TYPE = 24, /* an st5_item_type */
+    ST5_OPTION_ROW_ITEMS = 25, /* along the axis that varies fastest */
 
     /* These do not. */
     ST5_OPTION_THREADS = 3,     /* up to 1024; 0 is the CPUs the process may use */

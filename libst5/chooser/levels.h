@@ -14,6 +14,8 @@ typedef struct settings {
     st5_coder coder;
     st5_filter filter;
     u32 item_size;
+    st5_item_type item_type;
+    u64 row_items;
 } settings;
 
 frame_header choose_frame(const settings *settings, bool compresses);
