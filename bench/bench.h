@@ -20,6 +20,7 @@ typedef struct input {
     size_t size;
     size_t period;    /* below the size if the file is repeated */
     size_t item_size; /* 0 unless the name says that it is an array */
+    size_t row_items; /* likewise */
     bool is_float;
 } input;
 

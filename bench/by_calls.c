@@ -17,9 +17,10 @@
     X(create)                                                                                      \
     X(destroy)                                                                                     \
     X(error_detail)                                                                                \
-    X(set_option) X(set_devices) X(bound) X(inspect) X(cancel) X(pinned_alloc) X(transform)        \
-        X(compress) X(decompress) X(batch) X(reader_open) X(reader_read) X(reader_close)           \
-            X(cl_attach) X(cl_transform) X(cl_compress) X(cl_decompress) X(cl_batch)
+    X(set_option)                                                                                  \
+    X(set_devices) X(bound) X(inspect) X(cancel) X(pinned_alloc) X(transform) X(compress)          \
+        X(decompress) X(batch) X(reader_open) X(reader_read) X(reader_close) X(cl_attach)          \
+            X(cl_transform) X(cl_compress) X(cl_decompress) X(cl_batch)
 #define DECLARE(name) __typeof__(st5_##name) *(name);
 #define LINK(name) st5_##name,
 #define LOAD(name) st5.name = dlsym(library, "st5_" #name);
@@ -89,6 +90,15 @@ static void keep_copies_apart(void)
         expect_ok(st5.set_option(context, ST5_OPTION_SEGMENT_SIZE, given->period));
 }
 
+/* An earlier release may refuse the last two. */
+static void give_hints(void)
+{
+    expect_ok(st5.set_option(context, ST5_OPTION_ITEM_SIZE, given->item_size));
+    (void)st5.set_option(context, ST5_OPTION_ITEM_TYPE,
+                         given->is_float ? ST5_ITEM_FLOAT : ST5_ITEM_INTEGER);
+    (void)st5.set_option(context, ST5_OPTION_ROW_ITEMS, given->row_items);
+}
+
 static void open_context(void)
 {
     context = st5.create();
@@ -97,7 +107,7 @@ static void open_context(void)
     for (const setting *next = self->settings; next->option; next++)
         expect_ok(st5.set_option(context, next->option, next->value));
     if (given->item_size && !self->only_transforms)
-        expect_ok(st5.set_option(context, ST5_OPTION_ITEM_SIZE, given->item_size));
+        give_hints();
     if (given->period < given->size && !self->only_transforms)
         keep_copies_apart();
     expect_ok(queue ? st5.cl_attach(context, queue) : st5.set_devices(context, self->devices));

@@ -84,7 +84,7 @@ static mapping map_source(const char *path, size_t wanted)
     return source;
 }
 
-/* An array's name ends in its type, as in .f32, .bf16 or .i16. */
+/* An array's name ends in its type, as in .f32, .bf16 or .i16. Its row may come first: .1440.f32 */
 static void read_type(input *input)
 {
     const char *type = strrchr(input->name, '.');
@@ -92,6 +92,7 @@ static void read_type(input *input)
     if (letters > 0) {
         input->item_size = strtoul(type + letters, NULL, 10) / 8;
         input->is_float = type[letters - 1] == 'f';
+        input->row_items = strtoul(strchr(input->name, '.') + 1, NULL, 10);
     }
 }
 
