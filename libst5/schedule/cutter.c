@@ -233,8 +233,8 @@ static cut_state take_payload(cutter *cutter, task *task, failure *failure)
         record_failure(failure, ST5_ERROR_LIMIT,
                        "the output is past the limit of %" PRIu64 " bytes", context->max_output);
     /* The director checks the memory too, but later than a packet or a larger buffer is made. */
-    if (end > job->sink.capacity || job->source.kind == FROM_READ_AT ||
-        !bytes_at_hand(&job->source, 1))
+    if (!task->is_lost && (end > job->sink.capacity || needs_packets(&job->source)) &&
+        (can_seek(&job->source) || bytes_at_hand(&job->source, 1) == 0))
         (void)check_memory(context, NULL, header, failure);
     if (has_failed(failure) || !has_room(&job->sink, end, failure))
         return IS_CUT;
