@@ -10,11 +10,13 @@
 
 /* The values that a dataset keeps. The user gives the first, and set_local() the others. */
 enum {
-    LEVEL,       /* 0 is the default */
-    IS_EXACT,    /* whether each chunk has just the next two's size, or may have less */
-    SIZE_LOW,    /* the size of a chunk as the filters before this one leave it */
-    SIZE_HIGH,   /* its upper 32 bits */
-    ITEM_SIZE,   /* the hints, or 0 */
+    LEVEL,     /* 0 is the default */
+    IS_EXACT,  /* whether each chunk has just the next two's size, or may have less */
+    SIZE_LOW,  /* the size of a chunk as the filters before this one leave it */
+    SIZE_HIGH, /* its upper 32 bits */
+    ITEM_SIZE, /* this and the next two are the options' hints, or 0 */
+    ITEM_TYPE,
+    ROW_ITEMS,
     VALUE_COUNT, /* later releases may append values */
 };
 
@@ -47,7 +49,8 @@ static int follow_pipeline(const hdf5_calls *hdf5, hid_t properties, uint64_t si
             size += FLETCHER32_BYTES;
             continue;
         }
-        values[ITEM_SIZE] = 0; /* the bytes are no longer items */
+        values[ITEM_SIZE] = values[ITEM_TYPE] = values[ROW_ITEMS] =
+            0; /* the bytes are no longer items */
         if (id != H5Z_FILTER_SHUFFLE) {
             size += size / 8 + OTHER_FILTERS_HEADER_BYTES;
             values[IS_EXACT] = false;
@@ -55,12 +58,24 @@ static int follow_pipeline(const hdf5_calls *hdf5, hid_t properties, uint64_t si
     }
 }
 
+static unsigned item_type(const hdf5_calls *hdf5, hid_t type)
+{
+    const int kind = hdf5->H5Tget_class(type);
+    if (kind != H5T_INTEGER && kind != H5T_FLOAT)
+        return ST5_ITEM_UNKNOWN;
+    return (kind == H5T_FLOAT ? ST5_ITEM_FLOAT : ST5_ITEM_INTEGER) +
+           (hdf5->H5Tget_order(type) == H5T_ORDER_BE ? ST5_ITEM_BIG_ENDIAN : 0);
+}
+
 static const char *describe_dataset(const hdf5_calls *hdf5, hid_t properties, hid_t type)
 {
     uint64_t lengths[H5S_MAX_RANK];
     const int rank = hdf5->H5Pget_chunk(properties, H5S_MAX_RANK, lengths);
     uint64_t size = hdf5->H5Tget_size(type);
-    unsigned values[VALUE_COUNT] = {[IS_EXACT] = true, [ITEM_SIZE] = (unsigned)size};
+    unsigned values[VALUE_COUNT] = {[IS_EXACT] = true,
+                                    [ITEM_SIZE] = (unsigned)size,
+                                    [ITEM_TYPE] = item_type(hdf5, type),
+                                    [ROW_ITEMS] = rank > 1 ? (unsigned)lengths[rank - 1] : 0};
     for (int i = 0; i < rank; i++)
         size *= lengths[i];
 
@@ -103,7 +118,9 @@ static const char *compress_chunk(st5_context *context, const unsigned values[],
         return "the chunk does not have the dataset's chunk size";
     if (st5_set_option(context, ST5_OPTION_LEVEL,
                        values[LEVEL] ? values[LEVEL] : ST5_DEFAULT_LEVEL) != ST5_OK ||
-        st5_set_option(context, ST5_OPTION_ITEM_SIZE, values[ITEM_SIZE]) != ST5_OK)
+        st5_set_option(context, ST5_OPTION_ITEM_SIZE, values[ITEM_SIZE]) != ST5_OK ||
+        st5_set_option(context, ST5_OPTION_ITEM_TYPE, values[ITEM_TYPE]) != ST5_OK ||
+        st5_set_option(context, ST5_OPTION_ROW_ITEMS, values[ROW_ITEMS]) != ST5_OK)
         return st5_error_detail(context);
     out->capacity = st5_bound(context, in.size);
     out->bytes = malloc(out->capacity);

@@ -17,7 +17,7 @@ bool find_hdf5_calls(const void *caller, hdf5_calls *calls)
     void *library = library_at(caller);
 #define FIND(name) find(library, #name, &calls->name)
     return FIND(H5Pget_chunk) && FIND(H5Pget_filter2) && FIND(H5Pmodify_filter) &&
-           FIND(H5Tget_size);
+           FIND(H5Tget_class) && FIND(H5Tget_order) && FIND(H5Tget_size);
 }
 
 void report_to_hdf5(const void *caller, const char *problem)

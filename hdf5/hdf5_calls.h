@@ -14,6 +14,8 @@ typedef int64_t hid_t;
 enum { H5PL_TYPE_FILTER = 0 };
 enum { H5Z_CLASS_T_VERS = 1 };
 enum { H5Z_FILTER_SHUFFLE = 2, H5Z_FILTER_FLETCHER32 = 3 };
+enum { H5T_INTEGER = 0, H5T_FLOAT = 1 };
+enum { H5T_ORDER_BE = 1 };
 enum { H5E_DEFAULT = 0 };
 
 typedef struct H5Z_class2_t {
@@ -34,6 +36,8 @@ typedef struct hdf5_calls {
                           unsigned values[], size_t name_size, char name[], unsigned *abilities);
     int (*H5Pmodify_filter)(hid_t properties, int id, unsigned flags, size_t count,
                             const unsigned values[]);
+    int (*H5Tget_class)(hid_t type);
+    int (*H5Tget_order)(hid_t type);
     size_t (*H5Tget_size)(hid_t type);
 } hdf5_calls;
 

@@ -1,6 +1,6 @@
 /* The C calls, for bench.py to set Python's beside. It reads lines like "compress 1048576", runs
  * that call on the start of the file, and prints the seconds of wall time and of CPU time.
- * Usage: c_calls FILE SIZE DEVICE [ITEM_SIZE]. The device "cl_mem" keeps the data on a GPU. */
+ * Usage: c_calls FILE SIZE DEVICE [FLOAT_SIZE]. The device "cl_mem" keeps the data on a GPU. */
 #include <st5_opencl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,7 +67,7 @@ static st5_status run(st5_context *context, buffers *all, char name, size_t size
 
 int main(int count, char **arguments)
 {
-    require(count == 4 || count == 5, "usage: c_calls FILE SIZE DEVICE [ITEM_SIZE]");
+    require(count == 4 || count == 5, "usage: c_calls FILE SIZE DEVICE [FLOAT_SIZE]");
     st5_context *context = st5_create();
     buffers all = {.most = strtoull(arguments[2], NULL, 10)};
     all.capacity = st5_bound(context, all.most);
@@ -82,8 +82,10 @@ int main(int count, char **arguments)
         move_to_gpu(context, &all);
     else
         require(st5_set_devices(context, arguments[3]) == ST5_OK, "there is no such device");
-    if (count == 5)
+    if (count == 5) {
         (void)st5_set_option(context, ST5_OPTION_ITEM_SIZE, strtoull(arguments[4], NULL, 10));
+        (void)st5_set_option(context, ST5_OPTION_ITEM_TYPE, ST5_ITEM_FLOAT);
+    }
 
     for (char line[64]; fgets(line, sizeof line, stdin);) {
         const size_t size = strtoull(line + strcspn(line, " "), NULL, 10);

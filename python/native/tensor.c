@@ -34,7 +34,7 @@ typedef struct tensor_object {
     void *bytes;
     Py_ssize_t size;
     Py_ssize_t item_size;
-    Py_ssize_t row_length;
+    Py_ssize_t row_items;
     int type_code;
     int gpu; /* CUDA's number, or -1 for the host */
     char is_read_only;
@@ -89,7 +89,7 @@ static PyObject *new_tensor(PyTypeObject *type, PyObject *arguments, PyObject *k
     tensor->bytes = count ? (char *)array->data + array->byte_offset : NULL;
     tensor->item_size = item_bits / CHAR_BIT;
     tensor->size = count * tensor->item_size;
-    tensor->row_length = array->rank > 1 ? array->shape[array->rank - 1] : 0;
+    tensor->row_items = array->rank > 1 ? array->shape[array->rank - 1] : 0;
     tensor->type_code = array->type_code;
     tensor->gpu = gpu;
     tensor->is_read_only = (char)((flags & (DL_READ_ONLY | DL_IS_COPIED)) != 0);
@@ -135,7 +135,7 @@ bool hold_span(PyObject *object, int flags, Py_buffer *view, st5_cuda_span *span
 
 static PyMemberDef members[] = {
     {"itemsize", T_PYSSIZET, offsetof(tensor_object, item_size), READONLY, NULL},
-    {"row_length", T_PYSSIZET, offsetof(tensor_object, row_length), READONLY, NULL},
+    {"row_items", T_PYSSIZET, offsetof(tensor_object, row_items), READONLY, NULL},
     {"type_code", T_INT, offsetof(tensor_object, type_code), READONLY, NULL},
     {"gpu", T_INT, offsetof(tensor_object, gpu), READONLY, NULL},
     {"readonly", T_BOOL, offsetof(tensor_object, is_read_only), READONLY, NULL},

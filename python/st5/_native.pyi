@@ -12,7 +12,7 @@ class Tensor:
     """The bytes of a DLPack capsule, which must be contiguous."""
 
     itemsize: int
-    row_length: int  # 0 with fewer than two axes
+    row_items: int  # 0 with fewer than two axes
     type_code: int  # DLPack's
     gpu: int  # CUDA's number, or -1 for the host
     readonly: bool

@@ -29,6 +29,8 @@ class FormatOptions(TypedDict, total=False):
     order: Literal["auto", 5, "full"] | None
     filter: str | None
     item_size: int | None
+    item_type: Literal["auto", "integer", "float", "integer:big", "float:big"] | None
+    row_items: int | None
     coder: Literal["auto", "static", "adaptive"] | None
     format: Literal[1, 2] | None
 
@@ -61,20 +63,35 @@ _NUMBERS = {
     "coder": 13,
     "max_output": 14,
     "cache": 18,
+    "item_type": 24,
+    "row_items": 25,
 }
 
-# The words of each enum in st5.h, by value.
+# st5_item_type
+INTEGER, FLOAT, BIG_ENDIAN = 1, 2, 4
+
+
+def _from_zero(*words: str) -> dict[str, int]:
+    return {word: value for value, word in enumerate(words)}
+
+
+# The words for each enum in st5.h.
 _WORDS = {
-    "gather": ["auto", "buffer", "image", "carry"],
-    "shape": ["auto", "nvidia", "portable", "cpu"],
-    "order": ["auto", "5", "full"],
-    "filter": ["auto", "none", "x86", "arm64"],
-    "coder": ["auto", "static", "adaptive"],
+    "gather": _from_zero("auto", "buffer", "image", "carry"),
+    "shape": _from_zero("auto", "nvidia", "portable", "cpu"),
+    "order": _from_zero("auto", "5", "full"),
+    "filter": _from_zero("auto", "none", "x86", "arm64"),
+    "coder": _from_zero("auto", "static", "adaptive"),
+    "item_type": {
+        **_from_zero("auto", "integer", "float"),
+        "integer:big": INTEGER + BIG_ENDIAN,
+        "float:big": FLOAT + BIG_ENDIAN,
+    },
 }
 _FILTER_PLANES = 256
 
 # These change from call to call, so a context is not kept for each value. With their defaults.
-PER_CALL = {"item_size": 0, "max_output": (1 << 64) - 1}
+PER_CALL = {"item_size": 0, "item_type": 0, "row_items": 0, "max_output": (1 << 64) - 1}
 
 # st5_operation
 TRANSFORM, COMPRESS, DECOMPRESS = 1, 2, 3
@@ -111,12 +128,11 @@ def _as_number(name: str, value: object) -> int:
         return as_count(name, value)
     word = str(value)
     if word in words:
-        return words.index(word)
-    if name == "filter":
-        if planes := re.fullmatch("planes:([0-9]{1,2})", word):
-            return _FILTER_PLANES + int(planes[1])
-        words = [*words, "planes:WIDTH"]
-    raise ArgumentError(f"{name} must be one of {', '.join(words)}, not {value!r}")
+        return words[word]
+    if name == "filter" and (planes := re.fullmatch("planes:([0-9]{1,2})", word)):
+        return _FILTER_PLANES + int(planes[1])
+    choices = [*words, "planes:WIDTH"] if name == "filter" else words
+    raise ArgumentError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
 
 
 def new_context(settings: Settings) -> Context:

@@ -4,7 +4,7 @@ import contextlib
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from ._errors import ArgumentError, DeviceError
-from ._hints import Hints, hints_for
+from ._hints import Hints, hints_of
 from ._native import Tensor
 
 
@@ -79,7 +79,7 @@ def _flat(view: memoryview | Tensor) -> View:
 def readable(data: Buffer) -> tuple[View, Hints]:
     """The bytes in C order. A buffer is copied if they do not lie that way."""
     view = _view(data)
-    return _flat(view), hints_for(view.itemsize)
+    return _flat(view), hints_of(view)
 
 
 def writable(out: Buffer) -> View:

@@ -11,6 +11,7 @@ import pytest
 from support import ROOT, SMALL_SEGMENTS, TEXT, command, damaged, python, smooth_grid
 
 import st5
+from st5 import _options, _views
 
 SHORT = TEXT[:40000]
 
@@ -126,11 +127,29 @@ def test_nothing_is_copied():
     assert not restored.any()
 
 
-def test_the_item_size_suggests_the_filter():
+@pytest.mark.parametrize(
+    ("array", "hints"),
+    [
+        (smooth_grid(), (4, "float", 128)),
+        (smooth_grid().astype(">i2"), (2, "integer:big", 128)),
+        (smooth_grid().astype("u1"), (1, "integer", 128)),
+        (smooth_grid().astype("u1").ravel(), (0, "auto", 0)),
+        (smooth_grid().astype("c8"), (4, "float", 256)),
+        (smooth_grid().astype("f2"), (2, "float", 0)),
+        (smooth_grid().astype("i8").astype("M8[s]"), (8, "auto", 0)),
+    ],
+)
+def test_an_array_gives_the_hints(array, hints):
+    options = dict(zip(("item_size", "item_type", "row_items"), hints, strict=True))
+    assert st5.compress(array) == st5.compress(array.tobytes(), **options)
+    assert _views.readable(array)[1] == tuple(_options.settle(options, st5.Options, {}).values())
+
+
+def test_hints_can_be_turned_off_and_do_not_linger():
     grid = smooth_grid()
-    assert st5.compress(grid) == st5.compress(grid.tobytes(), item_size=4)
-    assert st5.compress(grid, item_size=0) == st5.compress(grid.tobytes())
+    plain = st5.compress(grid.tobytes())
     assert len(st5.compress(grid)) < len(st5.compress(grid, filter="none"))
+    assert st5.compress(grid, item_size=0) == st5.compress(grid.tobytes()) == plain
 
 
 def test_out_must_fit_and_lie_apart():
