@@ -57,7 +57,7 @@ int main(int argc, char **argv)
 {
     prepare_process();
     remove_temporaries_on_signals();
-    (void)setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    (void)setvbuf(stderr, NULL, _IOLBF, BUFSIZ); /* a message is one write */
     exit_status status = run(argc, argv);
     /* A network file system may report a failed write only when the file is closed. */
     const bool has_lost_output = ferror(stdout);

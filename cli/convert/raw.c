@@ -33,7 +33,8 @@ static bool convert_block(const job *job, const char *in, char *out, size_t size
     if (!write_fully(job->output.descriptor, out, size))
         return say_errno(job->output.name, "write");
     /* The output is useless without it, so it is printed even under -q, and must arrive. */
-    return !encodes(job->options) || fprintf(stderr, "primary index: %zu\n", index) > 0;
+    return !encodes(job->options) ||
+           (fprintf(stderr, "primary index: %zu\n", index) > 0 && fflush(stderr) == 0);
 }
 
 bool convert_raw(const job *job)

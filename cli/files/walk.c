@@ -1,5 +1,6 @@
 #include "cli/files/walk.h"
 
+#include "cli/files/io.h"
 #include "cli/files/names.h"
 #include "cli/report/messages.h"
 #include "os/temporary.h"
@@ -106,38 +107,42 @@ static void take_name(walk *walk, const char *name)
 }
 
 /* A name that was cut short could be another file's, so each needs its separator. */
-static bool take_listed_names(walk *walk, FILE *list, const char *list_name)
+static bool take_listed_names(walk *walk, int list, const char *list_name)
 {
-    const char separator = walk->options->list_separator;
-    char name[PATH_BYTES];
-    size_t length = 0;
-    for (int byte; (byte = getc(list)) != EOF;) {
-        if (byte != separator) {
-            if (byte == '\0')
+    char names[PATH_BYTES];
+    size_t held = 0;
+    for (int64_t got; (got = read_some(list, names + held, sizeof names - held)) != 0;) {
+        if (got < 0)
+            return say_errno(list_name, "read");
+        char *name = names;
+        held += (size_t)got;
+        for (char *byte = names; byte < names + held; byte++) {
+            if (*byte == walk->options->list_separator) {
+                *byte = '\0';
+                if (*name)
+                    take_name(walk, strcmp(name, "-") == 0 ? "./-" : name);
+                name = byte + 1;
+            } else if (*byte == '\0') {
                 return refuse(list_name, "holds a null byte: --files0 reads such a list");
-            if (length == sizeof name - 1)
-                return refuse(list_name, "holds a name that is too long");
-            name[length++] = (char)byte;
-        } else if (length > 0) {
-            name[length] = '\0';
-            length = 0;
-            take_name(walk, strcmp(name, "-") == 0 ? "./-" : name);
+            }
         }
+        held -= (size_t)(name - names);
+        if (held == sizeof names)
+            return refuse(list_name, "holds a name that is too long");
+        memmove(names, name, held);
     }
-    if (ferror(list))
-        return say_errno(list_name, "read");
-    return length == 0 || refuse(list_name, "ends in the middle of a name");
+    return held == 0 || refuse(list_name, "ends in the middle of a name");
 }
 
 static bool take_list(walk *walk, const char *name)
 {
     if (strcmp(name, "-") == 0)
-        return take_listed_names(walk, stdin, "(stdin)");
-    FILE *list = fopen(name, "r");
-    if (!list)
+        return take_listed_names(walk, STANDARD_INPUT, "(stdin)");
+    const int list = open_for_reading(name, 0);
+    if (list < 0)
         return say_errno(name, "open");
     const bool ok = take_listed_names(walk, list, name);
-    (void)fclose(list);
+    (void)close_file(list);
     return ok;
 }
 

@@ -46,6 +46,7 @@ __attribute__((format(printf, 3, 0))) static void say_line(const char *kind, con
     }
     print_safely(stderr, text);
     (void)fputc('\n', stderr);
+    (void)fflush(stderr);
     pthread_mutex_unlock(&lock);
 }
 

@@ -82,6 +82,8 @@ test_lists_of_names() {
     [[ $(cat a ./- ./-f) == $'a\n-\n-f' ]]
     fails 1 'ends in the middle of a name' st5z --files0 < <(printf 'text')
     fails 1 'null byte' st5z --files < <(printf 'text\0a\0')
+    fails 1 'too long' st5z --files < <(printf '%05000d\n' 0)
+    [[ $(printf './/a\n%.0s' {1..900} | st5cat -f --files | uniq -c | xargs) == '900 a' ]]
     fails 2 'stdin cannot hold both' st5z --files0 -
     only text list a - -f $'b\nc.st5'
 }
