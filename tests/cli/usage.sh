@@ -37,7 +37,7 @@ test_other_formats_are_named() {
 
 test_bad_usage_and_limits() {
     for option in -b0 -b513M -b1X -b99999999999999999999 -T-1 --memory=x --device=tpu \
-        --gather=x --shape=x --range=1 --recover --bogus -Y --order=6 --format=3 --coder=x \
+        --gather=x --shape=x --range=1 --recover --bogus -Y --order=9 --format=9 --coder=x \
         --filter=planes:{1,33,W,} --segment-size=513M --max-output=x -S/ -ox; do
         fails 2 '' st5 "$option" text out
     done
