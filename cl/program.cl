@@ -3,6 +3,7 @@
 #ifdef WITH_ALL_STAGES
 #define ENCODES
 #define DECODES
+#define WITH_PARTS
 #define WITH_FILTERS
 #define WITH_MATCHES
 #define WITH_ST5
@@ -23,6 +24,10 @@
 #ifndef SHAPE_CPU
 #include "sort/passes.cl"
 #endif
+#endif
+
+#if defined WITH_PARTS && defined ENCODES
+#include "survey/look.cl"
 #endif
 
 #ifdef WITH_FILTERS

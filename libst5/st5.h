@@ -285,6 +285,18 @@ typedef struct st5_segment_info {
 typedef void st5_segment_fn(void *user, const st5_segment_info *segment);
 ST5_API void st5_set_segment_visitor(st5_context *context, st5_segment_fn *visit, void *user);
 
+/* One of the streams that a segment became. Later releases may append fields. */
+typedef struct st5_chain_info {
+    uint64_t size;         /* when it was split from the others, or else the segment's */
+    uint64_t archive_size; /* without its side information */
+    const char *chain;     /* its stages, like "columns[3]+st2+adaptive", or "stored" */
+} st5_chain_info;
+
+/* Sets a callback for each stream of each segment, after that segment's own. It makes those two
+ * calls read and check the side information too. */
+typedef void st5_chain_fn(void *user, const st5_chain_info *stream);
+ST5_API void st5_set_chain_visitor(st5_context *context, st5_chain_fn *visit, void *user);
+
 /* ---- Many buffers at once ---- */
 
 typedef enum st5_operation {

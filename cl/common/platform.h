@@ -16,6 +16,7 @@
 #define leading_zeros(word) ((u32)clz((u64)(word)))
 #define trailing_zeros(word) count_ones(~(u64)(word) & ((u64)(word)-1))
 #define global_add(target, value) atomic_add(target, value)
+#define global_or(target, value) atomic_or(target, value)
 #define global_min(target, value) atomic_min(target, value)
 
 INLINE bool is_cancelled(void)
@@ -43,6 +44,7 @@ static _Thread_local const atomic_bool *current_cancel;
 #define leading_zeros(word) ((u32)__builtin_clzll(word))
 #define trailing_zeros(word) ((u32)__builtin_ctzll(word))
 #define global_add(target, value) __atomic_fetch_add(target, value, __ATOMIC_RELAXED)
+#define global_or(target, value) __atomic_fetch_or(target, value, __ATOMIC_RELAXED)
 
 INLINE void global_min(u32 *target, u32 value)
 {

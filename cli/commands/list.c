@@ -23,6 +23,7 @@ typedef struct listing {
     st5_info info;
     draft recipes; /* each once, with a null byte after it */
     draft segments;
+    bool has_streams; /* the last segment's format has */
 } listing;
 
 /* A field of a table, which can be an argument of printf(). */
@@ -91,13 +92,14 @@ static void note_segment(void *user, const st5_segment_info *segment)
 {
     listing *list = user;
     note_recipe(list, segment->recipe);
+    list->has_streams = segment->format >= 3;
     if (list->options->is_verbose && list->options->prints_json)
         append(&list->segments,
                "%s\n    {\"frame\": %" PRIu64 ", \"format\": %" PRIu64
                ", \"archive_offset\": %" PRIu64 ", \"archive_size\": %" PRIu64
                ", \"content_offset\": %" PRIu64 ", \"content_size\": %" PRIu64
-               ", \"block_size\": %" PRIu64 ", \"recipe\": \"%s\"}",
-               list->segments.size ? "," : "", segment->frame, segment->format,
+               ", \"block_size\": %" PRIu64 ", \"recipe\": \"%s\", \"streams\": [",
+               list->segments.size ? "]}," : "", segment->frame, segment->format,
                segment->archive_offset, segment->archive_size, segment->content_offset,
                segment->content_size, segment->block_size, segment->recipe);
     else if (list->options->is_verbose)
@@ -108,6 +110,21 @@ static void note_segment(void *user, const st5_segment_info *segment)
                ratio_cell(segment->archive_size, segment->content_size).text,
                segment->archive_offset, segment->content_offset, segment->frame, segment->format,
                size_cell(segment->block_size).text, segment->recipe);
+}
+
+static void note_chain(void *user, const st5_chain_info *stream)
+{
+    listing *list = user;
+    draft *text = &list->segments;
+    if (list->options->prints_json)
+        append(text,
+               "%s\n      {\"size\": %" PRIu64 ", \"archive_size\": %" PRIu64
+               ", \"chain\": \"%s\"}",
+               text->size && text->bytes[text->size - 1] == '}' ? "," : "", stream->size,
+               stream->archive_size, stream->chain);
+    else if (list->has_streams)
+        append(text, "%14" PRIu64 " %14" PRIu64 " %8s  - %s\n", stream->archive_size, stream->size,
+               ratio_cell(stream->archive_size, stream->size).text, stream->chain);
 }
 
 static const char *kind_of(const st5_info *info)
@@ -160,7 +177,8 @@ static void print_object(const listing *list, const char *name)
     for (const char *recipe = NULL; (recipe = next_recipe(list, recipe));)
         (void)printf("%s\"%s\"", recipe == list->recipes.bytes ? "" : ", ", recipe);
     if (list->options->is_verbose)
-        (void)printf("], \"segment_list\": [%s", list->segments.size ? list->segments.bytes : "");
+        (void)printf("], \"segment_list\": [%s%s", list->segments.size ? list->segments.bytes : "",
+                     list->segments.size ? "]}" : "");
     (void)fputs("]}", stdout);
 }
 
@@ -168,12 +186,14 @@ bool list_archive(const job *job)
 {
     listing list = {.options = job->options};
     st5_set_segment_visitor(job->context, note_segment, &list);
+    st5_set_chain_visitor(job->context, job->options->is_verbose ? note_chain : NULL, &list);
     const st5_status status =
         st5_inspect_fd(job->context, job->input.descriptor, &list.info, sizeof list.info);
     const bool ok =
         check_status(job, status) && (!(list.recipes.is_cut || list.segments.is_cut) ||
                                       refuse(job->input.name, st5_status_text(ST5_ERROR_MEMORY)));
     st5_set_segment_visitor(job->context, NULL, NULL);
+    st5_set_chain_visitor(job->context, NULL, NULL);
     if (ok) {
         (job->options->prints_json ? print_object : print_row)(&list, job->input.name);
         has_listed = true;

@@ -100,3 +100,11 @@ void st5_set_segment_visitor(st5_context *context, st5_segment_fn *visit, void *
     context->visit_segment = visit;
     context->visit_segment_user = user;
 }
+
+void st5_set_chain_visitor(st5_context *context, st5_chain_fn *visit, void *user)
+{
+    if (!begin_call(context))
+        return;
+    context->visit_chain = visit;
+    context->visit_chain_user = user;
+}

@@ -18,6 +18,7 @@ typedef struct step_chooser {
 /* NULL where a stream takes whichever stage it has left. */
 const step_chooser *chooser_at(step step, recipe allowed);
 
+extern const step_chooser survey_chooser;
 extern const step_chooser filter_chooser;
 extern const step_chooser sort_chooser;
 

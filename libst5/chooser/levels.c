@@ -41,6 +41,14 @@ static recipe allowed_filters(const settings *settings, const frame_header *fram
     return filters ? FILTERS_STAGE : 0;
 }
 
+/* What is named goes to all of the data. */
+static recipe allowed_parts(const settings *settings, const frame_header *frame)
+{
+    return frame->version >= 3 && !settings->order && settings->filter <= ST5_FILTER_NONE
+               ? PARTS_STAGE
+               : 0;
+}
+
 segment_header open_segment(const settings *settings, const frame_header *frame, u32 length)
 {
     segment_header header = {.recipe = allowed_sorts(settings, frame),
@@ -49,7 +57,7 @@ segment_header open_segment(const settings *settings, const frame_header *frame,
                              .version = frame->version,
                              .schindler_log = MAX_SCHINDLER_LOG};
     if (frame->is_compressed)
-        header.recipe |= allowed_filters(settings, frame) | MATCHES_STAGE |
-                         allowed_coders(settings, frame, length);
+        header.recipe |= allowed_parts(settings, frame) | allowed_filters(settings, frame) |
+                         MATCHES_STAGE | allowed_coders(settings, frame, length);
     return header;
 }

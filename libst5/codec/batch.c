@@ -78,6 +78,8 @@ bool begin_batch(batch *batch, const batch_plan *plan, const encoding *encoding,
 {
     overlay overlay;
     plan_overlay(&overlay, &batch->queue->traits, plan);
+    if (plan->only_lists)
+        memset(overlay.sizes, 0, sizeof overlay.sizes);
     if (!reserve(batch, &overlay, most))
         return false;
     batch->plan = *plan;

@@ -11,8 +11,9 @@
 
 typedef struct batch_plan {
     bool decodes;
-    bool hashes;  /* the content, which stays on the device */
-    bool chooses; /* the data decides which of the stages run */
+    bool hashes;     /* the content, which stays on the device */
+    bool chooses;    /* the data decides which of the stages run */
+    bool only_lists; /* it reads side information, and has no buffers to run in */
     recipe stages;
     batch_extent extent;
 } batch_plan;

@@ -273,6 +273,12 @@ bool parse_end_marker(const u8 *bytes, u32 version, end_marker *marker, failure 
            FAIL(failure, ST5_ERROR_CORRUPT, "the end marker is damaged or missing");
 }
 
+bool check_side(const segment_header *header, const u8 *side, failure *failure)
+{
+    return (u32)hash_bytes(side, header->side_size) == header->side_check ||
+           FAIL(failure, ST5_ERROR_CORRUPT, "a segment's side information is damaged");
+}
+
 void record_foreign_format(const u8 *bytes, size_t size, failure *failure)
 {
     static const struct {

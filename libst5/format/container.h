@@ -155,6 +155,8 @@ bool parse_segment_header(const u8 bytes[SEGMENT_HEADER_BYTES], segment_header *
                           failure *failure);
 bool parse_end_marker(const u8 *bytes, u32 version, end_marker *marker, failure *failure);
 
+bool check_side(const segment_header *header, const u8 *side, failure *failure);
+
 /* Records that these first bytes are not a frame, and names their format if it is well known. */
 void record_foreign_format(const u8 *bytes, size_t size, failure *failure);
 

@@ -22,6 +22,7 @@ typedef enum step {
  * The rows are in the order of the side information. ST5's bit is on no disk: formats 1 and 2 have
  * that stage where format 3 has SCHINDLER. */
 #define STAGE_TABLE(ROW)                                                                           \
+    ROW(PARTS, 6, PARTS_STEP, parts_stage)                                                         \
     ROW(FILTERS, 0, FILTER_STEP, filter_stage)                                                     \
     ROW(MATCHES, 1, MATCH_STEP, match_stage)                                                       \
     ROW(ST5, 24, SORT_STEP, st5_stage)                                                             \

@@ -65,6 +65,8 @@ struct st5_context {
     double next_tick;
     st5_segment_fn *visit_segment;
     void *visit_segment_user;
+    st5_chain_fn *visit_chain;
+    void *visit_chain_user;
 
     failure failure; /* the last call's */
     bool is_busy;

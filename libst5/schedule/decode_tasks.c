@@ -23,9 +23,8 @@ static bool load_segment(transfer *transfer, task *task, failure *failure)
     const u8 *side = fetch_piece(transfer->worker, task, task->side, failure);
     if (!side)
         return false;
-    if ((u32)hash_bytes(side, header->side_size) != header->side_check)
-        return FAIL(failure, ST5_ERROR_CORRUPT, "a segment's side information is damaged");
-    if (!upload(transfer, &task->job->source, body, input_span(batch, header), NULL, failure))
+    if (!check_side(header, side, failure) ||
+        !upload(transfer, &task->job->source, body, input_span(batch, header), NULL, failure))
         return false;
     task->segment = add_to_batch(batch, header);
     return read_side(batch, task->segment, side, header->side_size, failure);

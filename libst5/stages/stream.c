@@ -33,6 +33,14 @@ static u32 next_offset(stream_list *list, const stream *input, u32 size)
     return offset;
 }
 
+static choice choice_for_output(const stream_list *list, const stream *input, u32 k)
+{
+    if (!input->taken || !step_splits(list->step))
+        return input->choice;
+    return input->choice.outputs ? input->choice.outputs[k]
+                                 : (choice){.stages = input->segment->allowed};
+}
+
 bool place_outputs(stream_list *list, stream *input, recipe taken, const u32 *sizes, u32 count)
 {
     segment *segment = input->segment;
@@ -47,12 +55,10 @@ bool place_outputs(stream_list *list, stream *input, recipe taken, const u32 *si
     input->taken = taken;
     input->outputs = list->each + list->count;
     input->output_count = count;
-    const choice fresh = {.stages = segment->allowed};
     for (u32 k = 0; k < count; k++)
-        list->each[list->count++] =
-            (stream){.segment = segment,
-                     .offset = next_offset(list, input, sizes[k]),
-                     .size = sizes[k],
-                     .choice = taken && step_splits(list->step) ? fresh : input->choice};
+        list->each[list->count++] = (stream){.segment = segment,
+                                             .offset = next_offset(list, input, sizes[k]),
+                                             .size = sizes[k],
+                                             .choice = choice_for_output(list, input, k)};
     return true;
 }

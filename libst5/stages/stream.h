@@ -10,6 +10,8 @@
  * the coder step differ: they lie side by side. */
 #define STREAM_ALIGNMENT 4096U
 
+#define MAX_PARTS 8U
+
 typedef struct segment {
     u32 number; /* in the batch */
     u32 version;
@@ -36,6 +38,8 @@ typedef enum stream_kind { ANY_BYTES, TEXT_BYTES, BINARY_BYTES, NOISE_BYTES } st
 typedef struct choice {
     recipe stages; /* starts as all that the segment allows; a step runs the one that is left */
     stream_kind kind;
+    const struct choice *outputs;        /* if set, what they start with instead */
+    const u8 *parts;                     /* one for each slice */
     const struct region_filter *filters; /* one for each slice */
     u32 repetitive_limit; /* with more bytes in repetitive matches, those are left to the sort */
     u32 order;            /* of Schindler's transform */

@@ -2,7 +2,7 @@
 # -l.
 
 test_recipes_and_segments_are_listed() {
-    st5 -zc -b 200 --coder=static --filter=none text > a.st5
+    st5 -zc --format=2 -b 200 --coder=static --filter=none text > a.st5
     st5 -c text >> a.st5
     local size row
     size=$(stat -c %s text)
@@ -16,6 +16,20 @@ test_recipes_and_segments_are_listed() {
     st5 -lv --json < <(cat a.st5) | jq -e --argjson size "$size" '.[0] |
         .segments == (.segment_list | length) and .segment_list[-1].content_offset == $size and
         (.recipes | sort) == (.segment_list | map(.recipe) | unique)' > /dev/null
+}
+
+test_streams_are_listed() {
+    head -c 300000 /dev/urandom | cat text - > mixed
+    st5z -k --format=3 mixed
+    st5 -lv mixed.st5 | grep -F ' - ' > listed
+    [[ $(awk '{ sum += $2 } END { print sum }' listed) == "$(stat -c %s mixed)" ]]
+    grep -qE '100.0%  - parts\[[0-9]\]$' listed
+    st5 -lv --json < <(cat mixed.st5 mixed.st5) | jq -e --argjson count "$(wc -l < listed)" '
+        .[0].segment_list | length == 2 and all(.streams | length == $count) and
+        all(([.streams[].archive_size] | add) < .archive_size)' > /dev/null
+    overwrite mixed.st5 80
+    silently st5 -l mixed.st5 > /dev/null
+    fails 1 'side information' st5 -lv mixed.st5
 }
 
 test_json_is_valid_for_any_name() {

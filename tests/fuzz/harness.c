@@ -56,23 +56,37 @@ XXH64_hash_t XXH3_64bits_digest(const XXH3_state_t *statePtr)
     return touch(statePtr, 0);
 }
 
-static void write_seed(const char *folder, const u8 *text, size_t size, u32 block_size,
-                       bool compresses, u32 format)
+static void write_seed(const char *folder, const u8 *text, size_t size, bool compresses)
 {
+    static u32 count;
     size_t written = 0;
     u8 *seed = output;
     char path[PATH_MAX];
-    if (st5_set_option(context, ST5_OPTION_BLOCK_SIZE, block_size) != ST5_OK ||
-        st5_set_option(context, ST5_OPTION_FORMAT, format) != ST5_OK ||
-        (compresses ? st5_compress : st5_transform)(context, text, size, seed, OUTPUT_BYTES,
+    if ((compresses ? st5_compress : st5_transform)(context, text, size, seed, OUTPUT_BYTES,
                                                     &written) != ST5_OK)
-        abort();
+        return;
     written = seed_from(&seed, written);
-    (void)snprintf(path, sizeof path, "%s/seed-%zu-%u-%d-%u", folder, size, block_size, compresses,
-                   format);
+    (void)snprintf(path, sizeof path, "%s/seed-%u", folder, count++);
     FILE *file = fopen(path, "wbe");
     if (!file || fwrite(seed, 1, written, file) != written || fclose(file) != 0)
         abort();
+}
+
+/* Some of these contradict each other, and give no seed. */
+static void write_seeds(const char *folder, const u8 *text, size_t size)
+{
+    for (u32 format = 1; format <= LATEST_FORMAT; format++) {
+        context->settings = (settings){.level = 1, .block_size = 1, .format = format};
+        write_seed(folder, text, min_u64(size, 600), size > 600);
+        context->settings.block_size = 5000;
+        for (u32 filter = 0; filter < 16; filter++) {
+            context->settings.coder = filter % 3;
+            context->settings.level = 1 + filter % 2 * 8;
+            if (st5_set_option(context, ST5_OPTION_FILTER, filter) == ST5_OK)
+                write_seed(folder, text, size, true);
+        }
+    }
+    context->settings = (settings){.level = ST5_DEFAULT_LEVEL};
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
@@ -81,7 +95,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     context = st5_create();
     if (st5_set_devices(context, "host") != ST5_OK ||
         st5_set_option(context, ST5_OPTION_THREADS, 1) != ST5_OK ||
-        st5_set_option(context, ST5_OPTION_MEMORY, 8 * MIB) != ST5_OK)
+        st5_set_option(context, ST5_OPTION_MEMORY, 32 * MIB) != ST5_OK)
         abort();
     /* Few symbols, then repeats of them, then a run. */
     static u8 text[12000];
@@ -91,12 +105,14 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         text[i] =
             i % 1500 > 1200 ? text[i - 700] : (u8)(state >> 30 ? 'a' + (state >> 9) % 3 : ' ');
     }
+    static char table[4000];
+    for (int used = 0, row = 0; used < (int)sizeof table - 40; row++)
+        used += sprintf(table + used, "%d,0%d,%s\n", 1000 + 3 * row, row * row % 97,
+                        row % 3 ? "ab" : "");
     const char *folder = getenv("SEED_FOLDER");
-    for (size_t size = 300; folder && size <= sizeof text; size += size < 1000 ? 2700 : 9000) {
-        for (u32 format = 1; format <= 2; format++) {
-            write_seed(folder, text, size, 5000, true, format);
-            write_seed(folder, text, min_u64(size, 600), 1, size > 600, format);
-        }
-    }
+    for (size_t size = 300; folder && size <= sizeof text; size += size < 1000 ? 2700 : 9000)
+        write_seeds(folder, text, size);
+    if (folder)
+        write_seeds(folder, (const u8 *)table, sizeof table);
     return 0;
 }

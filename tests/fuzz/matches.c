@@ -16,11 +16,15 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
     static batch batch;
     static placed_match list[LENGTH / MIN_MATCH + 2];
     bit_reader reader = {data, size, 0};
-    if (read_matches(&reader, LENGTH, list) == 0 || reader.position > 8 * size)
+    const u32 count = read_matches(&reader, LENGTH, list);
+    if (count == 0 || reader.position > 8 * size)
         return 0;
-    const segment_header header = {
-        .recipe = {{[MATCH_STEP] = LONG_MATCHES}}, .block_size = LENGTH, .length = LENGTH};
-    const batch_plan plan = {true, stages_of(header.recipe), extent_of(LENGTH, LENGTH)};
+    const segment_header header = {.recipe = MATCHES_STAGE,
+                                   .block_size = LENGTH,
+                                   .length = LENGTH,
+                                   .version = 2,
+                                   .body_size = LENGTH - list[count - 1].removed};
+    const batch_plan plan = plan_for(&header, true);
     failure failure = {0};
     if (!batch.queue) {
         batch.queue = create_host_queue(choose_host_program(true), &context->host, &failure);
@@ -32,9 +36,9 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
                    &failure))
         abort();
     for (u32 i = 0; i < LENGTH; i++)
-        ((u8 *)batch.uncoded.handle)[i] = (u8)(i % 251);
+        ((u8 *)batch.carriers[STEP_COUNT].handle)[i] = (u8)(i % 251);
     (void)decode_batch(&batch);
-    const u8 *content = batch.content.handle;
+    const u8 *content = result_span(&batch, 0).buffer.handle;
     const placed_match *match = list + 1;
     for (u32 at = 0, next = 0; at < LENGTH; at++) {
         match += at == match->start + match->length;

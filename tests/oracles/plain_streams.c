@@ -5,6 +5,26 @@
 
 #define MOST_STREAMS 128U
 
+static void join_parts(bits *side, plain_stream *stream)
+{
+    const size_t slices = (stream->size + 65535) / 65536;
+    uint8_t *parts = new_array(slices, 1);
+    size_t sizes[8] = {0}, used[8] = {0}, count = 0;
+    for (size_t done = 0, length; done < slices; done += length) {
+        length = number(side, 0) + 1;
+        NEED(length <= slices - done);
+        memset(parts + done, (int)field(side, 3), length);
+        count = parts[done] < count ? count : parts[done] + 1U;
+    }
+    for (size_t at = 0; at < stream->size; at++)
+        sizes[parts[at / 65536]]++;
+    for (size_t k = 0; k < count; k++)
+        (void)plain_output(stream, k, sizes[k]);
+    for (size_t at = 0; stream->bytes && at < stream->size; at++)
+        stream->bytes[at] = stream->outputs[parts[at / 65536]]->bytes[used[parts[at / 65536]]++];
+    free(parts);
+}
+
 static void undo_filters(bits *side, plain_stream *stream)
 {
     const uint8_t *filtered = plain_output(stream, 0, stream->size);
@@ -29,8 +49,9 @@ static const struct stage_row {
     plain_stage *stage;
     plain_coder *coder;
 } stages[] = {
-    {0, 5, undo_filters, NULL},         {1, 6, plain_matches, NULL}, {2, 7, plain_schindler, NULL},
-    {3, 7, plain_full_transform, NULL}, {4, 8, NULL, decode_static}, {5, 8, NULL, decode_adaptive},
+    {6, 1, join_parts, NULL},      {0, 5, undo_filters, NULL},         {1, 6, plain_matches, NULL},
+    {2, 7, plain_schindler, NULL}, {3, 7, plain_full_transform, NULL}, {4, 8, NULL, decode_static},
+    {5, 8, NULL, decode_adaptive},
 };
 
 typedef struct stream_list {

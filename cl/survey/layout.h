@@ -1,0 +1,63 @@
+/* What the survey's kernel and the chooser agree on. */
+#ifndef ST5_CL_SURVEY_LAYOUT_H
+#define ST5_CL_SURVEY_LAYOUT_H
+
+#include "common/layout.h"
+
+#define LOOKED_BYTES 1024U /* of a slice */
+
+/* The first five part the cells of tables. */
+enum byte_class {
+    COMMAS,
+    SEMICOLONS,
+    TABS,
+    BARS,
+    SPACES,
+    LINE_ENDS,
+    NUMERALS,
+    SMALL_LETTERS,
+    CAPITALS,
+    QUOTES,
+    POINTS,
+    COLONS,
+    OTHER_SIGNS,
+    ZERO_BYTES,
+    CONTROLS,
+    HIGH_BYTES,
+    BYTE_CLASSES
+};
+
+/* Of the bytes that were looked at. */
+typedef struct slice_look {
+    u16 classes[BYTE_CLASSES];
+    u32 equal_pairs;
+} slice_look;
+
+/* Of the slices of a stream that look like noise. An anchor is three bytes after ANCHOR_BYTE. */
+typedef struct anchor_count {
+    u32 all;
+    u32 seen_before; /* in a set of 2^anchor_set_log() bits, so some by chance */
+} anchor_count;
+
+#define BYTES_PER_SET_BIT 8U
+
+INLINE u32 anchor_set_log(u32 stream_size)
+{
+    u32 log = 5;
+    while (log < 24 && (2U << log) * BYTES_PER_SET_BIT <= stream_size)
+        log++;
+    return log;
+}
+
+INLINE u32 pairs_in_noise(u32 looked)
+{
+    return looked * (looked - 1) / 512;
+}
+
+/* Within four standard deviations, for a whole look. */
+INLINE bool looks_like_noise(u32 equal_pairs, u32 looked)
+{
+    return equal_pairs <= pairs_in_noise(looked) + pairs_in_noise(looked) / 11;
+}
+
+#endif

@@ -1,0 +1,121 @@
+/* Looks at a few bytes of each slice. Where they look like noise it reads the whole slice, since
+ * noise that repeats still shrinks. Its results are sums and unions, whatever the order of work. */
+#include "common/platform.h"
+#include "survey/layout.h"
+
+#define LOOKS 16U
+#define LOOK_BYTES (LOOKED_BYTES / LOOKS)
+#define ANCHOR_BYTE 0x9DU
+#define SCAN_WORDS 4U
+
+typedef struct look_memory {
+    u32 counts[256];
+    u32 classes[BYTE_CLASSES];
+    u32 equal_pairs;
+    anchor_count anchors;
+} look_memory;
+
+INLINE u32 class_of_byte(u32 byte)
+{
+    if (byte >= 128 || byte == 0)
+        return byte ? HIGH_BYTES : ZERO_BYTES;
+    if (byte < ' ')
+        return byte == '\t'                     ? TABS
+               : byte == '\n'                   ? LINE_ENDS
+               : byte - 1 < 8 || byte - 14 < 13 ? CONTROLS
+                                                : OTHER_SIGNS;
+    if ((byte | 32) - 'a' < 26)
+        return byte & 32 ? SMALL_LETTERS : CAPITALS;
+    return byte - '0' < 10 ? NUMERALS
+           : byte == ','   ? COMMAS
+           : byte == ';'   ? SEMICOLONS
+           : byte == '|'   ? BARS
+           : byte == ' '   ? SPACES
+           : byte == '"'   ? QUOTES
+           : byte == '.'   ? POINTS
+           : byte == ':'   ? COLONS
+                           : OTHER_SIGNS;
+}
+
+/* The looks are spread over the slice, each a little further into its share, whatever the size of
+ * the data's records. */
+INLINE void count_looked_bytes(LOCAL look_memory *memory, const GLOBAL u8 *bytes, u32 size)
+{
+    const u32 share = max_u32(size / LOOKS, LOOK_BYTES);
+    const u32 shift = (share - LOOK_BYTES) / LOOKS;
+    for (u32 i = item_id(); i < min_u32(size, LOOKED_BYTES); i += GROUP_ITEMS)
+        local_add(&memory->counts[bytes[i / LOOK_BYTES * (share + shift) + i % LOOK_BYTES]], 1);
+    group_barrier();
+    u32 pairs = 0;
+    for (u32 byte = item_id(); byte < 256; byte += GROUP_ITEMS) {
+        const u32 count = memory->counts[byte];
+        pairs += count * (count - 1) / 2;
+        if (count)
+            local_add(&memory->classes[class_of_byte(byte)], count);
+    }
+    local_add(&memory->equal_pairs, pairs);
+    group_barrier();
+}
+
+/* Bit k is set if byte k of the words is the anchor's. */
+INLINE u32 find_anchors(const GLOBAL aliased_u64 *words)
+{
+    u32 found = 0;
+#ifdef HAS_AVX2
+    found = (u32)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_load_si256((const __m256i *)words),
+                                                        _mm256_set1_epi8((char)ANCHOR_BYTE)));
+#else
+    UNROLL
+    for (u32 k = 0; k < SCAN_WORDS; k++)
+        found |=
+            low_bits_of_bytes(~nonzero_bytes(words[k] ^ ANCHOR_BYTE * 0x0101010101010101UL) >> 7)
+            << 8 * k;
+#endif
+    return found;
+}
+
+INLINE void count_anchors(LOCAL look_memory *memory, const GLOBAL u8 *text, stream_slice slice,
+                          u32 end, GLOBAL u32 *set)
+{
+    const u32 shift = 24 - anchor_set_log(slice.size);
+    anchor_count count = {0, 0};
+    for (u32 at = slice.start + 8 * SCAN_WORDS * item_id(); at < end;
+         at += 8 * SCAN_WORDS * GROUP_ITEMS) {
+        for (u32 found = find_anchors((const GLOBAL aliased_u64 *)(text + at)); found;
+             found &= found - 1) {
+            const u32 next = at + trailing_zeros(found) + 1;
+            const u32 bit = ((u32)load_u64(text, next) * 0x3779B1U & 0xFFFFFF) >> shift;
+            if (next + 3 <= slice.size) {
+                count.all++;
+                count.seen_before += global_or(&set[bit / 32], 1U << bit % 32) >> bit % 32 & 1;
+            }
+        }
+    }
+    local_add(&memory->anchors.all, count.all);
+    local_add(&memory->anchors.seen_before, count.seen_before);
+    group_barrier();
+}
+
+/* `sets` and `anchors` start as zeros. */
+KERNEL(GROUP_ITEMS)
+look_at_slices(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, GLOBAL u32 *sets,
+               GLOBAL slice_look *looks, GLOBAL anchor_count *anchors)
+{
+    LOCAL look_memory memory;
+    const stream_slice slice = slices[group_id()];
+    const u32 size = slice_end(slice) - slice.start;
+    for (u32 i = item_id(); i < sizeof memory / sizeof(u32); i += GROUP_ITEMS)
+        ((LOCAL u32 *)&memory)[i] = 0;
+    group_barrier();
+    count_looked_bytes(&memory, batch + slice.base + slice.start, size);
+    const bool is_noise = looks_like_noise(memory.equal_pairs, min_u32(size, LOOKED_BYTES));
+    count_anchors(&memory, batch + slice.base, slice, slice.start + is_noise * size,
+                  sets + slice.base / (32 * BYTES_PER_SET_BIT));
+    for (u32 k = item_id(); k < BYTE_CLASSES; k += GROUP_ITEMS)
+        looks[group_id()].classes[k] = (u16)memory.classes[k];
+    if (item_id() == 0) {
+        looks[group_id()].equal_pairs = memory.equal_pairs;
+        global_add(&anchors[slice.stream].all, memory.anchors.all);
+        global_add(&anchors[slice.stream].seen_before, memory.anchors.seen_before);
+    }
+}

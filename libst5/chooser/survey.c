@@ -1,0 +1,86 @@
+/* The first look at a segment. It tells text, binary data and noise apart, leaves noise as it is,
+ * and cuts a segment that holds several kinds into parts. */
+#include "chooser/survey.h"
+
+#define LEAST_GAIN_SHARE 256U /* noise shrinks by less than this part of itself */
+#define PAIRS_PER_GAIN 11U    /* 2 ln 2 for a bit, and 8 bits for a byte */
+
+enum { SETS = FIRST_OWN_BUFFER, LOOKS, ANCHORS, SLICE_PARTS, PART_CHOICES };
+
+static void plan_survey(stage_plan *plan)
+{
+    const batch_extent *extent = plan->extent;
+    plan_slices(plan);
+    need(plan, SETS, batch_bytes(extent) / (8 * (u64)BYTES_PER_SET_BIT), 0, LAST_MOMENT);
+    need_shared(plan, LOOKS, batch_slices(extent) * sizeof(slice_look));
+    need_shared(plan, ANCHORS, extent->count * sizeof(anchor_count));
+    need_on_host(plan, SLICE_PARTS, batch_slices(extent));
+    need_on_host(plan, PART_CHOICES, sizeof(choice) * extent->count * MAX_PARTS);
+}
+
+/* More than chance gives, by three standard deviations. */
+static bool has_repeats(anchor_count anchors, u32 stream_size)
+{
+    const u64 by_chance = (u64)anchors.all * anchors.all >> (anchor_set_log(stream_size) + 1);
+    const u64 excess = anchors.seen_before - min_u64(anchors.seen_before, by_chance);
+    return excess > anchors.all / LEAST_GAIN_SHARE && excess * excess > 9 * by_chance + 4;
+}
+
+/* Bytes that are more alike than noise is show what an order-0 coder would gain. Bytes that are
+ * less alike follow some rule. */
+static stream_kind kind_of_part(const survey *survey, const u8 *parts, u32 part)
+{
+    byte_mix mix = {0};
+    u64 pairs = 0, in_noise = 0;
+    for (u32 slice = 0; slice < survey->count; slice++) {
+        const u32 before = mix.bytes;
+        if (parts[slice] != part)
+            continue;
+        add_look(&mix, &survey->looks[slice]);
+        const u32 expected = pairs_in_noise(mix.bytes - before);
+        pairs += min_u32(survey->looks[slice].equal_pairs, PAIRS_PER_GAIN * expected + expected);
+        in_noise += expected;
+    }
+    const u64 excess = max_u64(pairs, in_noise) - min_u64(pairs, in_noise);
+    if (!survey->noise_repeats && excess * LEAST_GAIN_SHARE < in_noise * PAIRS_PER_GAIN)
+        return NOISE_BYTES;
+    return is_text(&mix) ? TEXT_BYTES : BINARY_BYTES;
+}
+
+static void settle_parts(stream *stream, const survey *survey, u8 *parts, choice *choices)
+{
+    const u32 count = choose_parts(survey, parts);
+    settle_step(stream, PARTS_STEP, 0);
+    for (u32 part = 0; part < count; part++) {
+        const stream_kind kind = kind_of_part(survey, parts, part);
+        choices[part] =
+            (choice){.stages = kind == NOISE_BYTES ? 0 : stream->choice.stages, .kind = kind};
+    }
+    stream->choice =
+        count == 1 ? *choices : (choice){.stages = PARTS_STAGE, .outputs = choices, .parts = parts};
+}
+
+static void survey_streams(stage_run *run, const settings *settings)
+{
+    queue *queue = run->queue;
+    const buffer *at = run->buffers;
+    const u32 slices = send_slices(run);
+    (void)settings;
+    queue_fill(queue, at[SETS], 0, batch_bytes(run->extent) / (8 * (u64)BYTES_PER_SET_BIT));
+    queue_fill(queue, at[ANCHORS], 0, run->count * sizeof(anchor_count));
+    launch_look_at_slices(queue, slices, at[INPUT], at[SLICES], at[SETS], at[LOOKS], at[ANCHORS]);
+    queue_fetch(queue, at[LOOKS], slices * sizeof(slice_look));
+    queue_fetch(queue, at[ANCHORS], run->count * sizeof(anchor_count));
+    if (!queue_finish(queue))
+        return;
+    for (u32 s = 0, first = 0; s < run->count; first += slices_in(run->streams[s++])) {
+        stream *stream = run->streams[s];
+        const survey survey = {
+            (const slice_look *)at[LOOKS].host + first, slices_in(stream),
+            has_repeats(((const anchor_count *)at[ANCHORS].host)[s], stream->size)};
+        settle_parts(stream, &survey, (u8 *)at[SLICE_PARTS].host + first,
+                     (choice *)at[PART_CHOICES].host + (size_t)s * MAX_PARTS);
+    }
+}
+
+const step_chooser survey_chooser = {PARTS_STEP, plan_survey, survey_streams};

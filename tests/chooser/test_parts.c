@@ -1,0 +1,91 @@
+/* The survey, and the parts and streams that come of it, on every route. */
+#include "support/chains.h"
+
+#include <stdio.h>
+
+static bytes make_table(size_t size, char delimiter)
+{
+    const bytes table = new_bytes(size + 64);
+    for (size_t used = 0, row = 0; used < size; row++)
+        used += (size_t)sprintf((char *)table.data + used, "%zu%c%zu.%zu%c%s\n", 100000 + row,
+                                delimiter, row * 7919 % 1013, row % 10, delimiter,
+                                row % 7 ? "yes" : "no");
+    return (bytes){table.data, size};
+}
+
+static void add(bytes *whole, bytes piece)
+{
+    append_bytes(whole, piece.data, piece.size);
+    free(piece.data);
+}
+
+START_TEST(noise_is_stored_unless_it_repeats)
+{
+    st5_context *context = open_format_3(routes[_i]);
+    const bytes noise = make_data(NOISE, 150001);
+    bytes twice = {0}, drawn = {0};
+    for (size_t k = 0; k < 2; k++)
+        append_bytes(&twice, noise.data, noise.size);
+    for (size_t k = 0; k < 30000; k++)
+        append_bytes(&drawn, noise.data + k * k % 3001 * 8, 8);
+    ck_assert_str_eq(check_chains(context, noise).text, "stored ");
+    ck_assert_uint_lt(check_chains(context, twice).archive_size, noise.size + 2000);
+    ck_assert_uint_lt(check_chains(context, drawn).archive_size, drawn.size / 2);
+    st5_destroy(context);
+}
+END_TEST
+
+START_TEST(a_table_and_noise_leave_the_rest)
+{
+    st5_context *context = open_format_3(routes[_i]);
+    bytes content = {0};
+    add(&content, make_data(PROSE, 200000));
+    add(&content, make_table(480000, ';'));
+    add(&content, make_data(NOISE, 200000));
+    add(&content, make_data(PROSE, 70001));
+    const chains made = check_chains(context, content);
+    ck_assert_msg(strstr(made.text, "parts[0]+") && strstr(made.text, "parts[1]+") &&
+                      strstr(made.text, "parts[2] ") && !strstr(made.text, "parts[3]"),
+                  "%s", made.text);
+    st5_destroy(context);
+}
+END_TEST
+
+START_TEST(one_kind_of_data_is_not_cut)
+{
+    st5_context *context = open_format_3(routes[0]);
+    bytes content = {0};
+    add(&content, make_data(PROSE, 300));
+    add(&content, _i ? make_table(700000, ',') : make_data(PROSE, 700000));
+    ck_assert_ptr_null(strstr(check_chains(context, content).text, "parts"));
+    st5_destroy(context);
+}
+END_TEST
+
+/* The stored, the cut and the whole pass one another's steps. */
+START_TEST(segments_of_every_kind_share_a_batch)
+{
+    st5_context *context = open_format_3(routes[_i]);
+    const size_t segment = 6 * (size_t)SLICE_BYTES;
+    bytes content = {0};
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SEGMENT_SIZE, segment));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 1));
+    add(&content, make_data(NOISE, segment + segment / 2));
+    add(&content, make_data(PROSE, segment + segment / 2));
+    add(&content, make_data(NOISE, 5000));
+    const chains made = check_chains(context, content);
+    ck_assert_msg(strncmp(made.text, "stored parts[", 13) == 0, "%s", made.text);
+    st5_destroy(context);
+}
+END_TEST
+
+Suite *parts_suite(void)
+{
+    Suite *suite = suite_create("parts");
+    TCase *tests = add_case(suite, "routes");
+    tcase_add_loop_test(tests, noise_is_stored_unless_it_repeats, 0, carry_route_count);
+    tcase_add_loop_test(tests, a_table_and_noise_leave_the_rest, 0, carry_route_count);
+    tcase_add_loop_test(tests, segments_of_every_kind_share_a_batch, 0, carry_route_count);
+    tcase_add_loop_test(add_case(suite, "host"), one_kind_of_data_is_not_cut, 0, 2);
+    return suite;
+}
