@@ -24,7 +24,7 @@ void free_backlog(backlog *backlog)
 
 static bool has_full_batch(const backlog *backlog)
 {
-    return backlog->bytes >= backlog->batch_bytes || backlog->count >= MAX_BATCH_SEGMENTS;
+    return backlog->bytes >= backlog->batch_bytes || backlog->count >= backlog->batch_tasks;
 }
 
 static void insert(backlog *backlog, task **link, task *task)
@@ -94,10 +94,11 @@ task *await_round(backlog *backlog)
     return first;
 }
 
-void rouse_workers(backlog *backlog, u64 batch_bytes)
+void rouse_workers(backlog *backlog, u64 batch_bytes, u32 batch_tasks)
 {
     pthread_mutex_lock(&backlog->lock);
     backlog->batch_bytes = batch_bytes;
+    backlog->batch_tasks = batch_tasks;
     pthread_cond_broadcast(&backlog->has_tasks);
     count_news(backlog);
     pthread_mutex_unlock(&backlog->lock);

@@ -51,7 +51,8 @@ typedef struct backlog {
     pthread_cond_t has_news;
     pthread_cond_t has_turn; /* for job.c */
 
-    u64 batch_bytes;        /* this group for the round */
+    u64 batch_bytes; /* this group for the round */
+    u32 batch_tasks;
     atomic_bool ends_round; /* workers take no more */
     atomic_bool
         is_recalling; /* tasks have come back, so nobody may wait for them to be delivered */
@@ -75,7 +76,7 @@ void await_news(backlog *backlog, u64 *seen, bool stalls);
 /* Waits for a task, and begins a round. NULL if there will be none. */
 task *await_round(backlog *backlog);
 /* Has the waiting workers look again, and gather batches of this size. */
-void rouse_workers(backlog *backlog, u64 batch_bytes);
+void rouse_workers(backlog *backlog, u64 batch_bytes, u32 batch_tasks);
 /* Frees the settled tasks of a batch. Any others go back to their places, and end the round. */
 void return_tasks(backlog *backlog, task *tasks);
 

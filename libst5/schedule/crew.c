@@ -35,7 +35,7 @@ void add_workers(crew *crew, const worker_plan *plan)
     if (crew->prepared == 0)
         crew->failure = failure;
     crew->pipeline->window += plan->window;
-    rouse_workers(&crew->pipeline->backlog, plan->batch_bytes);
+    rouse_workers(&crew->pipeline->backlog, plan->batch_bytes, crew->work.most_tasks);
 }
 
 void start_workers(crew *crew)

@@ -3,6 +3,9 @@
 #include "schedule/route.h"
 #include "schedule/worker.h"
 
+/* A worker makes the system calls for its tasks one after another, so more workers should share. */
+#define MOST_TASKS_TO_DESCRIPTORS 256U
+
 static void widen(crew *crew, batch_plan *plan, batch_plan other)
 {
     other = joined_plan(*plan, other);
@@ -22,7 +25,9 @@ static void describe_work(crew *crew, const task *first)
                      .packets = needs_packets(&job->source) + (job->sink.kind == TO_PACKETS),
                      .stays_on_device = job->source.kind == FROM_DEVICE,
                      .is_ordered = job->is_ordered,
-                     .most_tasks = crew->most_tasks,
+                     .most_tasks = min_u32(crew->most_tasks, job->sink.kind >= TO_OWN_FILE
+                                                                 ? MOST_TASKS_TO_DESCRIPTORS
+                                                                 : MAX_BATCH_SEGMENTS),
                      .most_workers = crew->most_workers};
     if (pipeline->decodes && !first->is_lost)
         widen(crew, &work.segment, plan_for_neighbours(&first->header));
@@ -74,14 +79,16 @@ void run_rounds(pipeline *pipeline)
     backlog *backlog = &pipeline->backlog;
     crew crew = {.context = pipeline->context, .pipeline = pipeline, .threads = THREAD_GROUP};
     failure *refusal = &crew.failure;
-    u64 bad_devices = 0;
+    u64 bad_devices = UINT64_MAX;
     for (task *first; (first = await_round(backlog));) {
         /* A job that is too large fails alone. What else keeps workers from starting fails all. */
         if (refusal->status == ST5_ERROR_LIMIT)
             clear_failure(refusal);
         /* Shortages of one device say nothing about the next. */
-        if (crew.bad_devices != bad_devices)
-            crew.most_tasks = crew.most_workers = 0;
+        if (crew.bad_devices != bad_devices) {
+            crew.most_tasks = MAX_BATCH_SEGMENTS;
+            crew.most_workers = MAX_WORKERS;
+        }
         bad_devices = crew.bad_devices;
         if (!has_failed(refusal) && is_wanted(first->job, first->number) &&
             (first->is_lost ||

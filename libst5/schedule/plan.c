@@ -142,7 +142,7 @@ static bool fit(worker_plan *plan, const workload *work, memory_need limit)
                plan->memory.largest_buffer <= limit.largest_buffer;
     } while (!fits && shrink(plan));
     plan->batch_bytes = min_u64(plan->batch_bytes, batch_bytes(&plan->batch.extent));
-    plan->window = fits && work->packets ? plan->workers * plan->batch_bytes : 0;
+    plan->window = fits && work->packets ? plan->workers * batch_bytes(&plan->batch.extent) : 0;
     /* Calls of about one size reuse their buffers, but what a large one took does not stay. */
     const memory_need buffers = batch_memory(&plan->traits, &plan->batch);
     const u64 spare = !fits                 ? 0
@@ -153,17 +153,12 @@ static bool fit(worker_plan *plan, const workload *work, memory_need limit)
     return fits;
 }
 
-static u32 most_tasks(const workload *work)
-{
-    return work->most_tasks ? work->most_tasks : MAX_BATCH_SEGMENTS;
-}
-
 static void set_batch(worker_plan *plan, const workload *work, u64 workers, u64 batch_bytes)
 {
-    workers = min_u64(workers, work->most_workers ? work->most_workers : MAX_WORKERS);
+    workers = min_u64(workers, work->most_workers);
     plan->batch_bytes = min_u64(batch_bytes, MAX_BATCH_BYTES);
     plan->workers = max_u32(1, (u32)min_u64(workers, segments_in(work)));
-    const u64 most = min_u64(plan->batch_bytes / plan->batch.extent.stride, most_tasks(work));
+    const u64 most = min_u64(plan->batch_bytes / plan->batch.extent.stride, work->most_tasks);
     plan->batch.extent.count =
         (u32)min_u64(units_in(segments_in(work), plan->workers), max_u64(1, most));
 }
@@ -266,7 +261,7 @@ u32 batch_capacity(const worker_plan *plan, const workload *work, batch_extent e
     batch_plan batch = plan->batch;
     batch.extent = extent;
     u32 *count = &batch.extent.count;
-    for (*count = (u32)min_u64(plan->batch_bytes / extent.stride, most_tasks(work));
+    for (*count = (u32)min_u64(plan->batch_bytes / extent.stride, work->most_tasks);
          *count > plan->batch.extent.count; *count -= divide_up(*count, 4)) {
         const memory_need need = worker_memory(plan, &batch, work->packets);
         if (need.host <= plan->memory.host && need.device <= plan->memory.device)

@@ -14,7 +14,7 @@ typedef struct workload {
     u32 packets;        /* that a task has: for its input, its output, or both */
     bool stays_on_device;
     bool is_ordered; /* it is written in order */
-    u32 most_tasks;  /* these two, unless 0, because memory has run out */
+    u32 most_tasks;  /* to a batch */
     u32 most_workers;
 } workload;
 

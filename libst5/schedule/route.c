@@ -170,7 +170,7 @@ static void add_host_then_device(crew *crew, u64 size)
     add_workers(crew, &plan);
     start_workers(crew);
     crew->retires_host = crew->started > host_workers && tail == 0;
-    rouse_workers(backlog, plan.batch_bytes);
+    rouse_workers(backlog, plan.batch_bytes, rest.most_tasks);
 }
 
 static void add_automatically(crew *crew)

@@ -2,6 +2,7 @@
 #include "support/archives.h"
 #include "support/faults.h"
 
+#include <semaphore.h>
 #include <unistd.h>
 
 #define BLOCK ((size_t)100)
@@ -148,6 +149,30 @@ START_TEST(a_failure_follows_the_verified_output_and_stays)
 }
 END_TEST
 
+static int wait_for_writer(void *has_written, const void *data, size_t size)
+{
+    (void)data, (void)size;
+    return sem_wait(has_written) || sem_post(has_written);
+}
+
+/* Nothing is delivered until the write returns, so that would hang if segments took turns. */
+START_TEST(a_stream_has_a_large_segment_in_flight_for_each_worker)
+{
+    st5_context *context = open_host(3 * MIB);
+    const bytes content = make_data(ZEROS, 9 * MIB);
+    sem_t has_written;
+    ck_assert_int_eq(sem_init(&has_written, 0, 0), 0);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SEGMENT_SIZE, 3 * MIB));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 3));
+    EXPECT_OK(context, st5_stream_begin(context, ST5_COMPRESS, wait_for_writer, &has_written));
+    EXPECT_OK(context, st5_stream_write(context, content.data, content.size));
+    ck_assert_int_eq(sem_post(&has_written), 0);
+    EXPECT_OK(context, st5_stream_end(context));
+    free(content.data);
+    st5_destroy(context);
+}
+END_TEST
+
 static int interrupt(void *count)
 {
     ++*(atomic_uint *)count;
@@ -205,6 +230,7 @@ Suite *stream_code_suite(void)
     tcase_add_test(tests, a_flush_gives_all_that_the_input_so_far_can_give);
     tcase_add_loop_test(tests, input_after_the_last_wanted_frame_is_left, 0, 2);
     tcase_add_test(tests, a_failure_follows_the_verified_output_and_stays);
+    tcase_add_test(tests, a_stream_has_a_large_segment_in_flight_for_each_worker);
     tcase_add_loop_test(tests, a_tick_interrupts_a_stream_and_a_reader_without_loss, 0, 2);
     tcase_add_loop_test(tests, a_tick_cancels_a_whole_call, 0, 2);
     return suite;

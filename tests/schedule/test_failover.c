@@ -78,13 +78,35 @@ static int hold_back_the_host(void *user, uint64_t read, uint64_t written)
     return launches == 0 && usleep(20000) != 0;
 }
 
+/* To a file in order or not, through a stream, or through a reader. */
+static bytes restore_by(int way, st5_context *context, bytes archive, size_t size)
+{
+    bytes out = {0};
+    st5_reader *reader;
+    if (way < 2) {
+        const int file = file_with((bytes){0});
+        EXPECT_OK(context, st5_set_option(context, ST5_OPTION_WRITE_AHEAD, way));
+        EXPECT_OK(context, st5_decompress_fd(context, file_with(archive), file));
+        out = drain_file(file);
+    } else if (way == 2) {
+        EXPECT_OK(context, st5_stream_begin(context, ST5_DECOMPRESS, collect, &out));
+        EXPECT_OK(context, st5_stream_write(context, archive.data, archive.size));
+        EXPECT_OK(context, st5_stream_end(context));
+    } else {
+        out = new_bytes(size);
+        EXPECT_OK(context, st5_reader_open(context, archive.data, archive.size, &reader));
+        EXPECT_OK(context, st5_reader_read(reader, out.data, size, &out.size));
+        st5_reader_close(reader);
+    }
+    return out;
+}
+
 START_TEST(the_host_and_a_gpu_decode_together)
 {
     st5_context *host = open_host(BLOCK);
     const bytes content = make_data(PROSE, 300 * SEGMENT);
     const bytes archive = encode(host, ST5_TRANSFORM, content);
     st5_context *context = open_with_gpu();
-    const int out = file_with((bytes){0});
     /* Builds the kernels first, so that the device joins in time. */
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SHAPE, ST5_SHAPE_PORTABLE));
     EXPECT_OK(context,
@@ -93,9 +115,7 @@ START_TEST(the_host_and_a_gpu_decode_together)
     launches = 0;
     has_device_workers = false;
     st5_set_progress(context, hold_back_the_host, NULL);
-    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_WRITE_AHEAD, _i));
-    EXPECT_OK(context, st5_decompress_fd(context, file_with(archive), out));
-    expect_equal(drain_file(out), content);
+    expect_equal(restore_by(_i, context, archive, content.size), content);
     ck_assert(has_device_workers && launches > 0 && warnings == 0 &&
               !context->workers[0]->plan.device);
     free(content.data);
@@ -113,7 +133,11 @@ START_TEST(an_integrated_gpu_shares_the_host_budget)
     const batch_plan segment = plan_for(
         &(segment_header){.recipe = ST5_ONLY_RECIPE, .block_size = 4 * MIB, .length = 16 * MIB},
         true);
-    const workload work = {.segment = segment, .usual = segment, .size = 10 * GIB};
+    const workload work = {.segment = segment,
+                           .usual = segment,
+                           .size = 10 * GIB,
+                           .most_tasks = MAX_BATCH_SEGMENTS,
+                           .most_workers = MAX_WORKERS};
     worker_plan plan;
     context->tuning = (pipeline_tuning){0};
     gpu->facts.shares_host_memory = true;
@@ -132,7 +156,11 @@ START_TEST(level_9_fits_a_card_of_4_gib)
     encoding best;
     ck_assert(choose_encoding(&(settings){.level = 9}, true, &best, &context->failure));
     const batch_plan segment = plan_for_input(&best, 10 * GIB, _i);
-    const workload work = {.segment = segment, .usual = segment, .size = 10 * GIB};
+    const workload work = {.segment = segment,
+                           .usual = segment,
+                           .size = 10 * GIB,
+                           .most_tasks = MAX_BATCH_SEGMENTS,
+                           .most_workers = MAX_WORKERS};
     worker_plan plan;
     gpu->facts.shares_host_memory = false;
     gpu->facts.memory = 4 * GIB;
@@ -149,7 +177,7 @@ Suite *failover_suite(void)
     Suite *suite = suite_create("failover");
     TCase *tests = add_case(suite, "failover");
     tcase_add_loop_test(tests, the_host_finishes_what_a_failed_device_had, 0, 4);
-    tcase_add_loop_test(tests, the_host_and_a_gpu_decode_together, 0, 2);
+    tcase_add_loop_test(tests, the_host_and_a_gpu_decode_together, 0, 4);
     tcase_add_test(tests, an_integrated_gpu_shares_the_host_budget);
     tcase_add_loop_test(tests, level_9_fits_a_card_of_4_gib, 0, 2);
     return suite;
