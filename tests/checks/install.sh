@@ -41,7 +41,7 @@ check_install() {
     c++ -Wall -Wextra -Werror -x c++ readme.c $(pkg-config --cflags --libs st5) -o as-c++
     ./as-c
     ./as-c++
-    for example in one_shot streaming device_buffers reader batch messages; do
+    for example in one_shot streaming device_buffers reader batch messages feed_and_drain many_files; do
         cc -Wall -Wextra -Werror "$top/docs/examples/$example.c" \
             $(pkg-config --cflags --libs st5 OpenCL) -o $example
     done
@@ -50,6 +50,8 @@ check_install() {
     ./batch
     ./messages
     ./streaming < text | cmp - text.st5
+    ./feed_and_drain < text.st5 | cmp - text
+    ./many_files text.st5 text.st5
     ./reader text.st5 > last
     tail -c 1000 text | cmp - last
 
