@@ -33,13 +33,17 @@ typedef struct slice_look {
     u32 equal_pairs;
 } slice_look;
 
-/* Of the slices of a stream that look like noise. An anchor is three bytes after ANCHOR_BYTE. */
+/* An anchor is the bytes after one of a certain value: three in slices that look like noise, and
+ * eight in other binary ones, where three would often be equal by chance. */
+enum { NOISE_ANCHORS, BINARY_ANCHORS, ANCHOR_KINDS };
+
 typedef struct anchor_count {
     u32 all;
     u32 seen_before; /* in a set of 2^anchor_set_log() bits, so some by chance */
 } anchor_count;
 
-#define BYTES_PER_SET_BIT 8U
+#define BYTES_PER_SET_BIT 8U /* of a stream, in each of its two sets */
+#define BYTES_PER_SET_WORD (32U * BYTES_PER_SET_BIT)
 
 INLINE u32 anchor_set_log(u32 stream_size)
 {
@@ -47,6 +51,12 @@ INLINE u32 anchor_set_log(u32 stream_size)
     while (log < 24 && (2U << log) * BYTES_PER_SET_BIT <= stream_size)
         log++;
     return log;
+}
+
+/* Text has no control codes but for tabs, line ends, escapes and padding. Noise has 8%. */
+INLINE bool looks_like_text(u32 controls, u32 zeros, u32 looked)
+{
+    return controls <= looked / 128 && zeros <= looked / 4;
 }
 
 INLINE u32 pairs_in_noise(u32 looked)

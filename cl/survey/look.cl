@@ -1,5 +1,5 @@
-/* Looks at a few bytes of each slice. Where they look like noise it reads the whole slice, since
- * noise that repeats still shrinks. Its results are sums and unions, whatever the order of work. */
+/* Looks at a few bytes of each slice. Unless they look like text it reads the whole slice, for
+ * repeats, which no sample shows. Its results are sums and unions, whatever the order of work. */
 #include "common/platform.h"
 #include "survey/layout.h"
 
@@ -74,22 +74,25 @@ INLINE u32 find_anchors(const GLOBAL aliased_u64 *words)
     return found;
 }
 
+/* It takes the first of each SCAN_WORDS words, which bounds the work. */
 INLINE void count_anchors(LOCAL look_memory *memory, const GLOBAL u8 *text, stream_slice slice,
-                          u32 end, GLOBAL u32 *set)
+                          u32 end, u32 kind, GLOBAL u32 *set)
 {
     const u32 shift = 24 - anchor_set_log(slice.size);
     anchor_count count = {0, 0};
     for (u32 at = slice.start + 8 * SCAN_WORDS * item_id(); at < end;
          at += 8 * SCAN_WORDS * GROUP_ITEMS) {
-        for (u32 found = find_anchors((const GLOBAL aliased_u64 *)(text + at)); found;
-             found &= found - 1) {
-            const u32 next = at + trailing_zeros(found) + 1;
-            const u32 bit = ((u32)load_u64(text, next) * 0x3779B1U & 0xFFFFFF) >> shift;
-            if (next + 3 <= slice.size) {
-                count.all++;
-                count.seen_before += global_or(&set[bit / 32], 1U << bit % 32) >> bit % 32 & 1;
-            }
-        }
+        const u32 found = find_anchors((const GLOBAL aliased_u64 *)(text + at));
+        const u32 next = at + trailing_zeros(found | (u64)1 << 32) + 1;
+        if (!found || next + sizeof(u64) > slice.size)
+            continue;
+        const u64 anchor = load_u64(text, next);
+        const u32 hash = kind == NOISE_ANCHORS ? (u32)anchor * 0x3779B1U & 0xFFFFFF
+                                               : (u32)(anchor * 0x9E3779B97F4A7C15UL >> 40);
+        const u32 bit = hash >> shift;
+        count.all++;
+        count.seen_before +=
+            global_or(&set[bit / 32 * ANCHOR_KINDS], 1U << bit % 32) >> bit % 32 & 1;
     }
     local_add(&memory->anchors.all, count.all);
     local_add(&memory->anchors.seen_before, count.seen_before);
@@ -108,14 +111,18 @@ look_at_slices(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, GLOBAL
         ((LOCAL u32 *)&memory)[i] = 0;
     group_barrier();
     count_looked_bytes(&memory, batch + slice.base + slice.start, size);
-    const bool is_noise = looks_like_noise(memory.equal_pairs, min_u32(size, LOOKED_BYTES));
-    count_anchors(&memory, batch + slice.base, slice, slice.start + is_noise * size,
-                  sets + slice.base / (32 * BYTES_PER_SET_BIT));
+    const u32 looked = min_u32(size, LOOKED_BYTES);
+    const u32 kind = looks_like_noise(memory.equal_pairs, looked) ? NOISE_ANCHORS : BINARY_ANCHORS;
+    const bool is_text =
+        looks_like_text(memory.classes[CONTROLS], memory.classes[ZERO_BYTES], looked);
+    count_anchors(&memory, batch + slice.base, slice, slice.start + !is_text * size, kind,
+                  sets + slice.base / BYTES_PER_SET_WORD * ANCHOR_KINDS + kind);
     for (u32 k = item_id(); k < BYTE_CLASSES; k += GROUP_ITEMS)
         looks[group_id()].classes[k] = (u16)memory.classes[k];
     if (item_id() == 0) {
         looks[group_id()].equal_pairs = memory.equal_pairs;
-        global_add(&anchors[slice.stream].all, memory.anchors.all);
-        global_add(&anchors[slice.stream].seen_before, memory.anchors.seen_before);
+        global_add(&anchors[slice.stream * ANCHOR_KINDS + kind].all, memory.anchors.all);
+        global_add(&anchors[slice.stream * ANCHOR_KINDS + kind].seen_before,
+                   memory.anchors.seen_before);
     }
 }

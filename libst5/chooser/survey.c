@@ -2,28 +2,34 @@
  * and cuts a segment that holds several kinds into parts. */
 #include "chooser/survey.h"
 
-#define LEAST_GAIN_SHARE 256U /* noise shrinks by less than this part of itself */
-#define PAIRS_PER_GAIN 11U    /* 2 ln 2 for a bit, and 8 bits for a byte */
+#define LEAST_GAIN_SHARE 256U  /* noise shrinks by less than this part of itself */
+#define LEAST_REPEAT_SHARE 64U /* of binary data, that is worth looking for matches */
+#define PAIRS_PER_GAIN 11U     /* 2 ln 2 for a bit, and 8 bits for a byte */
 
 enum { SETS = FIRST_OWN_BUFFER, LOOKS, ANCHORS, SLICE_PARTS, PART_CHOICES };
+
+static u64 set_bytes(const batch_extent *extent)
+{
+    return batch_bytes(extent) / BYTES_PER_SET_WORD * ANCHOR_KINDS * sizeof(u32);
+}
 
 static void plan_survey(stage_plan *plan)
 {
     const batch_extent *extent = plan->extent;
     plan_slices(plan);
-    need(plan, SETS, batch_bytes(extent) / (8 * (u64)BYTES_PER_SET_BIT), 0, LAST_MOMENT);
+    need(plan, SETS, set_bytes(extent), 0, LAST_MOMENT);
     need_shared(plan, LOOKS, batch_slices(extent) * sizeof(slice_look));
-    need_shared(plan, ANCHORS, extent->count * sizeof(anchor_count));
+    need_shared(plan, ANCHORS, extent->count * sizeof(anchor_count) * ANCHOR_KINDS);
     need_on_host(plan, SLICE_PARTS, batch_slices(extent));
     need_on_host(plan, PART_CHOICES, sizeof(choice) * extent->count * MAX_PARTS);
 }
 
-/* More than chance gives, by three standard deviations. */
-static bool has_repeats(anchor_count anchors, u32 stream_size)
+/* Whether more than one in `share` recurs, and more than chance gives by three deviations. */
+static bool has_repeats(anchor_count anchors, u32 stream_size, u32 share)
 {
     const u64 by_chance = (u64)anchors.all * anchors.all >> (anchor_set_log(stream_size) + 1);
     const u64 excess = anchors.seen_before - min_u64(anchors.seen_before, by_chance);
-    return excess > anchors.all / LEAST_GAIN_SHARE && excess * excess > 9 * by_chance + 4;
+    return excess > anchors.all / share && excess * excess > 9 * by_chance + 4;
 }
 
 /* Bytes that are more alike than noise is show what an order-0 coder would gain. Bytes that are
@@ -53,8 +59,9 @@ static void settle_parts(stream *stream, const survey *survey, u8 *parts, choice
     settle_step(stream, PARTS_STEP, 0);
     for (u32 part = 0; part < count; part++) {
         const stream_kind kind = kind_of_part(survey, parts, part);
-        choices[part] =
-            (choice){.stages = kind == NOISE_BYTES ? 0 : stream->choice.stages, .kind = kind};
+        choices[part] = (choice){.stages = kind == NOISE_BYTES ? 0 : stream->choice.stages,
+                                 .kind = kind,
+                                 .has_repeats = survey->noise_repeats || survey->binary_repeats};
     }
     stream->choice =
         count == 1 ? *choices : (choice){.stages = PARTS_STAGE, .outputs = choices, .parts = parts};
@@ -66,18 +73,21 @@ static void survey_streams(stage_run *run, const settings *settings)
     const buffer *at = run->buffers;
     const u32 slices = send_slices(run);
     (void)settings;
-    queue_fill(queue, at[SETS], 0, batch_bytes(run->extent) / (8 * (u64)BYTES_PER_SET_BIT));
-    queue_fill(queue, at[ANCHORS], 0, run->count * sizeof(anchor_count));
+    queue_fill(queue, at[SETS], 0, set_bytes(run->extent));
+    queue_fill(queue, at[ANCHORS], 0, run->count * sizeof(anchor_count) * ANCHOR_KINDS);
     launch_look_at_slices(queue, slices, at[INPUT], at[SLICES], at[SETS], at[LOOKS], at[ANCHORS]);
     queue_fetch(queue, at[LOOKS], slices * sizeof(slice_look));
-    queue_fetch(queue, at[ANCHORS], run->count * sizeof(anchor_count));
+    queue_fetch(queue, at[ANCHORS], run->count * sizeof(anchor_count) * ANCHOR_KINDS);
     if (!queue_finish(queue))
         return;
     for (u32 s = 0, first = 0; s < run->count; first += slices_in(run->streams[s++])) {
         stream *stream = run->streams[s];
+        const anchor_count *anchors =
+            (const anchor_count *)at[ANCHORS].host + (size_t)s * ANCHOR_KINDS;
         const survey survey = {
             (const slice_look *)at[LOOKS].host + first, slices_in(stream),
-            has_repeats(((const anchor_count *)at[ANCHORS].host)[s], stream->size)};
+            has_repeats(anchors[NOISE_ANCHORS], stream->size, LEAST_GAIN_SHARE),
+            has_repeats(anchors[BINARY_ANCHORS], stream->size, LEAST_REPEAT_SHARE)};
         settle_parts(stream, &survey, (u8 *)at[SLICE_PARTS].host + first,
                      (choice *)at[PART_CHOICES].host + (size_t)s * MAX_PARTS);
     }

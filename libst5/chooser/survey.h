@@ -9,6 +9,7 @@ typedef struct survey {
     const slice_look *looks;
     u32 count;
     bool noise_repeats;
+    bool binary_repeats;
 } survey;
 
 /* The sum of some slices' looks. */
@@ -25,10 +26,9 @@ INLINE void add_look(byte_mix *mix, const slice_look *look)
     }
 }
 
-/* Text has no control codes but for tabs, line ends, escapes and padding. Noise has 8%. */
 INLINE bool is_text(const byte_mix *mix)
 {
-    return mix->classes[CONTROLS] <= mix->bytes / 128 && mix->classes[ZERO_BYTES] <= mix->bytes / 4;
+    return looks_like_text(mix->classes[CONTROLS], mix->classes[ZERO_BYTES], mix->bytes);
 }
 
 /* Fills in each slice's part, and returns how many parts there are. */

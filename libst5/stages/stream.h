@@ -38,6 +38,7 @@ typedef enum stream_kind { ANY_BYTES, TEXT_BYTES, BINARY_BYTES, NOISE_BYTES } st
 typedef struct choice {
     recipe stages; /* starts as all that the segment allows; a step runs the one that is left */
     stream_kind kind;
+    bool has_repeats; /* the survey found long ones; it does not look for them in text */
     const struct choice *outputs;        /* if set, what they start with instead */
     const u8 *parts;                     /* one for each slice */
     const struct region_filter *filters; /* one for each slice */
