@@ -8,8 +8,8 @@ OTHER_NAMES := st5z unst5 st5cat
 SCRIPTS := st5grep st5less
 
 OS_SOURCES_Linux := os/posix/*.c os/linux/*.c
-OS_SOURCES_Darwin := os/posix/*.c os/macos/*.c
-OS_SOURCES_Windows := os/windows/*.c
+OS_SOURCES_Darwin := os/posix/*.c os/plain/*.c os/macos/*.c
+OS_SOURCES_Windows := os/plain/*.c os/windows/*.c
 
 LANGUAGE_FLAGS := -std=c11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64
 INCLUDE_FOLDERS := . libst5 cl

@@ -7,6 +7,7 @@
 const char *const opencl_loader_name = "libOpenCL.so.1";
 const char *const nvidia_opencl_name = "libnvidia-opencl.so.1";
 const char *const cuda_driver_name = "libcuda.so.1";
+const bool has_tested_drivers = true;
 
 void close_exported_memory(int descriptor)
 {

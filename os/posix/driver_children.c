@@ -14,13 +14,13 @@ bool can_wait_for_children(void)
            (child.sa_handler != SIG_IGN && !(child.sa_flags & SA_NOCLDWAIT));
 }
 
-bool is_on_path(const char *program)
+bool has_linker(void)
 {
     const char *path = getenv("PATH");
     for (const char *folder = path ? path : ""; *folder; folder += *folder == ':') {
         char name[PATH_MAX];
         const size_t length = strcspn(folder, ":");
-        (void)snprintf(name, sizeof name, "%.*s/%s", (int)length, folder, program);
+        (void)snprintf(name, sizeof name, "%.*s/ld", (int)length, folder);
         if (access(name, X_OK) == 0)
             return true;
         folder += length;

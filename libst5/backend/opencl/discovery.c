@@ -46,7 +46,7 @@ static bool has_version(const device_facts *facts, const char *version)
 static bool is_tested(const device_facts *facts)
 {
     const char *distrust = getenv("ST5_UNTESTED");
-    if (distrust && strcmp(distrust, "1") == 0)
+    if (!has_tested_drivers || (distrust && strcmp(distrust, "1") == 0))
         return false;
     if (strcmp(facts->platform, "Oclgrind") == 0)
         return true;

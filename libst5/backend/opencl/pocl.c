@@ -14,7 +14,7 @@ bool pocl_can_link(failure *failure)
 {
     if (!can_wait_for_children())
         return FAIL(failure, ST5_ERROR_NO_DEVICE, "PoCL cannot run while SIGCHLD is ignored");
-    return is_on_path("ld") ||
+    return has_linker() ||
            FAIL(failure, ST5_ERROR_NO_DEVICE, "PoCL needs ld on PATH: install binutils");
 }
 

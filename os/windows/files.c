@@ -1,0 +1,177 @@
+#include "os/files.h"
+
+#include "os/flush.h"
+#include "os/windows/win32.h"
+
+#include <errno.h>
+#include <io.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TICKS 10000000LL            /* in a second */
+#define SECONDS_TO_1970 11644473600LL /* from 1601 */
+
+static struct timespec time_of(LARGE_INTEGER ticks)
+{
+    return (struct timespec){ticks.QuadPart / TICKS - SECONDS_TO_1970, (long)(ticks.QuadPart % TICKS * 100)};
+}
+
+static LARGE_INTEGER ticks_of(struct timespec time)
+{
+    return (LARGE_INTEGER){.QuadPart = (time.tv_sec + SECONDS_TO_1970) * TICKS + time.tv_nsec / 100};
+}
+
+/* A symbolic link or a junction, and not a file that is merely kept elsewhere. */
+static bool is_link(HANDLE file)
+{
+    FILE_ATTRIBUTE_TAG_INFO tag;
+    return GetFileInformationByHandleEx(file, FileAttributeTagInfo, &tag, sizeof tag) &&
+           tag.FileAttributes & FILE_ATTRIBUTE_REPARSE_POINT && IsReparseTagNameSurrogate(tag.ReparseTag);
+}
+
+static bool describe_handle(HANDLE file, file_facts *facts)
+{
+    if (file == INVALID_HANDLE_VALUE)
+        return false;
+    const DWORD type = GetFileType(file);
+    if (type != FILE_TYPE_DISK) {
+        *facts = (file_facts){.kind = type == FILE_TYPE_PIPE ? KIND_PIPE : KIND_OTHER,
+                              .device = UINT64_MAX, .number = (uintptr_t)file};
+        return true;
+    }
+    BY_HANDLE_FILE_INFORMATION found;
+    FILE_BASIC_INFO times;
+    if (!SUCCEEDS(GetFileInformationByHandle(file, &found) &&
+                  GetFileInformationByHandleEx(file, FileBasicInfo, &times, sizeof times)))
+        return false;
+    *facts = (file_facts){.kind = is_link(file) ? KIND_LINK
+                                  : found.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? KIND_FOLDER : KIND_REGULAR,
+                          .device = found.dwVolumeSerialNumber,
+                          .number = (uint64_t)found.nFileIndexHigh << 32 | found.nFileIndexLow,
+                          .links = found.nNumberOfLinks,
+                          .size = (uint64_t)found.nFileSizeHigh << 32 | found.nFileSizeLow,
+                          .accessed = time_of(times.LastAccessTime),
+                          .modified = time_of(times.LastWriteTime),
+                          .changed = time_of(times.ChangeTime)};
+    return true;
+}
+
+bool describe_path(const char *path, bool follows_link, file_facts *facts)
+{
+    HANDLE file = open_handle(path, FILE_READ_ATTRIBUTES, follows_link ? 0 : FILE_FLAG_OPEN_REPARSE_POINT);
+    const bool ok = describe_handle(file, facts);
+    if (file != INVALID_HANDLE_VALUE)
+        CloseHandle(file);
+    return ok;
+}
+
+bool describe_file(int descriptor, file_facts *facts)
+{
+    return describe_handle(handle_of(descriptor), facts);
+}
+
+bool is_terminal(int descriptor)
+{
+    DWORD mode;
+    return GetConsoleMode(handle_of(descriptor), &mode);
+}
+
+/* The flag that opens a link itself would also skip fetching a file that is kept elsewhere. */
+int open_for_reading(const char *path, unsigned flags)
+{
+    file_facts facts;
+    if (flags & OPEN_NO_LINK && describe_path(path, false, &facts) && facts.kind == KIND_LINK) {
+        errno = EINVAL;
+        return -1;
+    }
+    return descriptor_for(open_handle(path, GENERIC_READ, 0));
+}
+
+int open_for_writing(const char *path)
+{
+    HANDLE file = open_handle(path, GENERIC_WRITE | FILE_READ_ATTRIBUTES, 0);
+    if (GetFileType(file) != FILE_TYPE_DISK || SUCCEEDS(SetEndOfFile(file)))
+        return descriptor_for(file);
+    CloseHandle(file);
+    return -1;
+}
+
+bool close_file(int descriptor)
+{
+    return _close(descriptor) == 0;
+}
+
+void copy_times(const file_facts *from, int to)
+{
+    FILE_BASIC_INFO times = {.LastAccessTime = ticks_of(from->accessed), .LastWriteTime = ticks_of(from->modified)};
+    (void)SetFileInformationByHandle(handle_of(to), FileBasicInfo, &times, sizeof times);
+}
+
+/* Removes `target`, or replaces it with `source`. Windows refuses either while it is read-only. */
+static bool displace(const wchar_t *target, const wchar_t *source)
+{
+    const DWORD attributes = GetFileAttributesW(target);
+    const bool was_read_only = attributes != INVALID_FILE_ATTRIBUTES && attributes & FILE_ATTRIBUTE_READONLY &&
+                               SetFileAttributesW(target, attributes & ~FILE_ATTRIBUTE_READONLY);
+    const bool ok = SUCCEEDS(source ? MoveFileExW(source, target, MOVEFILE_REPLACE_EXISTING) : DeleteFileW(target));
+    if (!ok && was_read_only)
+        SetFileAttributesW(target, attributes);
+    return ok;
+}
+
+bool rename_file(const char *from, const char *to, bool replaces)
+{
+    wchar_t *source = wide_path(from);
+    wchar_t *target = source ? wide_path(to) : NULL;
+    const bool ok = target && (replaces ? displace(target, source) : SUCCEEDS(MoveFileExW(source, target, 0)));
+    free(source);
+    free(target);
+    return ok;
+}
+
+bool remove_file(const char *path)
+{
+    wchar_t *target = wide_path(path);
+    const bool ok = target && displace(target, NULL);
+    free(target);
+    return ok;
+}
+
+bool flush_file(int descriptor)
+{
+    return SUCCEEDS(FlushFileBuffers(handle_of(descriptor)));
+}
+
+bool flush_name(const char *path)
+{
+    char name[PATH_BYTES];
+    (void)snprintf(name, sizeof name, "%.*s.", (int)folder_length(path), path);
+    HANDLE folder = open_handle(name, FILE_ADD_FILE, 0);
+    if (folder == INVALID_HANDLE_VALUE)
+        return false;
+    /* Some file systems cannot flush a folder, and leave nothing more to be done. */
+    const bool ok = SUCCEEDS(FlushFileBuffers(folder)) || errno == EINVAL;
+    CloseHandle(folder);
+    return ok;
+}
+
+size_t folder_length(const char *path)
+{
+    size_t length = strlen(path);
+    while (length > 0 && !strchr(length == 2 ? "/\\:" : "/\\", path[length - 1]))
+        length--;
+    return length;
+}
+
+char *resolve_path(const char *path)
+{
+    wchar_t resolved[PATH_BYTES];
+    HANDLE file = open_handle(path, 0, 0);
+    if (file == INVALID_HANDLE_VALUE)
+        return NULL;
+    const DWORD length = GetFinalPathNameByHandleW(file, resolved, PATH_BYTES, 0);
+    const bool ok = SUCCEEDS(length > 0) && (length < PATH_BYTES || fail_with(ERROR_FILENAME_EXCED_RANGE));
+    CloseHandle(file);
+    return ok ? utf8_text(resolved) : NULL;
+}
