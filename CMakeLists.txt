@@ -81,11 +81,32 @@ else()
   set(exports "")
 endif()
 
+# The Makefile hides the static library's inner names with objcopy. Here, what the headers declare
+# gets a prefix, so that nothing clashes with a user's names.
+function(st5_add_prefixes target scope folder)
+  file(GLOB_RECURSE headers ${folder}/*.h)
+  list(FILTER headers EXCLUDE REGEX "/libst5/package/")
+  foreach(header IN LISTS headers)
+    file(READ ${header} text)
+    string(REPLACE ";" "(" text "${text}")
+    string(REPLACE "[" "(" text "${text}")
+    string(REGEX MATCHALL "\n[A-Za-z_][A-Za-z0-9_ *]*[ *][a-z0-9_]+\\(" names "${text}")
+    list(FILTER names EXCLUDE REGEX "^\n(static|struct [a-z_]+\\(|typedef|INLINE|ST5_API)")
+    list(TRANSFORM names REPLACE "^.*[ *]([a-z0-9_]+)\\($" "\\1")
+    list(TRANSFORM names REPLACE ".+" "#pragma redefine_extname \\0 st5_inner_\\0\n")
+    string(APPEND pragmas ${names})
+  endforeach()
+  file(GENERATE OUTPUT ${folder}_names.h CONTENT "${pragmas}")
+  target_compile_options(${target} ${scope} "SHELL:-include \"${made}/${folder}_names.h\"")
+endfunction()
+st5_add_prefixes(st5_flags INTERFACE os)
+
 add_library(st5_os STATIC ${os_sources})
 target_link_libraries(st5_os PRIVATE st5_flags)
 add_library(st5_objects OBJECT ${library_sources})
 target_link_libraries(st5_objects PRIVATE st5_flags)
 target_compile_definitions(st5_objects PRIVATE ${exports})
+st5_add_prefixes(st5_objects PUBLIC libst5)
 add_dependencies(st5_objects st5_headers)
 
 include(CheckSymbolExists)
@@ -102,16 +123,7 @@ add_library(st5_shared SHARED $<TARGET_OBJECTS:st5_objects>)
 target_link_libraries(st5_shared PRIVATE st5_os ${system_libraries})
 set_target_properties(st5_shared PROPERTIES VERSION ${version} SOVERSION ${PROJECT_VERSION_MAJOR})
 
-if(CMAKE_EXECUTABLE_FORMAT STREQUAL ELF AND CMAKE_OBJCOPY)
-  # One object whose only global names are the API's, as the Makefile makes it.
-  add_custom_command(OUTPUT libst5.o DEPENDS st5_objects $<TARGET_OBJECTS:st5_objects> st5_os
-    COMMAND ${CMAKE_LINKER} -r $<TARGET_OBJECTS:st5_objects> $<TARGET_FILE:st5_os> -o libst5.o
-    COMMAND ${CMAKE_OBJCOPY} --localize-hidden libst5.o COMMAND_EXPAND_LISTS VERBATIM)
-  add_library(st5_static STATIC ${made}/libst5.o)
-  set_target_properties(st5_static PROPERTIES LINKER_LANGUAGE C)
-else()
-  add_library(st5_static STATIC $<TARGET_OBJECTS:st5_objects> $<TARGET_OBJECTS:st5_os>)
-endif()
+add_library(st5_static STATIC $<TARGET_OBJECTS:st5_objects> $<TARGET_OBJECTS:st5_os>)
 target_link_libraries(st5_static INTERFACE ${system_libraries})
 
 foreach(header IN LISTS PUBLIC_HEADERS)
@@ -128,8 +140,11 @@ add_library(st5::st5 ALIAS st5_shared)
 add_library(st5::st5_static ALIAS st5_static)
 
 add_executable(st5_command ${command_sources})
-target_link_libraries(st5_command PRIVATE st5_flags st5_static st5_os)
+target_link_libraries(st5_command PRIVATE st5_flags st5_static)
 set_target_properties(st5_command PROPERTIES OUTPUT_NAME st5)
+if(WIN32)
+  target_link_options(st5_command PRIVATE -municode -Wl,--undefined=wmain)
+endif()
 foreach(name IN LISTS OTHER_NAMES)
   set(other $<TARGET_FILE_DIR:st5_command>/${name}${CMAKE_EXECUTABLE_SUFFIX})
   add_custom_command(TARGET st5_command POST_BUILD VERBATIM

@@ -110,6 +110,9 @@ INLINE cdf_part scaled(cdf_part part, cdf_part factor)
 {
 #ifdef HAS_AVX2
     return (cdf_part)_mm256_mulhi_epu16((__m256i)part, (__m256i)factor);
+#elif defined HAS_NEON
+    return vuzp2q_u16((uint16x8_t)vmull_u16(vget_low_u16(part), vget_low_u16(factor)),
+                      (uint16x8_t)vmull_high_u16(part, factor));
 #elif defined __OPENCL_VERSION__
     return convert_ushort8(convert_uint8(part) * convert_uint8(factor) >> 16);
 #else
@@ -208,6 +211,8 @@ INLINE u32 symbol_of_code(const LOCAL cdf16 *cdf, u32 code, u32 unit)
     const __m256i excess = _mm256_subs_epu16((__m256i)cdf->parts[0], (__m256i)part_of(code / unit));
     const __m256i is_passed = _mm256_cmpeq_epi16(excess, _mm256_setzero_si256());
     count = count_ones((u32)_mm256_movemask_epi8(is_passed)) / 2;
+#elif defined HAS_NEON
+    count = entries_up_to(cdf->each, (u16)min_u32(code / unit, 0xFFFF));
 #else
     UNROLL
     for (u32 step = 8; step > 0; step /= 2)

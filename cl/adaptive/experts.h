@@ -106,6 +106,8 @@ INLINE cdf_part expert_part(experts value, u32 expert)
 #ifdef HAS_AVX2
     return (cdf_part)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256((__m128i)value),
                                          (__m256i)part_of(0x0100 + 0x0404 * expert));
+#elif defined HAS_NEON
+    return (cdf_part)vqtbl1q_u8((uint8x16_t)value, (uint8x16_t)part_of(0x0100 + 0x0404 * expert));
 #else
     return part_of(expert_word(value, expert));
 #endif

@@ -55,7 +55,7 @@ INLINE u64 text_key(const GLOBAL u8 *text, u32 at, u32 end)
 {
     const u64 bytes = as_ulong(as_uchar8(gather_u64(text, min(at, end))).s76543210);
     const u32 left = sub_sat(end, at);
-    return left >= 8 ? bytes : bytes & ~(~0UL >> 8 * left);
+    return left >= 8 ? bytes : bytes & ~(~(u64)0 >> 8 * left);
 }
 
 /* The first offset from `from` at which two strings differ, or `limit` if none is below it. */

@@ -57,13 +57,13 @@ choose_splitters(const GLOBAL u8 *restrict text, const GLOBAL u32 *restrict posi
     for (u32 i = item_id(); i < count; i += GROUP_ITEMS) {
         const u32 row = bucket.start + mul_hi(scramble(seed + bucket.start + i), bucket.size);
         keys[i] = kind == BY_PIVOT && i <= stride
-                      ? 1UL << 63
+                      ? (u64)1 << 63
                       : key_of_row(text, clues, bucket, kind, row, positions[row]);
     }
     sort_samples(keys, count);
     for (u32 digit = item_id(); digit < DIGITS; digit += GROUP_ITEMS) {
         const u32 i = digit * stride;
-        u64 least = digit ? ~0UL : 0;
+        u64 least = digit ? ~(u64)0 : 0;
         if (digit && i < count)
             least = add_sat(keys[i], (u64)(digit > 1 && keys[i] == keys[i - stride]));
         tables[(size_t)group_id() * DIGITS + digit] = least;
@@ -209,7 +209,7 @@ split_buckets(const GLOBAL large_bucket *list, u32 kind, u32 is_doubling, u32 ra
     u32 sum = 0;
     UNROLL
     for (u32 i = 0, digit = item_id() * ITEM_DIGITS; i < ITEM_DIGITS; i++, digit++) {
-        const u64 high = digit + 1 < DIGITS ? table[digit + 1] - 1 : ~0UL;
+        const u64 high = digit + 1 < DIGITS ? table[digit + 1] - 1 : ~(u64)0;
         parts.depths[digit] =
             deepen(bucket.depth, depth_gain(kind, table[digit], high, 32, rank_depth));
         parts.starts[digit] = sum;

@@ -26,7 +26,7 @@ typedef struct tie_breaker {
 INLINE u64 key_at(const tie_breaker *ties, u32 position)
 {
     const u64 key = __builtin_bswap64(load_u64(ties->text, position));
-    return ties->size - position >= 8 ? key : key & ~(~0UL >> 8 * (ties->size - position));
+    return ties->size - position >= 8 ? key : key & ~(~(u64)0 >> 8 * (ties->size - position));
 }
 
 /* Later groups are fetched for, since most are too small to hide their own misses. */
@@ -93,7 +93,7 @@ INLINE void push_ties(tie_breaker *ties, tied_group group, const GLOBAL aliased_
                       u32 key_bytes)
 {
     GLOBAL u32 *members = ties->valleys + group.first;
-    const u64 number_bits = ~0UL >> 8 * key_bytes;
+    const u64 number_bits = ~(u64)0 >> 8 * key_bytes;
     u32 end = group.count;
     for (u32 i = group.count - 1; i > 0; i--) {
         members[i] = ties->spare[keys[i] & number_bits];
@@ -108,7 +108,7 @@ INLINE void push_ties(tie_breaker *ties, tied_group group, const GLOBAL aliased_
 INLINE void split_by_keys(tie_breaker *ties, tied_group group, u32 key_bytes)
 {
     const GLOBAL u32 *members = ties->valleys + group.first;
-    const u64 number_bits = ~0UL >> 8 * key_bytes;
+    const u64 number_bits = ~(u64)0 >> 8 * key_bytes;
     const u64 first = key_at(ties, members[0] + group.depth);
     GLOBAL aliased_u64 *keys = ties->keys, *other = keys + group.count + 3;
     u64 varies = 0;

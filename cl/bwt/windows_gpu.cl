@@ -140,7 +140,7 @@ INLINE void write_keys(LOCAL window_memory *memory, window_job job, u32 kind, u3
             key = pivot_key(job.text, at, end, pivot_code(job.text, at, pivot, matched, limit),
                             CODE_BITS);
         }
-        key = at < end ? 1UL << 63 | (key >> 1 & ~(u64)ID_MASK) : id << ID_BITS;
+        key = at < end ? (u64)1 << 63 | (key >> 1 & ~(u64)ID_MASK) : id << ID_BITS;
         memory->keys[0][slot] = key | id;
         if (slot == sampled_slot(slot / PILE_SLOTS))
             memory->keys[1][slot / PILE_SLOTS] = key | id;

@@ -109,6 +109,17 @@ INLINE u32 lane_bits(lanes mask)
 #endif
 }
 
+#ifdef HAS_NEON
+/* How many of 16 entries are not above the value. */
+INLINE u32 entries_up_to(const u16 *entries, u16 value)
+{
+    const uint16x8_t values = vdupq_n_u16(value);
+    const uint16x8_t minus_ones =
+        vcleq_u16(vld1q_u16(entries), values) + vcleq_u16(vld1q_u16(entries + 8), values);
+    return (u32)-vaddvq_s16((int16x8_t)minus_ones);
+}
+#endif
+
 /* Blends, because a vector load would stall on a store to one of its lanes. */
 INLINE lanes with_lane(lanes values, u32 lane, u32 value)
 {

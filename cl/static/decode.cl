@@ -16,6 +16,8 @@ INLINE u32 find_symbol(const GLOBAL u16 *cdf, u32 value)
     const __m256i above = _mm256_cmpgt_epi16(_mm256_load_si256((const __m256i *)cdf),
                                              _mm256_set1_epi16((int16_t)value));
     return _tzcnt_u32((u32)_mm256_movemask_epi8(above)) / 2 - 1;
+#elif defined HAS_NEON
+    return entries_up_to(cdf, (u16)value) - 1;
 #else
     /* Four subtractions to a word; a field keeps its top bit where no borrow was needed. */
     const u64 fields = 0x0001000100010001UL;

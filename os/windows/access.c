@@ -66,8 +66,9 @@ void copy_permissions(int from, int to)
     PSID owner;
     ACL *list;
     void *found;
-    if (GetSecurityInfo(handle_of(from), SE_FILE_OBJECT, OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION,
-                        &owner, NULL, &list, NULL, &found) != ERROR_SUCCESS)
+    if (GetSecurityInfo(handle_of(from), SE_FILE_OBJECT,
+                        OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION, &owner, NULL, &list,
+                        NULL, &found) != ERROR_SUCCESS)
         return;
     void *entry;
     for (DWORD i = 0; list && GetAce(list, i, &entry); i++)
@@ -93,7 +94,8 @@ void give_usual_permissions(int descriptor)
     ACL *list = self ? with_rights(NULL, self, FILE_ALL_ACCESS) : NULL;
     if (list)
         (void)SetSecurityInfo(handle_of(descriptor), SE_FILE_OBJECT,
-                              DACL_SECURITY_INFORMATION | UNPROTECTED_DACL_SECURITY_INFORMATION, NULL, NULL, list, NULL);
+                              DACL_SECURITY_INFORMATION | UNPROTECTED_DACL_SECURITY_INFORMATION,
+                              NULL, NULL, list, NULL);
     LocalFree(list);
 }
 

@@ -17,8 +17,10 @@ static SRWLOCK position_locks[LOCKS];
 static int64_t move_position(HANDLE file, int64_t distance, DWORD origin)
 {
     LARGE_INTEGER position;
-    return SUCCEEDS(SetFilePointerEx(file, (LARGE_INTEGER){.QuadPart = distance}, &position, origin))
-               ? position.QuadPart : -1;
+    return SUCCEEDS(
+               SetFilePointerEx(file, (LARGE_INTEGER){.QuadPart = distance}, &position, origin))
+               ? position.QuadPart
+               : -1;
 }
 
 int64_t advance_descriptor(int descriptor, uint64_t distance)
@@ -36,10 +38,14 @@ bool describe_descriptor(int descriptor, descriptor_facts *facts)
     LARGE_INTEGER size;
     *facts = (descriptor_facts){0};
     const int64_t position = GetFileType(file) == FILE_TYPE_DISK && GetFileSizeEx(file, &size)
-                                 ? advance_descriptor(descriptor, 0) : -1;
+                                 ? advance_descriptor(descriptor, 0)
+                                 : -1;
     if (position >= 0)
-        *facts = (descriptor_facts){.can_seek = true, .is_regular = true, .position = (uint64_t)position,
-                                    .size = (uint64_t)size.QuadPart, .allocated = (uint64_t)size.QuadPart};
+        *facts = (descriptor_facts){.can_seek = true,
+                                    .is_regular = true,
+                                    .position = (uint64_t)position,
+                                    .size = (uint64_t)size.QuadPart,
+                                    .allocated = (uint64_t)size.QuadPart};
     return file != INVALID_HANDLE_VALUE;
 }
 
@@ -68,7 +74,9 @@ static int64_t read_handle(HANDLE file, void *bytes, size_t size, OVERLAPPED *pl
         return got;
     const DWORD error = GetLastError();
     return error == ERROR_HANDLE_EOF || error == ERROR_BROKEN_PIPE || error == ERROR_MORE_DATA ||
-                   fail_with(error) ? (int64_t)got : -1;
+                   fail_with(error)
+               ? (int64_t)got
+               : -1;
 }
 
 int64_t read_descriptor(int descriptor, void *bytes, size_t size)
@@ -79,7 +87,8 @@ int64_t read_descriptor(int descriptor, void *bytes, size_t size)
     do {
         SetLastError(ERROR_SUCCESS);
         got = read_handle(file, bytes, size, NULL);
-    } while (got == 0 && size > 0 && GetLastError() == ERROR_SUCCESS && GetFileType(file) == FILE_TYPE_PIPE);
+    } while (got == 0 && size > 0 && GetLastError() == ERROR_SUCCESS &&
+             GetFileType(file) == FILE_TYPE_PIPE);
     return got;
 }
 
@@ -133,7 +142,8 @@ bool wait_for_descriptor(int descriptor, bool to_write, int milliseconds)
     const ULONGLONG end = GetTickCount64() + (ULONGLONG)milliseconds;
     DWORD waiting;
     for (unsigned tries = 0; !to_write && GetFileType(file) == FILE_TYPE_PIPE &&
-                             PeekNamedPipe(file, NULL, 0, NULL, &waiting, NULL) && waiting == 0; tries++) {
+                             PeekNamedPipe(file, NULL, 0, NULL, &waiting, NULL) && waiting == 0;
+         tries++) {
         if (milliseconds >= 0 && GetTickCount64() >= end)
             return false;
         Sleep(tries >= EAGER_TRIES);
@@ -144,5 +154,6 @@ bool wait_for_descriptor(int descriptor, bool to_write, int milliseconds)
 bool resize_descriptor(int descriptor, uint64_t size)
 {
     FILE_END_OF_FILE_INFO end = {.EndOfFile.QuadPart = (LONGLONG)size};
-    return SUCCEEDS(SetFileInformationByHandle(handle_of(descriptor), FileEndOfFileInfo, &end, sizeof end));
+    return SUCCEEDS(
+        SetFileInformationByHandle(handle_of(descriptor), FileEndOfFileInfo, &end, sizeof end));
 }

@@ -10,7 +10,8 @@ const char *const cuda_driver_name = "nvcuda.dll";
 void *open_library(const char *name, const char **problem)
 {
     HMODULE library = LoadLibraryExA(name, NULL, LOAD_LIBRARY_SEARCH_DEFAULT_DIRS);
-    *problem = GetLastError() == ERROR_MOD_NOT_FOUND ? "its DLL is not installed" : "its DLL does not load";
+    *problem = GetLastError() == ERROR_MOD_NOT_FOUND ? "its DLL is not installed"
+                                                     : "its DLL does not load";
     return library;
 }
 

@@ -9,17 +9,19 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TICKS 10000000LL            /* in a second */
+#define TICKS 10000000LL              /* in a second */
 #define SECONDS_TO_1970 11644473600LL /* from 1601 */
 
 static struct timespec time_of(LARGE_INTEGER ticks)
 {
-    return (struct timespec){ticks.QuadPart / TICKS - SECONDS_TO_1970, (long)(ticks.QuadPart % TICKS * 100)};
+    return (struct timespec){ticks.QuadPart / TICKS - SECONDS_TO_1970,
+                             (long)(ticks.QuadPart % TICKS * 100)};
 }
 
 static LARGE_INTEGER ticks_of(struct timespec time)
 {
-    return (LARGE_INTEGER){.QuadPart = (time.tv_sec + SECONDS_TO_1970) * TICKS + time.tv_nsec / 100};
+    return (LARGE_INTEGER){.QuadPart =
+                               (time.tv_sec + SECONDS_TO_1970) * TICKS + time.tv_nsec / 100};
 }
 
 /* A symbolic link or a junction, and not a file that is merely kept elsewhere. */
@@ -27,7 +29,8 @@ static bool is_link(HANDLE file)
 {
     FILE_ATTRIBUTE_TAG_INFO tag;
     return GetFileInformationByHandleEx(file, FileAttributeTagInfo, &tag, sizeof tag) &&
-           tag.FileAttributes & FILE_ATTRIBUTE_REPARSE_POINT && IsReparseTagNameSurrogate(tag.ReparseTag);
+           tag.FileAttributes & FILE_ATTRIBUTE_REPARSE_POINT &&
+           IsReparseTagNameSurrogate(tag.ReparseTag);
 }
 
 static bool describe_handle(HANDLE file, file_facts *facts)
@@ -37,7 +40,8 @@ static bool describe_handle(HANDLE file, file_facts *facts)
     const DWORD type = GetFileType(file);
     if (type != FILE_TYPE_DISK) {
         *facts = (file_facts){.kind = type == FILE_TYPE_PIPE ? KIND_PIPE : KIND_OTHER,
-                              .device = UINT64_MAX, .number = (uintptr_t)file};
+                              .device = UINT64_MAX,
+                              .number = (uintptr_t)file};
         return true;
     }
     BY_HANDLE_FILE_INFORMATION found;
@@ -45,21 +49,24 @@ static bool describe_handle(HANDLE file, file_facts *facts)
     if (!SUCCEEDS(GetFileInformationByHandle(file, &found) &&
                   GetFileInformationByHandleEx(file, FileBasicInfo, &times, sizeof times)))
         return false;
-    *facts = (file_facts){.kind = is_link(file) ? KIND_LINK
-                                  : found.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? KIND_FOLDER : KIND_REGULAR,
-                          .device = found.dwVolumeSerialNumber,
-                          .number = (uint64_t)found.nFileIndexHigh << 32 | found.nFileIndexLow,
-                          .links = found.nNumberOfLinks,
-                          .size = (uint64_t)found.nFileSizeHigh << 32 | found.nFileSizeLow,
-                          .accessed = time_of(times.LastAccessTime),
-                          .modified = time_of(times.LastWriteTime),
-                          .changed = time_of(times.ChangeTime)};
+    *facts =
+        (file_facts){.kind = is_link(file)                                       ? KIND_LINK
+                             : found.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? KIND_FOLDER
+                                                                                 : KIND_REGULAR,
+                     .device = found.dwVolumeSerialNumber,
+                     .number = (uint64_t)found.nFileIndexHigh << 32 | found.nFileIndexLow,
+                     .links = found.nNumberOfLinks,
+                     .size = (uint64_t)found.nFileSizeHigh << 32 | found.nFileSizeLow,
+                     .accessed = time_of(times.LastAccessTime),
+                     .modified = time_of(times.LastWriteTime),
+                     .changed = time_of(times.ChangeTime)};
     return true;
 }
 
 bool describe_path(const char *path, bool follows_link, file_facts *facts)
 {
-    HANDLE file = open_handle(path, FILE_READ_ATTRIBUTES, follows_link ? 0 : FILE_FLAG_OPEN_REPARSE_POINT);
+    HANDLE file =
+        open_handle(path, FILE_READ_ATTRIBUTES, follows_link ? 0 : FILE_FLAG_OPEN_REPARSE_POINT);
     const bool ok = describe_handle(file, facts);
     if (file != INVALID_HANDLE_VALUE)
         CloseHandle(file);
@@ -104,7 +111,8 @@ bool close_file(int descriptor)
 
 void copy_times(const file_facts *from, int to)
 {
-    FILE_BASIC_INFO times = {.LastAccessTime = ticks_of(from->accessed), .LastWriteTime = ticks_of(from->modified)};
+    FILE_BASIC_INFO times = {.LastAccessTime = ticks_of(from->accessed),
+                             .LastWriteTime = ticks_of(from->modified)};
     (void)SetFileInformationByHandle(handle_of(to), FileBasicInfo, &times, sizeof times);
 }
 
@@ -112,9 +120,11 @@ void copy_times(const file_facts *from, int to)
 static bool displace(const wchar_t *target, const wchar_t *source)
 {
     const DWORD attributes = GetFileAttributesW(target);
-    const bool was_read_only = attributes != INVALID_FILE_ATTRIBUTES && attributes & FILE_ATTRIBUTE_READONLY &&
+    const bool was_read_only = attributes != INVALID_FILE_ATTRIBUTES &&
+                               attributes & FILE_ATTRIBUTE_READONLY &&
                                SetFileAttributesW(target, attributes & ~FILE_ATTRIBUTE_READONLY);
-    const bool ok = SUCCEEDS(source ? MoveFileExW(source, target, MOVEFILE_REPLACE_EXISTING) : DeleteFileW(target));
+    const bool ok = SUCCEEDS(source ? MoveFileExW(source, target, MOVEFILE_REPLACE_EXISTING)
+                                    : DeleteFileW(target));
     if (!ok && was_read_only)
         SetFileAttributesW(target, attributes);
     return ok;
@@ -124,7 +134,8 @@ bool rename_file(const char *from, const char *to, bool replaces)
 {
     wchar_t *source = wide_path(from);
     wchar_t *target = source ? wide_path(to) : NULL;
-    const bool ok = target && (replaces ? displace(target, source) : SUCCEEDS(MoveFileExW(source, target, 0)));
+    const bool ok =
+        target && (replaces ? displace(target, source) : SUCCEEDS(MoveFileExW(source, target, 0)));
     free(source);
     free(target);
     return ok;
@@ -171,7 +182,8 @@ char *resolve_path(const char *path)
     if (file == INVALID_HANDLE_VALUE)
         return NULL;
     const DWORD length = GetFinalPathNameByHandleW(file, resolved, PATH_BYTES, 0);
-    const bool ok = SUCCEEDS(length > 0) && (length < PATH_BYTES || fail_with(ERROR_FILENAME_EXCED_RANGE));
+    const bool ok =
+        SUCCEEDS(length > 0) && (length < PATH_BYTES || fail_with(ERROR_FILENAME_EXCED_RANGE));
     CloseHandle(file);
     return ok ? utf8_text(resolved) : NULL;
 }

@@ -9,9 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The C runtime's own parser, which no header declares. */
-int __wgetmainargs(int *count, wchar_t ***words, wchar_t ***environment, int expands, int *mode);
-
 static UINT earlier_code_page;
 
 static void restore_console(void)
@@ -19,34 +16,8 @@ static void restore_console(void)
     SetConsoleOutputCP(earlier_code_page);
 }
 
-/* C:\bin\St5z.exe is st5z. */
-static char *program_name(char *path)
+void prepare_process(void)
 {
-    char *name = _strlwr(path + folder_length(path));
-    char *dot = strrchr(name, '.');
-    if (dot && strcmp(dot, ".exe") == 0)
-        *dot = '\0';
-    return name;
-}
-
-/* main() was given them in a code page, which loses letters. No shell expands wildcards here. */
-static void convert_arguments(int *count, char ***words)
-{
-    wchar_t **wide;
-    wchar_t **environment;
-    if (__wgetmainargs(count, &wide, &environment, true, &(int){0}) < 0 ||
-        !(*words = calloc((size_t)*count + 1, sizeof **words)))
-        abort();
-    for (int i = 0; i < *count; i++)
-        if (!((*words)[i] = utf8_text(wide[i])))
-            abort();
-    if (*count > 0)
-        **words = program_name(**words);
-}
-
-void prepare_process(int *argc, char ***argv)
-{
-    convert_arguments(argc, argv);
     for (int standard = STANDARD_INPUT; standard <= STANDARD_ERROR; standard++)
         (void)_setmode(standard, _O_BINARY);
     earlier_code_page = GetConsoleOutputCP();
@@ -76,12 +47,15 @@ character first_character(const char *text)
     const unsigned char lead = (unsigned char)*text;
     const size_t length = lead < 0x80 ? 1 : lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
     wchar_t units[2];
-    const int count = strnlen(text, length) < length ? 0
-                      : MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, text, (int)length, units, 2);
+    const int count =
+        strnlen(text, length) < length
+            ? 0
+            : MultiByteToWideChar(CP_UTF8, MB_ERR_INVALID_CHARS, text, (int)length, units, 2);
     if (count == 0)
         return (character){0};
     if (count == 2)
-        return (character){length, 0x10000 + ((units[0] & 0x3FFU) << 10 | (units[1] & 0x3FFU)), true};
+        return (character){length, 0x10000 + ((units[0] & 0x3FFU) << 10 | (units[1] & 0x3FFU)),
+                           true};
     WORD type = 0;
     GetStringTypeW(CT_CTYPE1, units, 1, &type);
     return (character){length, *units, type && !(type & C1_CNTRL)};

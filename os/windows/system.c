@@ -76,8 +76,9 @@ system_limits find_system_limits(const char *root)
     GlobalMemoryStatusEx(&memory);
     GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all);
     QueryInformationJobObject(NULL, JobObjectExtendedLimitInformation, &job, sizeof job, NULL);
-    system_limits limits = {allowed != all ? (uint32_t)__builtin_popcountll(allowed)
-                                           : min(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), MAX_THREADS),
+    system_limits limits = {allowed != all
+                                ? (uint32_t)__builtin_popcountll(allowed)
+                                : min(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), MAX_THREADS),
                             memory.ullTotalPhys};
     if (job.BasicLimitInformation.LimitFlags & JOB_OBJECT_LIMIT_JOB_MEMORY)
         limits.memory = min(limits.memory, job.JobMemoryLimit);

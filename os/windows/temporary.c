@@ -54,7 +54,8 @@ temporary *create_temporary(const char *path, int *descriptor)
     AcquireSRWLockShared(&changes);
     *descriptor = -1;
     for (unsigned random; rand_s(&random) == 0;) {
-        (void)snprintf(file->path, size, "%.*s" PREFIX "%06x" SUFFIX, (int)folder_length(path), path, random >> 8);
+        (void)snprintf(file->path, size, "%.*s" PREFIX "%06x" SUFFIX, (int)folder_length(path),
+                       path, random >> 8);
         *descriptor = descriptor_for(create_private_file(file->path));
         if (*descriptor >= 0 || errno != EEXIST)
             break;

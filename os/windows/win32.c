@@ -13,15 +13,32 @@ bool fail_with(DWORD error)
     static const struct {
         DWORD error;
         int number;
-    } known[] = {{ERROR_FILE_NOT_FOUND, ENOENT}, {ERROR_PATH_NOT_FOUND, ENOENT}, {ERROR_INVALID_NAME, ENOENT},
-        {ERROR_BAD_NETPATH, ENOENT}, {ERROR_DIRECTORY, ENOTDIR}, {ERROR_ACCESS_DENIED, EACCES},
-        {ERROR_SHARING_VIOLATION, EBUSY}, {ERROR_LOCK_VIOLATION, EBUSY}, {ERROR_WRITE_PROTECT, EROFS},
-        {ERROR_FILE_EXISTS, EEXIST}, {ERROR_ALREADY_EXISTS, EEXIST}, {ERROR_DISK_FULL, ENOSPC},
-        {ERROR_HANDLE_DISK_FULL, ENOSPC}, {ERROR_FILE_TOO_LARGE, EFBIG}, {ERROR_BROKEN_PIPE, EPIPE},
-        {ERROR_NO_DATA, EPIPE}, {ERROR_PIPE_NOT_CONNECTED, EPIPE}, {ERROR_INVALID_HANDLE, EBADF},
-        {ERROR_NOT_ENOUGH_MEMORY, ENOMEM}, {ERROR_OUTOFMEMORY, ENOMEM}, {ERROR_TOO_MANY_OPEN_FILES, EMFILE},
-        {ERROR_FILENAME_EXCED_RANGE, ENAMETOOLONG}, {ERROR_NO_UNICODE_TRANSLATION, EILSEQ},
-        {ERROR_INVALID_PARAMETER, EINVAL}, {ERROR_INVALID_FUNCTION, EINVAL}, {ERROR_NOT_SUPPORTED, EINVAL}};
+    } known[] = {{ERROR_FILE_NOT_FOUND, ENOENT},
+                 {ERROR_PATH_NOT_FOUND, ENOENT},
+                 {ERROR_INVALID_NAME, ENOENT},
+                 {ERROR_BAD_NETPATH, ENOENT},
+                 {ERROR_DIRECTORY, ENOTDIR},
+                 {ERROR_ACCESS_DENIED, EACCES},
+                 {ERROR_SHARING_VIOLATION, EBUSY},
+                 {ERROR_LOCK_VIOLATION, EBUSY},
+                 {ERROR_WRITE_PROTECT, EROFS},
+                 {ERROR_FILE_EXISTS, EEXIST},
+                 {ERROR_ALREADY_EXISTS, EEXIST},
+                 {ERROR_DISK_FULL, ENOSPC},
+                 {ERROR_HANDLE_DISK_FULL, ENOSPC},
+                 {ERROR_FILE_TOO_LARGE, EFBIG},
+                 {ERROR_BROKEN_PIPE, EPIPE},
+                 {ERROR_NO_DATA, EPIPE},
+                 {ERROR_PIPE_NOT_CONNECTED, EPIPE},
+                 {ERROR_INVALID_HANDLE, EBADF},
+                 {ERROR_NOT_ENOUGH_MEMORY, ENOMEM},
+                 {ERROR_OUTOFMEMORY, ENOMEM},
+                 {ERROR_TOO_MANY_OPEN_FILES, EMFILE},
+                 {ERROR_FILENAME_EXCED_RANGE, ENAMETOOLONG},
+                 {ERROR_NO_UNICODE_TRANSLATION, EILSEQ},
+                 {ERROR_INVALID_PARAMETER, EINVAL},
+                 {ERROR_INVALID_FUNCTION, EINVAL},
+                 {ERROR_NOT_SUPPORTED, EINVAL}};
     errno = EIO;
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (known[i].error == error)
@@ -79,7 +96,8 @@ wchar_t *wide_path(const char *path)
     if (full && GetFullPathNameW(given, length, plain, NULL) < length) {
         const bool is_shared = *plain == L'\\';
         wmemcpy(full, prefix, wcslen(prefix));
-        wmemmove(full + (is_shared ? wcslen(prefix) : 4), plain + is_shared, wcslen(plain + is_shared) + 1);
+        wmemmove(full + (is_shared ? wcslen(prefix) : 4), plain + is_shared,
+                 wcslen(plain + is_shared) + 1);
     }
     free(given);
     return full;
@@ -91,7 +109,8 @@ HANDLE open_handle(const char *path, DWORD access, DWORD flags)
     if (!wide)
         return INVALID_HANDLE_VALUE;
     /* Without the first flag no folder opens. */
-    HANDLE handle = CreateFileW(wide, access, SHARE_ALL, NULL, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS | flags, NULL);
+    HANDLE handle = CreateFileW(wide, access, SHARE_ALL, NULL, OPEN_EXISTING,
+                                FILE_FLAG_BACKUP_SEMANTICS | flags, NULL);
     (void)SUCCEEDS(handle != INVALID_HANDLE_VALUE);
     free(wide);
     return handle;

@@ -1,0 +1,92 @@
+#!/bin/sh
+# Builds st5 for the system $1 in the folder $2, and runs there what can be run. $ST5 is this
+# machine's own, whose bytes each must give. $TOOLS holds zig and glibc 2.28.
+# shellcheck disable=SC2086
+set -eu
+system=$1 folder=$2
+
+# Suites that need OpenCL throughout, or that test this machine and its programs.
+unbuilt='cli cuda devices drivers failover system trust'
+suites=
+emulator=
+suffix=
+options=
+type=Linux
+optimization=-O2
+case $system in
+glibc-2.28)
+    sysroot=$TOOLS/x86_64-conda-linux-gnu/sysroot
+    compiler=gcc
+    options="-DCMAKE_SYSROOT=$sysroot -DCMAKE_EXE_LINKER_FLAGS=-B$sysroot/usr/lib64"
+    options="$options -DCMAKE_SHARED_LINKER_FLAGS=-B$sysroot/usr/lib64"
+    emulator="$sysroot/lib64/ld-linux-x86-64.so.2 --library-path $sysroot/lib64:$folder/st5"
+    ;;
+musl)
+    compiler=musl-gcc suites=all options=-DSTATIC_COMMAND=ON
+    ;;
+arm64)
+    compiler=aarch64-linux-gnu-gcc suites=all
+    emulator='qemu-aarch64 -L /usr/aarch64-linux-gnu'
+    ;;
+windows)
+    compiler=x86_64-w64-mingw32-gcc-posix type=Windows suffix=.exe suites=all emulator=wine
+    unbuilt="$unbuilt control descriptors file_batches"
+    export WINEPREFIX="$folder/wine" WINEDEBUG=-all WINEPATH="$folder/st5" LC_ALL=C.UTF-8
+    export WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe='
+    ;;
+macos-*)
+    compiler="$TOOLS/bin/zig;cc;-target;${system#macos-}-macos" type=Darwin optimization=-O0
+    options="-DCMAKE_AR=$(command -v ar) -DCMAKE_INSTALL_NAME_TOOL=true"
+    ;;
+esac
+
+if [ -n "$suites" ]; then
+    suites=$(for file in tests/*/test_*.c; do
+        name=${file##*/test_}
+        case " $unbuilt " in *" ${name%.c} "*) ;; *) printf '%s;' "${name%.c}" ;; esac
+    done)
+fi
+
+# Of this machine's headers, only these two belong to no system.
+mkdir -p "$folder/xxhash" "$folder/opencl"
+ln -sf /usr/include/xxhash.h "$folder/xxhash"
+ln -sf /usr/include/CL "$folder/opencl"
+cmake --log-level=WARNING -S tests/systems -B "$folder" -DCMAKE_SYSTEM_NAME=$type \
+    -DCMAKE_C_COMPILER="$compiler" -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS="$optimization" \
+    -DXXHASH_INCLUDE_DIR="$folder/xxhash" -DOPENCL_INCLUDE_DIR="$folder/opencl" \
+    -DSUITES="${suites%;}" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $options > /dev/null
+make -sk -C "$folder"
+case $system in macos-*)
+    file "$folder/st5/st5" "$folder/st5/libst5.dylib" -L | grep -c Mach-O | grep -qx 2
+    echo "$system: linked"
+    exit
+    ;;
+esac
+
+# Each of the command's names becomes a script that starts it there.
+mkdir -p "$folder/bin"
+for name in st5 st5z unst5 st5cat; do
+    printf '#!/bin/sh\nexec %s "%s" "$@"\n' "$emulator" "$folder/st5/$name$suffix" > "$folder/bin/$name"
+    chmod +x "$folder/bin/$name"
+done
+if [ $type = Windows ]; then
+    mkdir -p "$WINEPREFIX"
+    wineserver -p
+    trap 'wineserver -k' EXIT
+    wine wineboot > /dev/null 2>&1
+fi
+[ -z "${BUILD_ONLY:-}" ] || exit 0
+
+$emulator "$folder/with_st5$suffix" > /dev/null
+$emulator "$folder/with_st5_static$suffix" > /dev/null
+NATIVE=$ST5
+ST5=$folder/bin/st5
+export NATIVE ST5 SYSTEM_FOLDER="$folder"
+run_script() {
+    sed -n 's/^\(test_[a-z0-9_]*\)() {$/\1/p' "$1" | while read -r name; do
+        bash tests/cli/run.bash "$1" "$name" < /dev/null || { echo "FAILED: $name"; exit 1; }
+    done
+}
+run_script tests/systems/same_bytes.sh
+[ ! -e "tests/systems/$system.sh" ] || run_script "tests/systems/$system.sh"
+echo "$system: passed"
