@@ -2,7 +2,7 @@
 # Compiles the kernels of every shape as strict OpenCL C 1.2, with warnings as errors: all of them
 # together, and each stage alone in each direction, as a job may ask for it.
 set -eu
-if grep -rn __VA_ARGS__ cl; then
+if grep -rn __VA_ARGS__ --include='*.cl' --include='*.h' cl; then
     echo "OpenCL C 1.2 has no variadic macros, and NVIDIA's compiler refuses them" >&2
     exit 1
 fi
