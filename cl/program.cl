@@ -4,6 +4,8 @@
 #define ENCODES
 #define DECODES
 #define WITH_PARTS
+#define WITH_COLUMNS
+#define WITH_NUMBERS
 #define WITH_FILTERS
 #define WITH_MATCHES
 #define WITH_ST5
@@ -15,6 +17,8 @@
 /* What stages share comes first, because embedding expands each file once. */
 #include "common/lanes.h"
 #include "common/team.h"
+#include "tables/pieces.h"
+#include "tokens/token.h"
 
 /* Any queue may need this. */
 #include "common/copy.cl"
@@ -28,6 +32,14 @@
 
 #if defined WITH_PARTS && defined ENCODES
 #include "survey/look.cl"
+#endif
+
+#ifdef WITH_COLUMNS
+#include "tables/columns.cl"
+#endif
+
+#ifdef WITH_NUMBERS
+#include "tables/numbers.cl"
 #endif
 
 #ifdef WITH_FILTERS

@@ -99,6 +99,11 @@ typedef enum st5_filter {
     ST5_FILTER_NONE = 1,
     ST5_FILTER_X86 = 2,
     ST5_FILTER_ARM64 = 3,
+    ST5_FILTER_COLUMNS = 7, /* cell k of each line goes to stream k */
+    ST5_FILTER_NUMBERS = 8, /* numbers leave the text, and are gathered into lists */
+    ST5_FILTER_COLUMNS_AND_NUMBERS = 9,
+    ST5_FILTER_NO_COLUMNS = 10, /* these two are AUTO without that step */
+    ST5_FILTER_NO_NUMBERS = 11,
     ST5_FILTER_PLANES = 256 /* add the width of a record, 2 to 32 */
 } st5_filter;
 

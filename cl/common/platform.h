@@ -34,8 +34,8 @@ INLINE bool is_cancelled(void)
 #define KERNEL(items) static void
 #define LOCAL
 #define UNROLL _Pragma("GCC unroll 16")
-static _Thread_local u32 current_group;
-static _Thread_local const atomic_bool *current_cancel;
+static _Thread_local u32 current_group __attribute__((unused));
+static _Thread_local const atomic_bool *current_cancel __attribute__((unused));
 /* A long kernel asks now and then, and may leave its output unfinished. */
 #define is_cancelled() atomic_load_explicit(current_cancel, memory_order_relaxed)
 #define group_id() current_group

@@ -16,10 +16,17 @@ static const choice orders[] = {{"auto", .value = ST5_ORDER_AUTO},
                                 {"5", .value = ST5_ORDER_5},
                                 {"full", .value = ST5_ORDER_FULL},
                                 {0}};
-static const choice filters[] = {
-    {"auto", .value = ST5_FILTER_AUTO},    {"none", .value = ST5_FILTER_NONE},
-    {"x86", .value = ST5_FILTER_X86},      {"arm64", .value = ST5_FILTER_ARM64},
-    {"planes:", ST5_FILTER_PLANES, 2, 32}, {0}};
+static const choice filters[] = {{"auto", .value = ST5_FILTER_AUTO},
+                                 {"none", .value = ST5_FILTER_NONE},
+                                 {"x86", .value = ST5_FILTER_X86},
+                                 {"arm64", .value = ST5_FILTER_ARM64},
+                                 {"columns", .value = ST5_FILTER_COLUMNS},
+                                 {"numbers", .value = ST5_FILTER_NUMBERS},
+                                 {"columns+numbers", .value = ST5_FILTER_COLUMNS_AND_NUMBERS},
+                                 {"no-columns", .value = ST5_FILTER_NO_COLUMNS},
+                                 {"no-numbers", .value = ST5_FILTER_NO_NUMBERS},
+                                 {"planes:", ST5_FILTER_PLANES, 2, 32},
+                                 {0}};
 static const choice coders[] = {{"auto", .value = ST5_CODER_AUTO},
                                 {"static", .value = ST5_CODER_STATIC},
                                 {"adaptive", .value = ST5_CODER_ADAPTIVE},

@@ -40,10 +40,10 @@ static bool check_option(st5_option option, u64 value, failure *failure)
 {
     if ((size_t)option >= COUNT_OF(options) || !options[option].name)
         return FAIL(failure, ST5_ERROR_ARGUMENT, "there is no option %d", (int)option);
-    if (option == ST5_OPTION_FILTER && value > ST5_FILTER_ARM64 &&
+    if (option == ST5_OPTION_FILTER && value > ST5_FILTER_NO_NUMBERS &&
         (value < ST5_FILTER_PLANES + 2 || value > ST5_FILTER_PLANES + 32))
         return FAIL(failure, ST5_ERROR_ARGUMENT,
-                    "the filter must be auto, none, x86, arm64, or planes of width 2 to 32");
+                    "the filter must be an st5_filter, and planes have a width of 2 to 32");
     return (value >= options[option].lowest && value <= options[option].highest) ||
            FAIL(failure, ST5_ERROR_ARGUMENT, "the %s must be from %" PRIu64 " to %" PRIu64,
                 options[option].name, options[option].lowest, options[option].highest);

@@ -9,18 +9,35 @@
 
 /* A step's part of the chooser. It plans and runs like a stage's encoder, but has no OUTPUT. */
 typedef struct step_chooser {
+    step step;
     step last_step; /* it sees the streams that may take a stage from its own step up to this */
     void (*plan)(stage_plan *plan);
-    /* It must leave each stream one stage of the step at most, and may narrow later steps too. */
+    /* A step's choosers must leave each stream one of its stages at most, and may narrow later
+     * steps too. Where there is none, a stream takes whichever stage it has left. */
     void (*choose)(stage_run *run, const settings *settings);
 } step_chooser;
 
-/* NULL where a stream takes whichever stage it has left. */
-const step_chooser *chooser_at(step step, recipe allowed);
+/* Those of one step run in this order. */
+#define CHOOSER_TABLE(ROW)                                                                         \
+    ROW(survey_chooser)                                                                            \
+    ROW(column_chooser)                                                                            \
+    ROW(number_chooser)                                                                            \
+    ROW(filter_chooser)                                                                            \
+    ROW(sort_chooser)
 
-extern const step_chooser survey_chooser;
-extern const step_chooser filter_chooser;
-extern const step_chooser sort_chooser;
+#define AS_CHOOSER(name) extern const step_chooser name;
+CHOOSER_TABLE(AS_CHOOSER)
+
+#define AS_CHOOSER_NUMBER(name) name##_number,
+enum { CHOOSER_TABLE(AS_CHOOSER_NUMBER) CHOOSER_COUNT };
+
+extern const step_chooser *const choosers[CHOOSER_COUNT];
+
+/* The stages among `allowed` that a chooser looks at before `step`; 0 if it has no work there. */
+INLINE recipe stages_to_choose(const step_chooser *chooser, step step, recipe allowed)
+{
+    return chooser->step == step ? allowed & stages_between(step, chooser->last_step) : 0;
+}
 
 /* Of this step's stages, leaves only `stage`, which may be 0. */
 INLINE void settle_step(stream *stream, step step, recipe stage)

@@ -74,4 +74,5 @@ static void choose_region_filters(stage_run *run, const settings *settings)
     }
 }
 
-const step_chooser filter_chooser = {FILTER_STEP, plan_filter_choice, choose_region_filters};
+const step_chooser filter_chooser = {FILTER_STEP, FILTER_STEP, plan_filter_choice,
+                                     choose_region_filters};

@@ -44,9 +44,33 @@ static recipe allowed_filters(const settings *settings, const frame_header *fram
 /* What is named goes to all of the data. */
 static recipe allowed_parts(const settings *settings, const frame_header *frame)
 {
-    return frame->version >= 3 && !settings->order && settings->filter <= ST5_FILTER_NONE
-               ? PARTS_STAGE
-               : 0;
+    const st5_filter filter = settings->filter;
+    const bool names_none = filter <= ST5_FILTER_NONE || filter == ST5_FILTER_NO_COLUMNS ||
+                            filter == ST5_FILTER_NO_NUMBERS;
+    return frame->version >= 3 && !settings->order && names_none ? PARTS_STAGE : 0;
+}
+
+/* Forcing a step in an older format is an error, so it is allowed there too. */
+static recipe allowed_for_tables(const settings *settings, const frame_header *frame)
+{
+    const recipe both = COLUMNS_STAGE | NUMBERS_STAGE, chosen = frame->version < 3 ? 0 : both;
+    switch (settings->filter) {
+    case ST5_FILTER_AUTO:
+        return chosen;
+    case ST5_FILTER_NO_COLUMNS:
+        return chosen & NUMBERS_STAGE;
+    case ST5_FILTER_NO_NUMBERS:
+        return chosen & COLUMNS_STAGE;
+    default:
+        return forced_table_stages(settings);
+    }
+}
+
+recipe forced_table_stages(const settings *settings)
+{
+    const bool forces_both = settings->filter == ST5_FILTER_COLUMNS_AND_NUMBERS;
+    return (forces_both || settings->filter == ST5_FILTER_COLUMNS ? COLUMNS_STAGE : 0) |
+           (forces_both || settings->filter == ST5_FILTER_NUMBERS ? NUMBERS_STAGE : 0);
 }
 
 segment_header open_segment(const settings *settings, const frame_header *frame, u32 length)
@@ -58,6 +82,7 @@ segment_header open_segment(const settings *settings, const frame_header *frame,
                              .schindler_log = MAX_SCHINDLER_LOG};
     if (frame->is_compressed)
         header.recipe |= allowed_parts(settings, frame) | allowed_filters(settings, frame) |
-                         MATCHES_STAGE | allowed_coders(settings, frame, length);
+                         allowed_for_tables(settings, frame) | MATCHES_STAGE |
+                         allowed_coders(settings, frame, length);
     return header;
 }

@@ -21,5 +21,7 @@ typedef struct settings {
 frame_header choose_frame(const settings *settings, bool compresses);
 /* Its recipe is of the stages that it may be given, even those that the frame's format lacks. */
 segment_header open_segment(const settings *settings, const frame_header *frame, u32 length);
+/* Of columns and numbers, those that every stream must try. */
+recipe forced_table_stages(const settings *settings);
 
 #endif

@@ -24,4 +24,4 @@ static void choose_sorts(stage_run *run, const settings *settings)
     }
 }
 
-const step_chooser sort_chooser = {CODER_STEP, plan_sorts, choose_sorts};
+const step_chooser sort_chooser = {MATCH_STEP, CODER_STEP, plan_sorts, choose_sorts};

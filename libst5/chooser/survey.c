@@ -93,4 +93,4 @@ static void survey_streams(stage_run *run, const settings *settings)
     }
 }
 
-const step_chooser survey_chooser = {PARTS_STEP, plan_survey, survey_streams};
+const step_chooser survey_chooser = {PARTS_STEP, PARTS_STEP, plan_survey, survey_streams};

@@ -117,10 +117,12 @@ static void spare_content(encoder *encoder)
 static bool choose(const encoder *encoder, step step)
 {
     batch *batch = encoder->batch;
-    const step_chooser *chooser = chooser_at(step, batch->plan.stages);
-    stage_run *run = &batch->runs[FIRST_CHOOSER_RUN + step];
-    if (chooser && offer(encoder, run, stages_between(step, chooser->last_step)))
-        chooser->choose(run, batch->settings);
+    for (u32 k = 0; k < CHOOSER_COUNT && !has_failed(&batch->queue->failure); k++) {
+        stage_run *run = &batch->runs[FIRST_CHOOSER_RUN + k];
+        const recipe stages = stages_to_choose(choosers[k], step, batch->plan.stages);
+        if (stages && offer(encoder, run, stages))
+            choosers[k]->choose(run, batch->settings);
+    }
     return !has_failed(&batch->queue->failure);
 }
 

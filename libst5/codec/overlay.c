@@ -116,9 +116,9 @@ static void add_step(planner *planner, step step)
     const buffer_place *carriers = planner->overlay->carriers;
     const buffer_place input = carriers[step + plan->decodes];
     const buffer_place output = carriers[step + !plan->decodes];
-    const step_chooser *chooser = plan->decodes ? NULL : chooser_at(step, plan->stages);
-    if (chooser)
-        add_run(planner, FIRST_CHOOSER_RUN + step, chooser->plan, input, NULL);
+    for (u32 k = 0; k < CHOOSER_COUNT && !plan->decodes; k++)
+        if (stages_to_choose(choosers[k], step, plan->stages))
+            add_run(planner, FIRST_CHOOSER_RUN + k, choosers[k]->plan, input, NULL);
     if (plan->decodes) {
         /* For the streams that pass. */
         use(planner, input, planner->now, planner->now);

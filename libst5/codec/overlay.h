@@ -3,12 +3,13 @@
 #ifndef ST5_CODEC_OVERLAY_H
 #define ST5_CODEC_OVERLAY_H
 
+#include "chooser/chooser.h"
 #include "codec/plan.h"
 
 #define MAX_ALLOCATIONS 64U
 
 /* A run's number is its stage's row, or one of these. */
-enum { FIRST_CHOOSER_RUN = STAGE_COUNT, HASH_RUN = FIRST_CHOOSER_RUN + STEP_COUNT, RUN_COUNT };
+enum { FIRST_CHOOSER_RUN = STAGE_COUNT, HASH_RUN = FIRST_CHOOSER_RUN + CHOOSER_COUNT, RUN_COUNT };
 
 typedef struct buffer_place {
     u64 host_offset; /* 0 if it has no copy on the host, where the segments come first */

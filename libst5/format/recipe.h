@@ -23,6 +23,8 @@ typedef enum step {
  * that stage where format 3 has SCHINDLER. */
 #define STAGE_TABLE(ROW)                                                                           \
     ROW(PARTS, 6, PARTS_STEP, parts_stage)                                                         \
+    ROW(COLUMNS, 7, COLUMNS_STEP, column_stage)                                                    \
+    ROW(NUMBERS, 8, VALUES_STEP, number_stage)                                                     \
     ROW(FILTERS, 0, FILTER_STEP, filter_stage)                                                     \
     ROW(MATCHES, 1, MATCH_STEP, match_stage)                                                       \
     ROW(ST5, 24, SORT_STEP, st5_stage)                                                             \

@@ -39,8 +39,14 @@ typedef struct choice {
     recipe stages; /* starts as all that the segment allows; a step runs the one that is left */
     stream_kind kind;
     bool has_repeats; /* the survey found long ones; it does not look for them in text */
-    const struct choice *outputs;        /* if set, what they start with instead */
-    const u8 *parts;                     /* one for each slice */
+    const struct choice *outputs; /* if set, what they start with instead */
+    const u8 *parts;              /* one for each slice */
+    bool is_column;
+    u32 delimiter; /* at which to split it, or that ends its lines */
+    u32 columns;
+    u32 number_flags;
+    u32 list_count;
+    const struct number_list *lists;
     const struct region_filter *filters; /* one for each slice */
     u32 repetitive_limit; /* with more bytes in repetitive matches, those are left to the sort */
     u32 order;            /* of Schindler's transform */

@@ -44,6 +44,7 @@ const uint8_t *plain_output(plain_stream *stream, size_t k, size_t size);
 void plain_decode_streams(const plain_segment *segment, bits side, bits body, uint8_t *content,
                           size_t length);
 
+plain_stage plain_columns, plain_numbers;
 plain_stage plain_matches, plain_schindler, plain_full_transform;
 
 #endif

@@ -1,0 +1,108 @@
+/* Deals the cells of each line out to their columns, and gathers them again. A cell ends with a
+ * newline or the delimiter, but in the last column only with a newline. */
+#include "tables/pieces.h"
+
+/* The next part of a cell: up to 8 of the `left` bytes at `at`. */
+typedef struct cell_part {
+    u64 word;
+    u32 size;
+    u32 next_column;
+} cell_part;
+
+INLINE cell_part read_cell(const GLOBAL u8 *text, u32 at, u32 left, u32 column, u32 columns,
+                           u32 delimiter)
+{
+    const u64 word = load_u64(text, at);
+    const u32 before = bytes_before(ends_in(word, column + 1 < columns ? delimiter : '\n'));
+    cell_part part = {word, min_u32(left, 8), column};
+    if (before < part.size) {
+        part.size = before + 1;
+        part.next_column = (u8)(word >> 8 * before) == '\n' ? 0 : column + 1;
+    }
+    return part;
+}
+
+#ifdef ENCODES
+
+KERNEL(GROUP_PIECES)
+measure_columns(const GLOBAL u8 *restrict text, GLOBAL column_piece *restrict pieces, u32 count)
+{
+    if (piece_id() >= count)
+        return;
+    GLOBAL column_piece *piece = pieces + piece_id();
+    const block_span span = piece_of(text, piece->stream, piece->text, '\n');
+    const u32 columns = piece->columns, delimiter = piece->delimiter;
+    u32 sizes[MAX_COLUMNS] = {0};
+    for (u32 at = span.start, column = 0; at < span_end(span);) {
+        const cell_part part = read_cell(text, at, span_end(span) - at, column, columns, delimiter);
+        sizes[column] += part.size;
+        at += part.size;
+        column = part.next_column;
+    }
+    piece->text = span;
+    for (u32 column = 0; column < columns; column++)
+        piece->cells[column].size = sizes[column];
+}
+
+#endif
+
+/* Where each column's next cell lies, and where its cells end. */
+INLINE void open_cells(const GLOBAL column_piece *piece, u32 *cursors, u32 *ends)
+{
+    for (u32 column = 0; column < piece->columns; column++) {
+        cursors[column] = piece->cells[column].start;
+        ends[column] = span_end(piece->cells[column]);
+    }
+}
+
+#ifdef ENCODES
+
+KERNEL(GROUP_PIECES)
+split_columns(const GLOBAL u8 *restrict text, const GLOBAL column_piece *restrict pieces, u32 count,
+              GLOBAL u8 *restrict cells)
+{
+    if (piece_id() >= count)
+        return;
+    const GLOBAL column_piece *piece = pieces + piece_id();
+    const u32 columns = piece->columns, delimiter = piece->delimiter, end = span_end(piece->text);
+    u32 cursors[MAX_COLUMNS], ends[MAX_COLUMNS];
+    open_cells(piece, cursors, ends);
+    for (u32 at = piece->text.start, column = 0; at < end;) {
+        const cell_part part = read_cell(text, at, end - at, column, columns, delimiter);
+        put_bytes(cells, cursors[column], ends[column], part.word, part.size);
+        cursors[column] += part.size;
+        at += part.size;
+        column = part.next_column;
+    }
+}
+
+#endif
+
+#ifdef DECODES
+
+/* The host has checked that a piece's cells lie in their streams, and add up to its text. */
+KERNEL(GROUP_PIECES)
+join_columns(const GLOBAL u8 *restrict cells, const GLOBAL column_piece *restrict pieces, u32 count,
+             GLOBAL u8 *restrict text, GLOBAL u32 *damage)
+{
+    if (piece_id() >= count)
+        return;
+    const GLOBAL column_piece *piece = pieces + piece_id();
+    const u32 columns = piece->columns, delimiter = piece->delimiter, end = span_end(piece->text);
+    u32 cursors[MAX_COLUMNS], ends[MAX_COLUMNS];
+    open_cells(piece, cursors, ends);
+    u32 at = piece->text.start;
+    for (u32 column = 0; cursors[column] < ends[column];) {
+        const u32 from = cursors[column];
+        const cell_part part =
+            read_cell(cells, from, ends[column] - from, column, columns, delimiter);
+        put_bytes(text, at, end, part.word, part.size);
+        cursors[column] = from + part.size;
+        at += part.size;
+        column = part.next_column;
+    }
+    if (at < end)
+        global_add(damage + piece->segment, 1);
+}
+
+#endif

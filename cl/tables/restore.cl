@@ -1,0 +1,176 @@
+/* Puts the numbers back, in three passes over each piece. The first finds the marks, the second
+ * adds up their lists' differences, and the third goes backwards from where that ended, since a
+ * number's digits come last first. */
+
+/* A mark is where it ends in its piece << 15 | its length << 9 | its list. */
+#define MARK_END(mark) ((mark) >> 15)
+#define MARK_LENGTH(mark) ((mark) / MAX_LISTS % (MAX_NUMBER_LENGTH + 1))
+#define MARK_LIST(mark) ((mark) % MAX_LISTS)
+
+KERNEL(GROUP_PIECES)
+find_marks(const GLOBAL u8 *restrict skeleton, const GLOBAL number_stream *restrict streams,
+           const GLOBAL number_list *restrict lists, GLOBAL number_piece *restrict pieces,
+           u32 count, GLOBAL u64 *restrict sizes, GLOBAL u32 *restrict marks)
+{
+    if (piece_id() >= count)
+        return;
+    const number_piece piece = pieces[piece_id()];
+    const number_stream stream = streams[piece.stream];
+    const u32 row = table_row(&stream, piece_id());
+    lists += stream.first_list;
+    for (u32 list = 0; list < stream.lists; list++)
+        sizes[row + list] = 0;
+    u32 found = 0;
+    number_scan scan = scan_numbers(skeleton, piece.skeleton, stream.rules);
+    for (text_number number; next_number(&scan, &number);) {
+        const u32 list = number.is_mark ? find_list(lists, stream.lists, number.key) : stream.lists;
+        if (list == stream.lists)
+            continue;
+        sizes[row + list] += lists[list].width;
+        marks[piece.first_mark + found++] = (number.end - piece.skeleton.start) << 15 |
+                                            (number.end - number.start) * MAX_LISTS | list;
+    }
+    pieces[piece_id()].marks = found;
+}
+
+/* The value or difference of a token whose raw bits start at `position` in the piece's. */
+INLINE u64 read_token(const GLOBAL u8 *in, const number_piece *piece, u32 token, u32 position)
+{
+    const u32 at = 4 * piece->first_word + position / 8, bits = raw_bits_of_token(token);
+    u64 raw = load_u64(in, at) >> position % 8;
+    if (position % 8 + bits > 64)
+        raw |= (u64)in[at + 8] << (64 - position % 8);
+    return unfold_sign(token_base(token) + (raw & (((u64)1 << bits) - 1)));
+}
+
+/* Leaves `cursors` after each list's entries. A piece that it refuses is left with no marks. */
+KERNEL(GROUP_PIECES)
+add_differences(const GLOBAL u8 *restrict in, const GLOBAL number_stream *restrict streams,
+                const GLOBAL number_list *restrict lists, GLOBAL number_piece *restrict pieces,
+                u32 count, const GLOBAL u32 *restrict marks, GLOBAL u64 *restrict cursors,
+                GLOBAL u64 *restrict sums, GLOBAL u32 *damage)
+{
+    if (piece_id() >= count)
+        return;
+    const number_piece piece = pieces[piece_id()];
+    const number_stream stream = streams[piece.stream];
+    const u32 row = table_row(&stream, piece_id());
+    lists += stream.first_list;
+    for (u32 list = 0; list < stream.lists; list++)
+        sums[row + list] = 0;
+    bool is_sound = place_lists(&stream, piece_id(), cursors);
+    u32 position = 0;
+    for (u32 i = 0; i < piece.marks && is_sound; i++) {
+        const u32 owner = MARK_LIST(marks[piece.first_mark + i]);
+        const number_list list = lists[owner];
+        const u32 token = in[cursors[row + owner]];
+        cursors[row + owner] += list.width;
+        if (list.form == LIST_OF_BYTES)
+            continue;
+        is_sound = position + raw_bits_of_token(token) <= piece.raw_bits;
+        if (list.form == LIST_OF_DIFFERENCES && is_sound)
+            sums[row + owner] += read_token(in, &piece, token, position);
+        position += raw_bits_of_token(token);
+    }
+    pieces[piece_id()].raw_bits = position;
+    if (is_sound && position + 32 > piece.raw_bits)
+        return;
+    pieces[piece_id()].marks = 0;
+    global_add(damage + stream.segment, 1);
+}
+
+/* Fills a piece from its end. What does not fit is dropped, and leaves `left` below zero. */
+typedef struct backward_output {
+    GLOBAL u8 *text;
+    i32 left;
+} backward_output;
+
+INLINE void put_before(backward_output *out, u32 byte)
+{
+    if (--out->left >= 0)
+        out->text[out->left] = (u8)byte;
+}
+
+/* The bytes of `source` from `start` to `end`. */
+INLINE void copy_before(backward_output *out, const GLOBAL u8 *source, u32 start, u32 end)
+{
+#ifdef SHAPE_CPU
+    for (; end > start && end >= 8 && out->left >= 8;) {
+        const u32 step = min_u32(end - start, 8);
+        store_u64(out->text, (u32)out->left - 8, load_u64(source, end - 8));
+        out->left -= (i32)step;
+        end -= step;
+    }
+#endif
+    for (; end > start; end--)
+        put_before(out, source[end - 1]);
+}
+
+INLINE void print_number(backward_output *out, const GLOBAL u8 *mark, u32 length, u64 value)
+{
+    const bool is_negative = value >> 63;
+    value = is_negative ? 0 - value : value;
+    u32 digits = 0;
+    for (u64 power = 1; length-- > 0;) {
+        if (mark[length] == '0') {
+            digits++;
+            power *= 10;
+            continue;
+        }
+        const u64 radix = group_radix(mark[length], power), higher = value / radix;
+        for (u64 group = value - higher * radix; digits > 0; digits--, group /= 10)
+            put_before(out, '0' + group % 10);
+        put_before(out, mark[length]);
+        value = higher;
+        power = 1;
+    }
+    for (u32 done = 0; done < digits || value > 0; done++, value /= 10)
+        put_before(out, '0' + value % 10);
+    if (is_negative)
+        put_before(out, '-');
+}
+
+/* `sums` has been summed, so the next row holds each list's last value in this piece. */
+KERNEL(GROUP_PIECES)
+restore_numbers(const GLOBAL u8 *restrict in, const GLOBAL number_stream *restrict streams,
+                const GLOBAL number_list *restrict lists,
+                const GLOBAL number_piece *restrict pieces, u32 count,
+                const GLOBAL u32 *restrict marks, GLOBAL u64 *restrict cursors,
+                GLOBAL u64 *restrict sums, GLOBAL u8 *restrict text, GLOBAL u32 *damage)
+{
+    if (piece_id() >= count)
+        return;
+    const number_piece piece = pieces[piece_id()];
+    const number_stream stream = streams[piece.stream];
+    lists += stream.first_list;
+    cursors += table_row(&stream, piece_id());
+    sums += table_row(&stream, piece_id() + 1);
+    backward_output out = {text + piece.text.start, (i32)piece.text.size};
+    u32 position = piece.raw_bits, copied = span_end(piece.skeleton);
+    for (u32 i = piece.marks; i-- > 0;) {
+        const u32 mark = marks[piece.first_mark + i], owner = MARK_LIST(mark);
+        const number_list list = lists[owner];
+        const GLOBAL u8 *entry = in + (cursors[owner] -= list.width);
+        u64 value = entry[0];
+        if (list.form == LIST_OF_BYTES) {
+            for (u32 byte = 1; byte < list.width; byte++)
+                value = value << 8 | entry[byte];
+            value -= list.bias;
+        } else {
+            position -= raw_bits_of_token(entry[0]);
+            value = read_token(in, &piece, entry[0], position);
+        }
+        if (list.form == LIST_OF_DIFFERENCES) {
+            const u64 last = sums[owner];
+            sums[owner] = last - value;
+            value = last;
+        }
+        const u32 end = piece.skeleton.start + MARK_END(mark);
+        copy_before(&out, in, end, copied);
+        copied = end - MARK_LENGTH(mark);
+        print_number(&out, in + copied, MARK_LENGTH(mark), value);
+    }
+    copy_before(&out, in, piece.skeleton.start, copied);
+    if (out.left != 0)
+        global_add(damage + stream.segment, 1);
+}

@@ -1,0 +1,46 @@
+/* A sample of text, as spots spread evenly over a stream. */
+#ifndef ST5_CHOOSER_SPOTS_H
+#define ST5_CHOOSER_SPOTS_H
+
+#include "chooser/samples.h"
+
+#define MAX_SPOTS 16U
+#define MIN_TABLE_BYTES 4096U /* a shorter stream cannot pay for more streams */
+#define STREAM_BITS 1200U     /* about what one more stream costs */
+#define COLUMN_ORDER 4U       /* short cells need no deeper sort */
+
+typedef struct text_spots {
+    u32 count;
+    u32 size; /* of each */
+    const u8 *each[MAX_SPOTS];
+} text_spots;
+
+/* Fewer and shorter ones if the stream cannot hold them. */
+INLINE void request_spots(stage_run *run, const stream *stream, u32 count, u32 size,
+                          text_spots *spots)
+{
+    spots->size = min_u32(size, stream->size);
+    spots->count = min_u32(count, stream->size / spots->size);
+    const u32 stride = stream->size / spots->count;
+    for (u32 k = 0; k < spots->count; k++)
+        spots->each[k] =
+            request_sample(run, stream, k * stride + (stride - spots->size) / 2, spots->size);
+}
+
+/* A first look, which is enough to dismiss most streams. */
+#define GLANCE_SPOTS 3U
+#define GLANCE_BYTES 4096U
+
+INLINE void request_glance(stage_run *run, const stream *stream, text_spots *spots)
+{
+    const u32 size = min_u32(max_u32(stream->size / 32, 512), GLANCE_BYTES);
+    request_spots(run, stream, GLANCE_SPOTS, size, spots);
+}
+
+INLINE bool may_be_table(const stream *stream)
+{
+    const stream_kind kind = stream->choice.kind;
+    return stream->size >= MIN_TABLE_BYTES && (kind == ANY_BYTES || kind == TEXT_BYTES);
+}
+
+#endif
