@@ -72,12 +72,13 @@ struct contender {
     st5_order order; /* of one that only transforms */
 
     u32 level; /* this group for calls; 0 is the default level */
-    enum { IN_MEMORY, IN_PINNED, IN_CL_MEM } place;
+    enum { IN_MEMORY, IN_PINNED, IN_CL_MEM, IN_CUDA } place;
     enum { PLAIN, READER, CANCELLED, FIRST_CALL, KERNELS } manner;
     const char *devices;
     char tuning[48];
     setting settings[8];
     size_t batch_item_bytes; /* 0 for a single call */
+    bool is_model;           /* the items are a transformer's tensors, of about that size */
     bool only_transforms;
     bool skips_restoring; /* but for the check */
 
@@ -130,6 +131,15 @@ void expect_same(const u8 *made, const u8 *expected, size_t size);
 u64 resident_bytes(void);
 measurement start_measuring(void);
 measurement stop_measuring(measurement start);
+
+/* cuda_memory.c */
+
+/* False if there is no driver. */
+bool start_cuda(void);
+u8 *new_tensor(size_t size);
+void free_tensor(u8 *bytes);
+/* Either may be on the host. */
+void copy_tensor(u8 *to, const u8 *from, size_t size);
 
 /* inputs.c */
 

@@ -1,5 +1,6 @@
 /* A contender that makes the public calls of this release, or of another. */
 #include "bench.h"
+#include "st5_cuda.h"
 #include "st5_opencl.h"
 
 #include <dlfcn.h>
@@ -10,6 +11,7 @@
 #include <unistd.h>
 
 #define READ_BYTES (4 * KIB)
+#define VECTOR_BYTES (8 * KIB)
 #define CANCELS 4U
 #define MAX_PLATFORMS 16U
 
@@ -18,9 +20,11 @@
     X(destroy)                                                                                     \
     X(error_detail)                                                                                \
     X(set_option)                                                                                  \
-    X(set_devices) X(bound) X(inspect) X(cancel) X(pinned_alloc) X(transform) X(compress)          \
-        X(decompress) X(batch) X(reader_open) X(reader_read) X(reader_close) X(cl_attach)          \
-            X(cl_transform) X(cl_compress) X(cl_decompress) X(cl_batch)
+    X(set_devices)                                                                                 \
+    X(bound)                                                                                       \
+    X(inspect) X(cancel) X(pinned_alloc) X(transform) X(compress) X(decompress) X(batch)           \
+        X(reader_open) X(reader_read) X(reader_close) X(cl_attach) X(cl_transform) X(cl_compress)  \
+            X(cl_decompress) X(cl_batch)
 #define DECLARE(name) __typeof__(st5_##name) *(name);
 #define LINK(name) st5_##name,
 #define LOAD(name) st5.name = dlsym(library, "st5_" #name);
@@ -42,6 +46,8 @@ static cl_mem device_buffers[BUFFERS];
 static size_t item_count, item_bytes, item_room; /* a single call is one item */
 static st5_item *items[DIRECTIONS];
 static st5_cl_item *device_items;
+static u8 *tensors[BUFFERS];
+static st5_cuda_item *tensor_items;
 static u64 resident_before; /* the library's own memory comes on top of this */
 
 static void expect_ok(st5_status status)
@@ -110,7 +116,9 @@ static void open_context(void)
         give_hints();
     if (given->period < given->size && !self->only_transforms)
         keep_copies_apart();
-    expect_ok(queue ? st5.cl_attach(context, queue) : st5.set_devices(context, self->devices));
+    expect_ok(self->place == IN_CUDA ? st5_cuda_attach(context, 0, NULL)
+              : queue                ? st5.cl_attach(context, queue)
+                                     : st5.set_devices(context, self->devices));
     if (*self->tuning)
         apply_tuning(context, self->tuning);
     if (self->manner == KERNELS)
@@ -125,30 +133,51 @@ static void make_buffers(void)
         if (self->place == IN_PINNED)
             buffers[i] = st5.pinned_alloc(context, sizes[i]);
         else
-            buffers[i] = i == CONTENT ? content : new_buffer(queue && i == ARCHIVE ? 0 : sizes[i]);
+            buffers[i] = i == CONTENT
+                             ? content
+                             : new_buffer(self->place >= IN_CL_MEM && i == ARCHIVE ? 0 : sizes[i]);
         if (queue)
             device_buffers[i] =
                 clCreateBuffer(device_context, i == CONTENT ? CL_MEM_COPY_HOST_PTR : 0, sizes[i],
                                i == CONTENT ? content : NULL, NULL);
+        if (self->place == IN_CUDA)
+            tensors[i] = new_tensor(sizes[i]);
         if (!buffers[i] || (queue && !device_buffers[i]))
             die("out of memory");
     }
+    if (self->place == IN_CUDA)
+        copy_tensor(tensors[CONTENT], content, given->size);
     if (self->place == IN_PINNED) {
         memcpy(buffers[CONTENT], content, given->size);
         free(content);
     }
 }
 
+/* A layer of a model has ten tensors: three short vectors, and matrices of these many shares. */
+static size_t item_start(size_t number)
+{
+    static const u32 shares_before[] = {0, 0, 4, 5, 6, 10, 10, 24, 38, 52};
+    const size_t share = 10 * (item_bytes - VECTOR_BYTES) / 52 / KIB * KIB;
+    if (number == item_count)
+        return given->size;
+    return self->is_model
+               ? number * VECTOR_BYTES + (number / 10 * 52 + shares_before[number % 10]) * share
+               : number * item_bytes;
+}
+
 /* A restore takes the sizes that the last compression gave. */
 static void lay_out_items(direction way)
 {
     for (size_t i = 0; i < item_count; i++) {
-        const size_t length = min_u64(item_bytes, given->size - i * item_bytes);
-        const size_t in = i * (way == COMPRESS ? item_bytes : item_room);
-        const size_t out = i * (way == COMPRESS ? item_room : item_bytes);
+        const size_t length = item_start(i + 1) - item_start(i);
+        const size_t in = way == COMPRESS ? item_start(i) : i * item_room;
+        const size_t out = way == COMPRESS ? i * item_room : item_start(i);
         const size_t size = way == COMPRESS ? length : items[COMPRESS][i].written;
         const size_t capacity = way == COMPRESS ? item_room : length;
-        if (queue)
+        if (self->place == IN_CUDA)
+            tensor_items[i] = (st5_cuda_item){.in = {tensors[way] + in, size, false},
+                                              .out = {tensors[way + 1] + out, capacity, false}};
+        else if (queue)
             device_items[i] = (st5_cl_item){.in = {device_buffers[way], in, size},
                                             .out = {device_buffers[way + 1], out, capacity}};
         else
@@ -184,6 +213,11 @@ static st5_status call(direction way)
     st5_item *item = items[way];
     if (self->manner == READER && way == RESTORE)
         return read_in_pieces(NULL);
+    if (self->place == IN_CUDA && self->batch_item_bytes)
+        return st5_cuda_batch(context, operation, tensor_items, item_count);
+    if (self->place == IN_CUDA)
+        return (way == RESTORE ? st5_cuda_decompress : st5_cuda_compress)(
+            context, tensor_items->in, tensor_items->out, &tensor_items->written);
     if (self->batch_item_bytes)
         return queue ? st5.cl_batch(context, operation, device_items, item_count)
                      : st5.batch(context, operation, item, item_count);
@@ -201,7 +235,9 @@ static measurement time_call(direction way)
     measurement taken = stop_measuring(start);
     expect_ok(status);
     for (size_t i = 0; i < item_count; i++) {
-        items[way][i].written = queue ? device_items[i].written : items[way][i].written;
+        items[way][i].written = self->place == IN_CUDA ? tensor_items[i].written
+                                : queue                ? device_items[i].written
+                                                       : items[way][i].written;
         taken.archive_bytes += items[COMPRESS][i].written;
     }
     taken.peak_bytes -= min_u64(taken.peak_bytes, resident_before);
@@ -244,10 +280,13 @@ static void release_buffers(void)
             free(buffers[i]);
         if (queue)
             (void)clReleaseMemObject(device_buffers[i]);
+        if (self->place == IN_CUDA)
+            free_tensor(tensors[i]);
     }
     free(items[COMPRESS]);
     free(items[RESTORE]);
     free(device_items);
+    free(tensor_items);
 }
 
 static void start_afresh(void)
@@ -255,11 +294,14 @@ static void start_afresh(void)
     open_context();
     item_bytes = self->batch_item_bytes ? self->batch_item_bytes : given->size;
     item_count = units_in(given->size, item_bytes);
-    item_room = st5.bound(context, item_bytes);
+    item_room = 0;
+    for (size_t i = 0; i < item_count; i++)
+        item_room = max_u64(item_room, st5.bound(context, item_start(i + 1) - item_start(i)));
     items[COMPRESS] = calloc(item_count, sizeof(st5_item));
     items[RESTORE] = calloc(item_count, sizeof(st5_item));
     device_items = calloc(item_count, sizeof(st5_cl_item));
-    if (!items[COMPRESS] || !items[RESTORE] || !device_items)
+    tensor_items = calloc(item_count, sizeof(st5_cuda_item));
+    if (!items[COMPRESS] || !items[RESTORE] || !device_items || !tensor_items)
         die("out of memory");
     make_buffers();
     resident_before = resident_bytes();
@@ -292,9 +334,11 @@ static void open_calls(const contender *contender, const input *input)
         load_release();
     if (self->place == IN_CL_MEM && !queue)
         open_queue();
+    if (self->place == IN_CUDA && !start_cuda())
+        skip(self, "CUDA's driver");
     start_afresh();
     /* Starts a device and builds its kernels, while the other contenders do the same. */
-    if (queue || strcmp(self->devices, "host") != 0)
+    if (self->place >= IN_CL_MEM || strcmp(self->devices, "host") != 0)
         for (direction way = COMPRESS; way < DIRECTIONS; way++)
             (void)run_calls(way);
 }
@@ -306,6 +350,8 @@ static void close_calls(void)
     if (queue)
         (void)clEnqueueReadBuffer(queue, device_buffers[RESTORED], CL_TRUE, 0, given->size,
                                   buffers[RESTORED], 0, NULL, NULL);
+    if (self->place == IN_CUDA)
+        copy_tensor(buffers[RESTORED], tensors[RESTORED], given->size);
     if (self->manner == READER)
         expect_ok(read_in_pieces(buffers[RESTORED]));
     expect_same(buffers[RESTORED], buffers[CONTENT], given->size);

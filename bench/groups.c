@@ -209,6 +209,23 @@ static void race_cl_mem(void)
     run_on_all_files(race);
 }
 
+static void race_cuda(void)
+{
+    const char *level = text_in("LEVELS", "0");
+    race *race = new_race(7, base_size(), "CUDA's memory, %zu MiB", base_size() >> 20);
+    contender model = {.method = &by_calls, .place = IN_CUDA};
+    enter_at_level(race, "cl_mem", calls_on_cl_mem(), level)->is_peer = true;
+    (void)enter_at_level(race, "tensor", model, level);
+    run_on_all_files(race);
+
+    race = new_race(3, base_size(), "a model in CUDA's memory, %zu MiB", base_size() >> 20);
+    enter_at_level(race, "tensor", model, level)->is_peer = true;
+    model.is_model = true;
+    model.batch_item_bytes = units_in(base_size(), 300);
+    (void)enter_at_level(race, "300 tensors", model, level);
+    run_race(race);
+}
+
 static void race_calls(void)
 {
     const char *devices = text_in("DEVICE", best_device());
@@ -425,6 +442,7 @@ bool run_group(const char *name)
                   {"core", race_core_calls},
                   {"core-commands", race_core_commands},
                   {"cl_mem", race_cl_mem},
+                  {"cuda", race_cuda},
                   {"calls", race_calls},
                   {"commands", race_commands},
                   {"st5", race_st5},
