@@ -1,6 +1,6 @@
-/* Distributions over 16 symbols, and the squad that works on them: one item with vectors on a CPU,
- * and on a GPU an item for each symbol. All items of a squad compute the same scalars, and every
- * item of the work-group must reach each call here. */
+/* Distributions over 16 symbols, and the subwarp that works on them: one item with vectors on a
+ * CPU, and on a GPU an item for each symbol. All items of a subwarp compute the same scalars, and
+ * every item of the work-group must reach each call here. */
 #ifndef ST5_CL_ADAPTIVE_CDF_H
 #define ST5_CL_ADAPTIVE_CDF_H
 
@@ -35,10 +35,10 @@ typedef union cdf16 {
 
 #ifdef SHAPE_NVIDIA
 
-#define GROUP_SQUADS NVIDIA_GROUP_SQUADS
-#define squad_barrier() __asm__ volatile("bar.warp.sync -1;" ::: "memory")
+#define GROUP_SUBWARPS NVIDIA_GROUP_SUBWARPS
+#define subwarp_barrier() __asm__ volatile("bar.warp.sync -1;" ::: "memory")
 
-INLINE u32 squads_ballot(bool holds)
+INLINE u32 subwarps_ballot(bool holds)
 {
     u32 votes;
     __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
@@ -47,13 +47,13 @@ INLINE u32 squads_ballot(bool holds)
     return votes;
 }
 
-#define in_any_squad(holds) (squads_ballot(holds) != 0)
+#define in_any_subwarp(holds) (subwarps_ballot(holds) != 0)
 
 #else
 
-#define GROUP_SQUADS 1U
-#define squad_barrier() group_barrier()
-#define in_any_squad(holds) (holds)
+#define GROUP_SUBWARPS 1U
+#define subwarp_barrier() group_barrier()
+#define in_any_subwarp(holds) (holds)
 
 #endif
 
@@ -64,15 +64,15 @@ INLINE u32 squads_ballot(bool holds)
 #endif
 
 #ifdef SHAPE_CPU
-#define SQUAD_ITEMS 1U
+#define SUBWARP_ITEMS 1U
 #else
-#define SQUAD_ITEMS 16U
+#define SUBWARP_ITEMS 16U
 #endif
-#define ADAPTIVE_ITEMS (GROUP_SQUADS * SQUAD_ITEMS)
-#define squad_id() (item_id() / SQUAD_ITEMS)
-#define squad_item() (item_id() % SQUAD_ITEMS)
-#define ITEM_PARTS (CDF_PARTS / SQUAD_ITEMS)
-#define part_index(k) (squad_item() + (k))
+#define ADAPTIVE_ITEMS (GROUP_SUBWARPS * SUBWARP_ITEMS)
+#define subwarp_id() (item_id() / SUBWARP_ITEMS)
+#define subwarp_item() (item_id() % SUBWARP_ITEMS)
+#define ITEM_PARTS (CDF_PARTS / SUBWARP_ITEMS)
+#define part_index(k) (subwarp_item() + (k))
 
 #ifdef SHAPE_CPU
 
@@ -205,8 +205,8 @@ INLINE u32 symbol_of_code(const LOCAL cdf16 *cdf, u32 code, u32 unit)
 {
     u32 count = 0;
 #ifdef SHAPE_NVIDIA
-    const u32 votes = squads_ballot(cdf->each[squad_item()] * unit <= code);
-    count = popcount(votes & 0xFFFFU << squad_id() * SQUAD_ITEMS);
+    const u32 votes = subwarps_ballot(cdf->each[subwarp_item()] * unit <= code);
+    count = popcount(votes & 0xFFFFU << subwarp_id() * SUBWARP_ITEMS);
 #elif defined HAS_AVX2
     const __m256i excess = _mm256_subs_epu16((__m256i)cdf->parts[0], (__m256i)part_of(code / unit));
     const __m256i is_passed = _mm256_cmpeq_epi16(excess, _mm256_setzero_si256());

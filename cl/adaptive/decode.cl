@@ -32,7 +32,7 @@ INLINE void pass_span(range_reader *reader, u32 unit, u32 start, u32 size)
 
 INLINE u32 get_mixed(range_reader *reader, const LOCAL cdf16 *mixture)
 {
-    squad_barrier();
+    subwarp_barrier();
     const u32 unit = reader->range / mixture->each[15];
     const u32 symbol = symbol_of_code(mixture, reader->code, unit);
     pass_span(reader, unit, mass_below(mixture, symbol), mass_of(mixture, symbol));
@@ -72,30 +72,30 @@ INLINE void fill_run(GLOBAL u8 *out, u32 at, u32 end, u32 byte, u32 length)
     }
 #endif
     NO_UNROLL
-    for (at += squad_item(); at < stop; at += SQUAD_ITEMS)
+    for (at += subwarp_item(); at < stop; at += SUBWARP_ITEMS)
         out[at] = (u8)byte;
 }
 
-/* A squad that has finished goes on stepping with the others of its group, to no effect. */
+/* A subwarp that has finished goes on stepping with the others of its group, to no effect. */
 KERNEL(ADAPTIVE_ITEMS)
 decode_adaptive(const GLOBAL u8 *restrict bodies, const GLOBAL adaptive_chunk *restrict chunks,
                 u32 first_chunk, GLOBAL u8 *restrict out, GLOBAL u32 *damaged)
 {
-    LOCAL run_tables tables[GROUP_SQUADS];
-    const adaptive_chunk chunk = chunks[first_chunk + group_id() * GROUP_SQUADS + squad_id()];
+    LOCAL run_tables tables[GROUP_SUBWARPS];
+    const adaptive_chunk chunk = chunks[first_chunk + group_id() * GROUP_SUBWARPS + subwarp_id()];
     const u32 end = chunk.first_byte + chunk.bytes;
     const u32 coded_end = chunk.first_coded + chunk.coded;
     u32 at = chunk.first_byte;
     bool is_live = chunk.coded < chunk.bytes;
     bool is_sound = !is_live;
-    for (u32 i = squad_item(); i < (is_live ? 0 : chunk.bytes); i += SQUAD_ITEMS)
+    for (u32 i = subwarp_item(); i < (is_live ? 0 : chunk.bytes); i += SUBWARP_ITEMS)
         out[at + i] = bodies[chunk.first_coded + i];
 
     const u32 code = (u32)(load_big_endian(bodies, chunk.first_coded) >> 32);
     range_reader reader = {0xFFFFFFFFU, code, chunk.first_coded + 4, 0, false};
     run_model model;
-    start_run_model(&model, &tables[squad_id()]);
-    for (u32 runs = 0; runs < MAX_ADAPTIVE_RUNS && in_any_squad(is_live); runs++) {
+    start_run_model(&model, &tables[subwarp_id()]);
+    for (u32 runs = 0; runs < MAX_ADAPTIVE_RUNS && in_any_subwarp(is_live); runs++) {
         /* A reader that has overrun stays just past its end, within the buffer's slack. */
         reader.next = min_u32(reader.next, coded_end + 1);
         reader.ahead = load_big_endian(bodies, reader.next);
@@ -108,6 +108,6 @@ decode_adaptive(const GLOBAL u8 *restrict bodies, const GLOBAL adaptive_chunk *r
         if (at == end)
             is_sound = !reader.is_lost && reader.code == 0 && reader.next == coded_end;
     }
-    if (!is_sound && squad_item() == 0)
+    if (!is_sound && subwarp_item() == 0)
         global_add(&damaged[chunk.segment], 1);
 }

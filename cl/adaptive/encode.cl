@@ -120,7 +120,7 @@ INLINE void put_modelled_run(range_writer *writer, run_model *model, u32 byte, u
     const LOCAL cdf16 *highs = predict_high(model);
     const LOCAL cdf16 *lows = predict_low(model, byte >> 4);
     const LOCAL cdf16 *classes = predict_class(model, byte);
-    squad_barrier();
+    subwarp_barrier();
     const range_step high_step = narrow_to_symbol(writer, highs, byte >> 4);
     const range_step low_step = narrow_to_symbol(writer, lows, byte & 15);
     const range_step class_step = narrow_to_symbol(writer, classes, run_class);
@@ -143,24 +143,25 @@ INLINE u32 finish_range(range_writer *writer)
     return writer->count + FINAL_BYTES - 1;
 }
 
-/* Each chunk is coded at its own place in `coded`, and is stored if it outgrows that. A squad that
- * has finished goes on stepping with the others of its group, to no effect. */
+/* Each chunk is coded at its own place in `coded`, and is stored if it outgrows that. A subwarp
+ * that has finished goes on stepping with the others of its group, to no effect. */
 KERNEL(ADAPTIVE_ITEMS)
 encode_adaptive(const GLOBAL u8 *restrict batch, const GLOBAL u64 *restrict marks,
                 GLOBAL adaptive_chunk *restrict chunks, u32 first_chunk, GLOBAL u8 *restrict coded)
 {
-    LOCAL run_tables tables[GROUP_SQUADS];
-    GLOBAL adaptive_chunk *chunk = &chunks[first_chunk + group_id() * GROUP_SQUADS + squad_id()];
+    LOCAL run_tables tables[GROUP_SUBWARPS];
+    GLOBAL adaptive_chunk *chunk =
+        &chunks[first_chunk + group_id() * GROUP_SUBWARPS + subwarp_id()];
     const u32 first = chunk->first_byte;
     const u32 room = chunk->bytes;
     run_source source = {first, first + room, first - MARK_BYTES, 0};
     bool is_live = MAX_RUN_BYTES + FINAL_BYTES <= room;
-    range_writer writer = {coded + first, 0, 0xFFFFFFFFU, 0, is_live && squad_item() == 0};
+    range_writer writer = {coded + first, 0, 0xFFFFFFFFU, 0, is_live && subwarp_item() == 0};
     run_model model;
-    start_run_model(&model, &tables[squad_id()]);
+    start_run_model(&model, &tables[subwarp_id()]);
     u32 next_byte = batch[first];
     u32 size = room;
-    while (in_any_squad(is_live)) {
+    while (in_any_subwarp(is_live)) {
         const u32 byte = next_byte;
         const u32 length = is_live ? take_length(&source, marks) : 1;
         next_byte = batch[source.next];
@@ -170,7 +171,7 @@ encode_adaptive(const GLOBAL u8 *restrict batch, const GLOBAL u64 *restrict mark
         is_live &= source.next < source.end && writer.count + MAX_RUN_BYTES + FINAL_BYTES <= room;
         writer.writes &= is_live;
     }
-    if (squad_item() == 0)
+    if (subwarp_item() == 0)
         chunk->coded = size;
 }
 

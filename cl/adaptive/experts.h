@@ -57,7 +57,7 @@ typedef experts stored_experts;
 #define common_word(value) expert_word(value, 0)
 #define common_part(value) expert_part(value, 0)
 #define load_experts(stored) (stored)
-#define store_experts(stored, value) (squad_item() == 0 ? (void)((stored) = (value)) : (void)0)
+#define store_experts(stored, value) (subwarp_item() == 0 ? (void)((stored) = (value)) : (void)0)
 
 INLINE u32 expert_word(experts value, u32 expert)
 {

@@ -61,7 +61,7 @@ INLINE void start_run_model(run_model *model, LOCAL run_tables *tables)
     fill_cdfs(tables->high_followers, 16, 0);
     fill_cdfs(tables->low_followers, LOW_FOLLOWERS, 0);
     fill_cdfs(tables->classes_by_habit, 16, 0);
-    for (u32 outlook = squad_item(); outlook < 16; outlook += SQUAD_ITEMS) {
+    for (u32 outlook = subwarp_item(); outlook < 16; outlook += SUBWARP_ITEMS) {
         const u32 ratio = 256 * (2 * outlook + 1) / (2 * outlook + 11);
         u32 rest = 8192;
         for (u32 i = 0; i < 16; i++) {
@@ -69,9 +69,9 @@ INLINE void start_run_model(run_model *model, LOCAL run_tables *tables)
             tables->classes_by_outlook[outlook].each[i] = (u16)(8192 - rest);
         }
     }
-    for (u32 i = squad_item(); i < 256; i += SQUAD_ITEMS)
+    for (u32 i = subwarp_item(); i < 256; i += SUBWARP_ITEMS)
         tables->habits[i] = 0;
-    squad_barrier();
+    subwarp_barrier();
 }
 
 /* The weights add up to less than 17,000 and a factor is under three times its weight, so the
@@ -185,12 +185,12 @@ INLINE void learn_run(run_model *model, u32 byte, u32 run_class)
     learn_symbols(lessons);
     judge_experts(tables, &model->high, model->high.masses - model->high.barred);
     judge_experts(tables, &model->low, model->low.masses);
-    if (squad_item() == 0)
+    if (subwarp_item() == 0)
         tables->habits[byte] = (u16)moved_average(model->habit, run_class);
     model->recent_class = moved_average(model->recent_class, run_class);
     model->last_byte = byte;
     model->last_class = run_class;
-    squad_barrier();
+    subwarp_barrier();
     /* A follower has seldom seen a byte follow itself, so none of its mass is barred. */
     const LOCAL cdf16 *lows = tables->plain[byte >> 4];
     model->last_low_masses = masses_of(lows, lows, byte & 15) & by_kind(0xFFFFU, 0U);

@@ -1,5 +1,6 @@
-/* From the sorted valleys to the column. Each suffix that takes its row queues the one before it:
- * first the falling ones, from the top of each byte's rows, then the rising ones, from the bottom.
+/* From the sorted LMS suffixes to the column. Each suffix that takes its row queues the one before
+ * it: first the falling ones, from the top of each byte's rows, then the rising ones, from the
+ * bottom.
  *
  * No suffix array is built. Each byte has two queues, which share as many words as it has rows.
  * The one at the front holds suffixes for the present pass, and the one at the back those that
@@ -44,7 +45,7 @@ INLINE void place_suffix(induction *state, byte_cursors *restrict bytes, u32 pos
     const u32 before = state->text[position - 1];
     const u32 waits = !rises && before < byte;
     const u32 place = cursors->ends[waits];
-    /* A valley queues nothing: the next suffix overwrites its word. */
+    /* An LMS suffix queues nothing: the next suffix overwrites its word. */
     cursors->ends[waits] = place + (rises ? before <= byte : 1 - 2 * waits);
     fetch_early(state->queues + place + 16 - 32 * waits);
     fetch_early(state->column + row + (rises ? -64 : 64));
@@ -74,7 +75,7 @@ INLINE void close_column(GLOBAL u8 *column, u32 first_row, u8 last_byte)
 }
 
 /* Returns the index. */
-INLINE u32 induce_column(const GLOBAL u8 *text, u32 size, const GLOBAL u32 *valleys, u32 count,
+INLINE u32 induce_column(const GLOBAL u8 *text, u32 size, const GLOBAL u32 *lms, u32 count,
                          GLOBAL u32 *queues, GLOBAL u8 *column)
 {
     u32 starts[257];
@@ -90,10 +91,10 @@ INLINE u32 induce_column(const GLOBAL u8 *text, u32 size, const GLOBAL u32 *vall
     place_suffix(&state, bytes, size - 1, false);
     u32 byte = 0;
     POLLED_FOR (i, 0, count) {
-        for (; byte <= text[valleys[i]]; byte++)
+        for (; byte <= text[lms[i]]; byte++)
             place_queue(&state, bytes, starts[byte], &bytes[byte].ends[0], false);
-        fetch_early(text + valleys[i + FETCH_AHEAD] - 1);
-        place_suffix(&state, bytes, valleys[i] - 1, false);
+        fetch_early(text + lms[i + FETCH_AHEAD] - 1);
+        place_suffix(&state, bytes, lms[i] - 1, false);
     }
     for (; byte < 256; byte++)
         place_queue(&state, bytes, starts[byte], &bytes[byte].ends[0], false);

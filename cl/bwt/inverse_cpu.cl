@@ -9,7 +9,7 @@
 
 typedef struct row_walker {
     u32 row;
-    u32 lap_end; /* on the tape */
+    u32 round_end; /* on the tape */
     u32 piece;
 } row_walker;
 
@@ -19,16 +19,16 @@ INLINE void close_piece(GLOBAL text_piece *piece, u32 start, u32 previous)
     piece->previous = previous;
 }
 
-/* Each walker writes LAP_BYTES. Returns how many still have work; they come first. Takes
+/* Each walker writes WALK_ROUND_BYTES. Returns how many still have work; they come first. Takes
  * samples from the front of the part. */
-INLINE u32 walk_lap(inversion *state, row_walker *walkers, u32 count)
+INLINE u32 walk_round(inversion *state, row_walker *walkers, u32 count)
 {
-    for (u32 written = 0; written < LAP_BYTES && count > 0; written += 2) {
+    for (u32 written = 0; written < WALK_ROUND_BYTES && count > 0; written += 2) {
         for (u32 i = 0; written % 64 == 32 && i < count; i++)
-            fetch_early(state->tape + (walkers[i].lap_end - written) - 64);
+            fetch_early(state->tape + (walkers[i].round_end - written) - 64);
         for (u32 i = count; i-- > 0;) {
             row_walker *walker = walkers + i;
-            const u32 start = walker->lap_end - written;
+            const u32 start = walker->round_end - written;
             u32 link = state->links[walker->row];
             if (link >= STOPS) {
                 close_piece(state->pieces + walker->piece, start, link - STOPS);
@@ -53,7 +53,7 @@ INLINE u32 walk_lap(inversion *state, row_walker *walkers, u32 count)
 INLINE void walk_part(inversion *state)
 {
     const u32 first_spare = bwt_sample_count(state->size);
-    const u32 first_lap_piece = first_spare + bwt_most_parts(state->size);
+    const u32 first_round_piece = first_spare + bwt_most_parts(state->size);
     row_walker walkers[BWT_WALKERS];
     u32 count = min_u32(state->end_sample - state->first_sample, BWT_WALKERS);
     /* Each starts as if it had just finished a spare piece, and so takes a sample. */
@@ -62,14 +62,15 @@ INLINE void walk_part(inversion *state)
         walkers[i].piece = first_spare + state->part;
     }
     while (count > 0 && !is_cancelled()) {
-        const u32 first_lap = global_add(state->laps_taken, count);
+        const u32 first_round = global_add(state->rounds_taken, count);
         for (u32 i = 0; i < count; i++)
-            state->pieces[walkers[i].piece].end = walkers[i].lap_end =
-                (first_lap + i + 1) * LAP_BYTES;
-        count = walk_lap(state, walkers, count);
+            state->pieces[walkers[i].piece].end = walkers[i].round_end =
+                (first_round + i + 1) * WALK_ROUND_BYTES;
+        count = walk_round(state, walkers, count);
         for (u32 i = 0; i < count; i++) {
-            const u32 next = first_lap_piece + first_lap + i;
-            close_piece(state->pieces + walkers[i].piece, walkers[i].lap_end - LAP_BYTES, next);
+            const u32 next = first_round_piece + first_round + i;
+            close_piece(state->pieces + walkers[i].piece, walkers[i].round_end - WALK_ROUND_BYTES,
+                        next);
             walkers[i].piece = next;
         }
     }
@@ -92,7 +93,7 @@ INLINE void join_pieces(const inversion *state, GLOBAL u8 *text)
 
 INLINE void carve_inversion(inversion *state, GLOBAL u32 *scratch)
 {
-    state->laps_taken = scratch;
+    state->rounds_taken = scratch;
     state->links = scratch + 1;
     state->pages = (GLOBAL link_page *)(state->links + state->size + 1);
     state->pieces = (GLOBAL text_piece *)(state->pages + bwt_page_count(state->size));

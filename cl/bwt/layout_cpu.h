@@ -5,16 +5,17 @@
 #include "common/layout.h"
 
 #define FETCH_AHEAD 64U    /* entries; every list can be read this far past its end */
-#define RADIX_GROUP 65535U /* the most valleys that 16-bit counters can sort */
+#define RADIX_GROUP 65535U /* the most LMS suffixes that 16-bit counters can sort */
 
 #define BWT_WALKERS 128U /* enough to hide the latency of memory, few enough for the L1 cache */
 #define SAMPLE_GAP_LOG 10U
 #define LINK_PAGE_LOG 15U
-#define LAP_BYTES 2112U /* an odd number of cache lines, so that the walkers share no cache set */
+#define WALK_ROUND_BYTES                                                                           \
+    2112U /* an odd number of cache lines, so that the walkers share no cache set */
 
 #define WORDS_OF(type) ((u32)(sizeof(type) / sizeof(u32)))
 
-/* Valleys that agree in their first `depth` bytes. */
+/* LMS suffixes that agree in their first `depth` bytes. */
 typedef struct tied_group {
     u32 first;
     u32 count;
@@ -34,13 +35,13 @@ typedef struct text_piece {
     u32 previous; /* the piece before it in the text */
 } text_piece;
 
-/* A word for each row, or a key for each valley and two for each of a small group. */
+/* A word for each row, or a key for each LMS suffix and two for each of a small group. */
 INLINE u32 bwt_row_words(u32 size)
 {
     return (size + min_u32(size, 2 * RADIX_GROUP) + 2 * FETCH_AHEAD) & ~1U;
 }
 
-INLINE u32 bwt_valley_words(u32 size)
+INLINE u32 bwt_lms_words(u32 size)
 {
     return size / 2 + FETCH_AHEAD + 2;
 }
@@ -50,11 +51,11 @@ INLINE u32 bwt_stack_words(u32 size)
     return (size / 4 + 2) * WORDS_OF(tied_group);
 }
 
-/* Rows, valleys, stack and spare words. The sort by names uses the last three as one. */
+/* Rows, LMS suffixes, stack and spare words. The sort by names uses the last three as one. */
 INLINE u32 bwt_sort_words(u32 size)
 {
     const u32 spare = min_u32(size / 2, BIGRAMS) + 2 * 256;
-    return (bwt_row_words(size) + bwt_valley_words(size) + bwt_stack_words(size) + spare + 1) & ~1U;
+    return (bwt_row_words(size) + bwt_lms_words(size) + bwt_stack_words(size) + spare + 1) & ~1U;
 }
 
 /* The inverse's phases. Several threads may share each, but all finish one before the next. */
@@ -77,24 +78,26 @@ INLINE u32 bwt_page_count(u32 size)
     return (size >> LINK_PAGE_LOG) + min_u32(size, BIGRAMS) + 1;
 }
 
-/* Each sample may add a byte that overlaps. Only a walker's last lap can be short. */
-INLINE u32 bwt_lap_count(u32 size)
+/* Each sample may add a byte that overlaps. Only a walker's last round can be short. */
+INLINE u32 bwt_round_count(u32 size)
 {
     const u32 samples = bwt_sample_count(size);
-    return (size + samples) / LAP_BYTES + min_u32(samples, BWT_WALKERS) * bwt_most_parts(size);
+    return (size + samples) / WALK_ROUND_BYTES +
+           min_u32(samples, BWT_WALKERS) * bwt_most_parts(size);
 }
 
-/* One starts at each sample and after each lap, and each part has a spare. */
+/* One starts at each sample and after each round, and each part has a spare. */
 INLINE u32 bwt_piece_count(u32 size)
 {
-    return bwt_sample_count(size) + bwt_lap_count(size) + bwt_most_parts(size);
+    return bwt_sample_count(size) + bwt_round_count(size) + bwt_most_parts(size);
 }
 
 /* A counter, the links, the pages, the pieces and the tape. */
 INLINE u32 bwt_inverse_words(u32 size)
 {
     return 1 + (size + 1) + bwt_page_count(size) * WORDS_OF(link_page) +
-           bwt_piece_count(size) * WORDS_OF(text_piece) + bwt_lap_count(size) * (LAP_BYTES / 4);
+           bwt_piece_count(size) * WORDS_OF(text_piece) +
+           bwt_round_count(size) * (WALK_ROUND_BYTES / 4);
 }
 
 #endif

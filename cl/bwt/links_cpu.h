@@ -23,7 +23,7 @@ typedef struct inversion {
     GLOBAL link_page *pages;
     GLOBAL text_piece *pieces;
     GLOBAL u8 *tape;
-    GLOBAL u32 *laps_taken;
+    GLOBAL u32 *rounds_taken;
     /* The rest is its own. */
     u32 part;
     u32 first_sample;
@@ -150,7 +150,7 @@ INLINE void place_stops(inversion *state)
     }
     state->links[state->index] = STOPS | TEXT_START;
     state->links[0] = STOPS | OVERLAPS | TEXT_START;
-    *state->laps_taken = 0;
+    *state->rounds_taken = 0;
 }
 
 #endif

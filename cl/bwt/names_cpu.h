@@ -1,6 +1,6 @@
-/* Sorts the valleys in linear time, whatever the text (SA-IS). Each stretch from one valley to the
- * next gets a name that sorts as it does. The names are a text of at most half the size, whose
- * suffixes are sorted likewise, until no two names are equal.
+/* Sorts the LMS suffixes in linear time, whatever the text (SA-IS). Each substring from one LMS
+ * suffix to the next gets a name that sorts as it does. The names are a text of at most half the
+ * size, whose suffixes are sorted likewise, until no two names are equal.
  *
  * `rows` has a word for each byte of the block, and `spare` five for each four. */
 #ifndef ST5_CL_BWT_NAMES_CPU_H
@@ -16,7 +16,7 @@ typedef struct symbol_text {
     const GLOBAL void *symbols;
     u32 size;
     u32 alphabet;
-    u32 valley_count;
+    u32 lms_count;
     bool is_wide; /* words, not bytes; a constant wherever a loop is inlined */
 } symbol_text;
 
@@ -38,7 +38,7 @@ INLINE void fetch_symbol(symbol_text text, u32 position)
 }
 
 /* Lists them from the last to the first, and may write one word more. */
-INLINE u32 find_valleys(symbol_text text, GLOBAL u32 *valleys)
+INLINE u32 find_lms(symbol_text text, GLOBAL u32 *lms)
 {
     u32 count = 0;
     u32 rises = 0;
@@ -46,7 +46,7 @@ INLINE u32 find_valleys(symbol_text text, GLOBAL u32 *valleys)
     POLLED_FOR (back, 1, text.size) {
         const u32 earlier = symbol_at(text, text.size - back - 1);
         const u32 earlier_rises = earlier < later + rises;
-        valleys[count] = text.size - back;
+        lms[count] = text.size - back;
         count += rises > earlier_rises;
         rises = earlier_rises;
         later = earlier;
@@ -67,10 +67,10 @@ INLINE void find_symbol_rows(symbol_text text, GLOBAL u32 *starts, GLOBAL u32 *c
     }
 }
 
-/* `rows` comes with the valleys at the ends of their symbols' rows, and zeros elsewhere. It leaves
- * with every suffix, or if `only_valleys`, with zeros for the others. */
+/* `rows` comes with the LMS suffixes at the ends of their symbols' rows, and zeros elsewhere. It
+ * leaves with every suffix, or if `only_lms`, with zeros for the others. */
 INLINE void induce_rows(symbol_text text, GLOBAL u32 *rows, const GLOBAL u32 *starts,
-                        GLOBAL u32 *cursors, bool only_valleys)
+                        GLOBAL u32 *cursors, bool only_lms)
 {
     const u32 last = text.size - 1;
     copy_words(cursors, starts, text.alphabet);
@@ -85,7 +85,7 @@ INLINE void induce_rows(symbol_text text, GLOBAL u32 *rows, const GLOBAL u32 *st
         const u32 position = rows[row] - 1;
         const u32 symbol = symbol_at(text, position);
         const u32 before = symbol_at(text, position - (position > 0));
-        if (only_valleys)
+        if (only_lms)
             rows[row] = 0;
         rows[cursors[symbol]++] = position | (before < symbol ? AFTER_RISE : 0);
     }
@@ -98,19 +98,19 @@ INLINE void induce_rows(symbol_text text, GLOBAL u32 *rows, const GLOBAL u32 *st
         const u32 position = rows[row] - AFTER_RISE - 1;
         const u32 symbol = symbol_at(text, position);
         const bool after_rise = position > 0 && symbol_at(text, position - 1) <= symbol;
-        rows[row] = only_valleys ? 0 : position + 1;
+        rows[row] = only_lms ? 0 : position + 1;
         rows[--cursors[symbol]] = position | (after_rise ? AFTER_RISE : 0);
     }
 }
 
-/* `rows` starts with the valleys in the order of their stretches. The names go to its end. */
-INLINE symbol_text name_stretches(symbol_text text, GLOBAL u32 *rows, const GLOBAL u32 *valleys)
+/* `rows` starts with the LMS suffixes in the order of their substrings. The names go to its end. */
+INLINE symbol_text name_stretches(symbol_text text, GLOBAL u32 *rows, const GLOBAL u32 *lms)
 {
-    const u32 count = text.valley_count;
+    const u32 count = text.lms_count;
     GLOBAL u32 *slots = rows + count; /* one for each two positions: a length, then a name */
-    /* The last stretch runs into the end of the text, so it equals no other. */
+    /* The last substring runs into the end of the text, so it equals no other. */
     POLLED_FOR (i, 0, count)
-        slots[valleys[i] / 2] = i > 0 ? valleys[i - 1] - valleys[i] + 1 : 0;
+        slots[lms[i] / 2] = i > 0 ? lms[i - 1] - lms[i] + 1 : 0;
     u32 names = 0, previous = 0, previous_length = 0;
     POLLED_FOR (row, 0, count) {
         fetch_early(slots + rows[row + FETCH_AHEAD] / 2);
@@ -125,21 +125,21 @@ INLINE symbol_text name_stretches(symbol_text text, GLOBAL u32 *rows, const GLOB
         previous_length = length;
     }
     POLLED_FOR (i, 0, count)
-        rows[text.size - 1 - i] = slots[valleys[i] / 2];
+        rows[text.size - 1 - i] = slots[lms[i] / 2];
     const symbol_text named = {rows + text.size - count, count, names, 0, true};
     return named;
 }
 
-/* Returns the text of names, whose size is the number of valleys. */
+/* Returns the text of names, whose size is the number of LMS suffixes. */
 INLINE symbol_text reduce_text(symbol_text text, GLOBAL u32 *rows, GLOBAL u32 *spare)
 {
     GLOBAL u32 *starts = spare, *cursors = starts + text.alphabet + 1;
-    GLOBAL u32 *valleys = cursors + text.alphabet;
-    text.valley_count = find_valleys(text, valleys);
+    GLOBAL u32 *lms = cursors + text.alphabet;
+    text.lms_count = find_lms(text, lms);
     find_symbol_rows(text, starts, cursors);
     clear_words(rows, text.size);
-    POLLED_FOR (i, 0, text.valley_count)
-        rows[--cursors[symbol_at(text, valleys[i])]] = valleys[i];
+    POLLED_FOR (i, 0, text.lms_count)
+        rows[--cursors[symbol_at(text, lms[i])]] = lms[i];
     induce_rows(text, rows, starts, cursors, true);
     u32 kept = 0;
     POLLED_FOR (row, 0, text.size) {
@@ -147,13 +147,13 @@ INLINE symbol_text reduce_text(symbol_text text, GLOBAL u32 *rows, GLOBAL u32 *s
         rows[kept] = position;
         kept += position > 0;
     }
-    return name_stretches(text, rows, valleys);
+    return name_stretches(text, rows, lms);
 }
 
-/* Turns the sorted suffixes of the names, in `rows`, into the valleys that they stand for. */
-INLINE void locate_valleys(symbol_text text, GLOBAL u32 *rows, GLOBAL u32 *spare)
+/* Turns the sorted suffixes of the names, in `rows`, into the LMS suffixes that they stand for. */
+INLINE void locate_lms(symbol_text text, GLOBAL u32 *rows, GLOBAL u32 *spare)
 {
-    const u32 count = find_valleys(text, spare);
+    const u32 count = find_lms(text, spare);
     POLLED_FOR (row, 0, count) {
         fetch_early(spare + (count - 1 - rows[row + FETCH_AHEAD]));
         rows[row] = spare[count - 1 - rows[row]];
@@ -164,11 +164,11 @@ INLINE void locate_valleys(symbol_text text, GLOBAL u32 *rows, GLOBAL u32 *spare
 INLINE void expand_text(symbol_text text, GLOBAL u32 *rows, GLOBAL u32 *spare)
 {
     GLOBAL u32 *starts = spare, *cursors = starts + text.alphabet + 1;
-    locate_valleys(text, rows, spare);
+    locate_lms(text, rows, spare);
     find_symbol_rows(text, starts, cursors);
-    clear_words(rows + text.valley_count, text.size - text.valley_count);
-    POLLED_FOR (back, 0, text.valley_count) {
-        const u32 row = text.valley_count - 1 - back;
+    clear_words(rows + text.lms_count, text.size - text.lms_count);
+    POLLED_FOR (back, 0, text.lms_count) {
+        const u32 row = text.lms_count - 1 - back;
         const u32 position = rows[row];
         fetch_symbol(text, rows[row - min_u32(row, FETCH_AHEAD)]);
         rows[row] = 0;
@@ -177,7 +177,7 @@ INLINE void expand_text(symbol_text text, GLOBAL u32 *rows, GLOBAL u32 *spare)
     induce_rows(text, rows, starts, cursors, false);
 }
 
-/* Leaves the sorted valleys in `spare`. */
+/* Leaves the sorted LMS suffixes in `spare`. */
 INLINE void sort_by_names(symbol_text block, GLOBAL u32 *rows, GLOBAL u32 *spare)
 {
     symbol_text levels[MOST_LEVELS];
@@ -185,13 +185,13 @@ INLINE void sort_by_names(symbol_text block, GLOBAL u32 *rows, GLOBAL u32 *spare
     levels[0] = reduce_text(block, rows, spare);
     for (; levels[depth].alphabet < levels[depth].size && !is_cancelled(); depth++) {
         levels[depth + 1] = reduce_text(as_wide(levels[depth]), rows, spare);
-        levels[depth].valley_count = levels[depth + 1].size;
+        levels[depth].lms_count = levels[depth + 1].size;
     }
     POLLED_FOR (position, 0, levels[depth].size)
         rows[symbol_at(as_wide(levels[depth]), position)] = position;
     while (depth-- > 0)
         expand_text(as_wide(levels[depth]), rows, spare);
-    locate_valleys(block, rows, spare);
+    locate_lms(block, rows, spare);
     copy_words(spare, rows, levels[0].size);
 }
 

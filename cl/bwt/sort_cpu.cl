@@ -1,10 +1,10 @@
 /* The full transform on a CPU: each thread takes whole blocks.
  *
- * A suffix *falls* if it sorts after the next one, and *rises* otherwise; the last one falls. A
- * *valley* is a rising suffix after a falling one. At most every second suffix is a valley, and
- * their order gives that of all the rest (Nong, Zhang and Chan's induced sorting). Comparing bytes
- * is the fastest way to sort the valleys of most data. Where that takes too long, they are sorted
- * again by names, in linear time. */
+ * A suffix *falls* if it sorts after the next one, and *rises* otherwise; the last one falls. An
+ * *LMS suffix* is a rising suffix after a falling one. At most every second suffix is an LMS
+ * suffix, and their order gives that of all the rest (Nong, Zhang and Chan's induced sorting).
+ * Comparing bytes is the fastest way to sort the LMS suffixes of most data. Where that takes too
+ * long, they are sorted again by names, in linear time. */
 #include "bwt/column_cpu.h"
 #include "bwt/names_cpu.h"
 #include "bwt/ties_cpu.h"
@@ -14,11 +14,11 @@
 
 INLINE tie_breaker carve_tie_breaker(const GLOBAL u8 *text, u32 size, GLOBAL u32 *scratch)
 {
-    GLOBAL u32 *valleys = scratch + bwt_row_words(size);
-    GLOBAL u32 *stack = valleys + bwt_valley_words(size);
+    GLOBAL u32 *lms = scratch + bwt_row_words(size);
+    GLOBAL u32 *stack = lms + bwt_lms_words(size);
     const tie_breaker ties = {.text = text,
                               .size = size,
-                              .valleys = valleys,
+                              .lms = lms,
                               .keys = (GLOBAL aliased_u64 *)scratch,
                               .spare = stack + bwt_stack_words(size),
                               .stack = (GLOBAL tied_group *)stack};
@@ -31,10 +31,10 @@ INLINE u32 transform_block(const GLOBAL u8 *text, u32 size, GLOBAL u32 *scratch,
 {
     const symbol_text block = {text, size, 256, 0, false};
     tie_breaker ties = carve_tie_breaker(text, size, scratch);
-    const u32 count = find_valleys(block, ties.valleys);
+    const u32 count = find_lms(block, ties.lms);
     if (count > 1 && !sort_by_bytes(&ties, count, patience))
-        sort_by_names(block, scratch, ties.valleys);
-    return induce_column(text, size, ties.valleys, count, scratch, column);
+        sort_by_names(block, scratch, ties.lms);
+    return induce_column(text, size, ties.lms, count, scratch, column);
 }
 
 /* Each thread has `scratch_words` of its own: bwt_sort_words() of the largest block. */

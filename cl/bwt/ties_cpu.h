@@ -1,20 +1,20 @@
-/* Sorts the valleys by their bytes: a group that ties is split by its next few, depth first.
+/* Sorts the LMS suffixes by their bytes: a group that ties is split by its next few, depth first.
  *
- * A valley's *hill* is the text before it, back to the byte before the previous valley. That is all
- * that the valley adds to the column, so a group whose hills are equal needs no more sorting. A
- * long repeat is thus compared only from its start. */
+ * An LMS suffix's *hill* is the text before it, back to the byte before the previous LMS suffix.
+ * That is all that the LMS suffix adds to the column, so a group whose hills are equal needs no
+ * more sorting. A long repeat is thus compared only from its start. */
 #ifndef ST5_CL_BWT_TIES_CPU_H
 #define ST5_CL_BWT_TIES_CPU_H
 
 #include "bwt/keys_cpu.h"
 #include "bwt/loops_cpu.h"
 
-#define VALLEYS_AHEAD 32U
+#define LMSS_AHEAD 32U
 
 typedef struct tie_breaker {
     const GLOBAL u8 *text;
     u32 size;
-    GLOBAL u32 *valleys; /* within a group, the last in the text comes first */
+    GLOBAL u32 *lms; /* within a group, the last in the text comes first */
     GLOBAL aliased_u64 *keys;
     GLOBAL u32 *spare;
     GLOBAL tied_group *stack; /* the earliest rows on top */
@@ -30,10 +30,10 @@ INLINE u64 key_at(const tie_breaker *ties, u32 position)
 }
 
 /* Later groups are fetched for, since most are too small to hide their own misses. */
-INLINE void fetch_valley(const tie_breaker *ties, const GLOBAL u32 *member, u32 depth)
+INLINE void fetch_lms(const tie_breaker *ties, const GLOBAL u32 *member, u32 depth)
 {
-    fetch_early(ties->text + member[VALLEYS_AHEAD] - 4);
-    fetch_early(ties->text + member[VALLEYS_AHEAD] + depth + 12);
+    fetch_early(ties->text + member[LMSS_AHEAD] - 4);
+    fetch_early(ties->text + member[LMSS_AHEAD] + depth + 12);
 }
 
 INLINE void push_group(tie_breaker *ties, u32 first, u32 count, u32 depth)
@@ -46,7 +46,7 @@ INLINE void push_group(tie_breaker *ties, u32 first, u32 count, u32 depth)
 INLINE bool have_equal_hills(tie_breaker *ties, tied_group group)
 {
     const GLOBAL u8 *text = ties->text;
-    const GLOBAL u32 *members = ties->valleys + group.first;
+    const GLOBAL u32 *members = ties->lms + group.first;
     const u32 earliest = members[group.count - 1];
     if (earliest < 8 || group.depth == 0)
         return false;
@@ -63,7 +63,7 @@ INLINE bool have_equal_hills(tie_breaker *ties, tied_group group)
     u64 differs = previous == 0;
     u32 i = 0;
     for (; i + 1 < group.count && !differs; i++) {
-        fetch_valley(ties, members + i, group.depth);
+        fetch_lms(ties, members + i, group.depth);
         differs = (load_u64(text, members[i] - 8) ^ nearest) >> excess_bits;
         for (u32 back = length; back > 8; back -= 8)
             differs |= load_u64(text, members[i] - back) ^ load_u64(text, earliest - back);
@@ -74,10 +74,10 @@ INLINE bool have_equal_hills(tie_breaker *ties, tied_group group)
 
 INLINE void order_two(tie_breaker *ties, tied_group group)
 {
-    GLOBAL u32 *members = ties->valleys + group.first;
+    GLOBAL u32 *members = ties->lms + group.first;
     const u32 late = members[0], early = members[1];
-    fetch_valley(ties, members, group.depth);
-    fetch_valley(ties, members + 1, group.depth);
+    fetch_lms(ties, members, group.depth);
+    fetch_lms(ties, members + 1, group.depth);
     u32 depth = group.depth;
     while (late + depth + 8 < ties->size &&
            load_u64(ties->text, late + depth) == load_u64(ties->text, early + depth))
@@ -92,7 +92,7 @@ INLINE void order_two(tie_breaker *ties, tied_group group)
 INLINE void push_ties(tie_breaker *ties, tied_group group, const GLOBAL aliased_u64 *keys,
                       u32 key_bytes)
 {
-    GLOBAL u32 *members = ties->valleys + group.first;
+    GLOBAL u32 *members = ties->lms + group.first;
     const u64 number_bits = ~(u64)0 >> 8 * key_bytes;
     u32 end = group.count;
     for (u32 i = group.count - 1; i > 0; i--) {
@@ -107,13 +107,13 @@ INLINE void push_ties(tie_breaker *ties, tied_group group, const GLOBAL aliased_
 
 INLINE void split_by_keys(tie_breaker *ties, tied_group group, u32 key_bytes)
 {
-    const GLOBAL u32 *members = ties->valleys + group.first;
+    const GLOBAL u32 *members = ties->lms + group.first;
     const u64 number_bits = ~(u64)0 >> 8 * key_bytes;
     const u64 first = key_at(ties, members[0] + group.depth);
     GLOBAL aliased_u64 *keys = ties->keys, *other = keys + group.count + 3;
     u64 varies = 0;
     for (u32 i = 0; i < group.count; i++) {
-        fetch_valley(ties, members + i, group.depth);
+        fetch_lms(ties, members + i, group.depth);
         const u64 key = key_at(ties, members[i] + group.depth);
         varies |= key ^ first;
         ties->spare[i] = members[i];
@@ -133,7 +133,7 @@ INLINE void split_by_keys(tie_breaker *ties, tied_group group, u32 key_bytes)
 /* For a group too large for the cache. */
 INLINE void split_by_pairs(tie_breaker *ties, tied_group group)
 {
-    GLOBAL u32 *members = ties->valleys + group.first;
+    GLOBAL u32 *members = ties->lms + group.first;
     GLOBAL u32 *cursors = ties->spare;
     clear_words(cursors, BIGRAMS);
     POLLED_FOR (i, 0, group.count) {
@@ -160,7 +160,7 @@ INLINE void split_by_pairs(tie_breaker *ties, tied_group group)
 /* Deep groups are often mostly alike. One pass sets the others aside. */
 INLINE bool split_by_majority(tie_breaker *ties, tied_group group)
 {
-    GLOBAL u32 *members = ties->valleys + group.first;
+    GLOBAL u32 *members = ties->lms + group.first;
     const u64 usual = key_at(ties, members[group.count / 2] + group.depth);
     if (key_at(ties, members[group.count / 4] + group.depth) != usual ||
         key_at(ties, members[group.count - group.count / 4] + group.depth) != usual)
@@ -168,7 +168,7 @@ INLINE bool split_by_majority(tie_breaker *ties, tied_group group)
     GLOBAL u32 *lower = (GLOBAL u32 *)ties->keys, *higher = lower + group.count;
     u32 below = 0, equal = 0, above = 0;
     POLLED_FOR (i, 0, group.count) {
-        fetch_valley(ties, members + i, group.depth);
+        fetch_lms(ties, members + i, group.depth);
         const u32 position = members[i];
         const u64 key = key_at(ties, position + group.depth);
         lower[below] = members[equal] = higher[above] = position;
@@ -191,15 +191,14 @@ INLINE bool split_by_majority(tie_breaker *ties, tied_group group)
  * size. It earns most of that by finishing rows, so that a hopeless block wastes little. */
 INLINE bool sort_by_bytes(tie_breaker *ties, u32 count, u32 patience)
 {
-    const u64 work_per_valley = (u64)ties->size * patience * 64 / count; /* in 256ths */
+    const u64 work_per_lms = (u64)ties->size * patience * 64 / count; /* in 256ths */
     push_group(ties, 0, count, 0);
     while (ties->pending > 0 && !is_cancelled()) {
         tied_group group = ties->stack[--ties->pending];
-        if (ties->work * 256 >= work_per_valley * (group.first + divide_up(count, 4)))
+        if (ties->work * 256 >= work_per_lms * (group.first + divide_up(count, 4)))
             return false;
         /* A suffix that has ended is a prefix of the others, and already in its place. */
-        for (; group.count > 0 && ties->valleys[group.first] + group.depth >= ties->size;
-             group.count--)
+        for (; group.count > 0 && ties->lms[group.first] + group.depth >= ties->size; group.count--)
             group.first++;
         if (group.count < 2 || have_equal_hills(ties, group))
             continue;

@@ -3,7 +3,7 @@
  * A row's id is its place when the window was loaded. Rows that still need sorting fill the first
  * slots, bucket by bucket. Each step gives them keys, sorts each bucket, finds the ties, and packs
  * the mixed ones into the first slots again. */
-#include "bwt/piles_gpu.h"
+#include "bwt/bins_gpu.h"
 
 #define TEXT_STEPS 2U     /* come before those that use a pivot */
 #define STEP_BYTES 16384U /* that a step may compare, over all its rows */
@@ -81,7 +81,7 @@ INLINE void pack_ties(LOCAL window_memory *memory, window_job job, u32 side, u32
 {
     const LOCAL u64 *ties = memory->keys[side ^ 1];
     if (item_id() == 0)
-        memory->count = memory->has_piles = 0;
+        memory->count = memory->has_bins = 0;
     group_barrier();
     EACH_SLOT(slot, count)
     {
@@ -93,7 +93,7 @@ INLINE void pack_ties(LOCAL window_memory *memory, window_job job, u32 side, u32
         } else if (is_last) {
             const u32 target = atomic_add(&memory->count, size);
             if (size > COUNTED_KEYS)
-                memory->has_piles = true;
+                memory->has_bins = true;
             memory->moves[first] = (u16)target;
             memory->depths[target / 2] = tie_depth(tie);
             memory->sizes[target / 2] = (u16)size;
@@ -142,8 +142,8 @@ INLINE void write_keys(LOCAL window_memory *memory, window_job job, u32 kind, u3
         }
         key = at < end ? (u64)1 << 63 | (key >> 1 & ~(u64)ID_MASK) : id << ID_BITS;
         memory->keys[0][slot] = key | id;
-        if (slot == sampled_slot(slot / PILE_SLOTS))
-            memory->keys[1][slot / PILE_SLOTS] = key | id;
+        if (slot == sampled_slot(slot / BIN_SLOTS))
+            memory->keys[1][slot / BIN_SLOTS] = key | id;
     }
     group_barrier();
 }
@@ -175,15 +175,15 @@ INLINE u32 sort_window(LOCAL window_memory *memory, window_job job, u32 size, u3
     for (u32 step = 0;; step++) {
         pack_ties(memory, job, side, count);
         count = memory->count;
-        const u32 has_piles = memory->has_piles;
+        const u32 has_bins = memory->has_bins;
         if (count == 0 || step == steps)
             return count;
         const u32 kind = step < TEXT_STEPS ? first_kind : BY_PIVOT;
         write_keys(memory, job, kind, count);
-        if (has_piles)
-            deal_into_piles(memory, count);
-        sort_by_counting(memory, has_piles, count);
-        side = !has_piles;
+        if (has_bins)
+            deal_into_bins(memory, count);
+        sort_by_counting(memory, has_bins, count);
+        side = !has_bins;
         find_ties(memory, job, kind, side, count);
     }
 }

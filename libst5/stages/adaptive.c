@@ -17,7 +17,7 @@ static void plan_adaptive(stage_plan *plan)
 {
     const u64 bytes = batch_room(plan->extent);
     const u64 pages = bytes / PAGE_BYTES;
-    need_shared(plan, CHUNKS, (pages + NVIDIA_GROUP_SQUADS) * sizeof(adaptive_chunk));
+    need_shared(plan, CHUNKS, (pages + NVIDIA_GROUP_SUBWARPS) * sizeof(adaptive_chunk));
     if (plan->decodes)
         return;
     plan_slices(plan);
@@ -31,7 +31,7 @@ static void plan_adaptive(stage_plan *plan)
 
 static u32 group_chunks(const queue *queue)
 {
-    return queue->traits.shape == ST5_SHAPE_NVIDIA ? NVIDIA_GROUP_SQUADS : 1;
+    return queue->traits.shape == ST5_SHAPE_NVIDIA ? NVIDIA_GROUP_SUBWARPS : 1;
 }
 
 /* Sends the list, with empty chunks to fill the last work-group. Returns the number of groups. */

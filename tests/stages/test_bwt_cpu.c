@@ -131,14 +131,15 @@ START_TEST(each_sort_is_right_alone)
     for (u32 seed = 0; seed < 2000; seed++)
         expect_both_ways(make_knotty(seed, 1 + seed * 7 % (seed % 20 ? 150 : 5000)), patience);
     expect_both_ways(make_fibonacci(3000), patience);
-    /* More valleys than a radix sort takes, and more samples than walkers. */
+    /* More LMS suffixes than a radix sort takes, and more samples than walkers. */
     expect_both_ways(padded(make_data(NOISE, 250000)), patience);
     expect_both_ways(padded(make_data(TWO_SYMBOLS, 300000)), patience);
 }
 END_TEST
 
-/* Every second suffix is a valley, and few names repeat: the most scratch that a block can use. */
-START_TEST(the_densest_valleys_fit)
+/* Every second suffix is an LMS suffix, and few names repeat: the most scratch that a block can
+ * use. */
+START_TEST(the_densest_lms_fit)
 {
     for (u32 size = 2; size < 200000; size = size * 5 + 1) {
         const bytes text = padded(make_data(NOISE, size));
@@ -156,7 +157,7 @@ static bool bytes_suffice(bytes text)
     const u32 size = (u32)text.size;
     u32 *scratch = dirty_scratch(bwt_sort_words(size));
     tie_breaker ties = carve_tie_breaker(text.data, size, scratch);
-    const u32 count = find_valleys((symbol_text){text.data, size, 256, 0, false}, ties.valleys);
+    const u32 count = find_lms((symbol_text){text.data, size, 256, 0, false}, ties.lms);
     const bool is_sorted = sort_by_bytes(&ties, count, SORT_PATIENCE);
     ck_assert_uint_le(ties.work, (u64)size * SORT_PATIENCE / 2);
     free(scratch);
@@ -276,7 +277,7 @@ Suite *bwt_cpu_suite(void)
     Suite *suite = suite_create("bwt_cpu");
     TCase *tests = add_case(suite, "kernels");
     tcase_add_loop_test(tests, each_sort_is_right_alone, 0, 2);
-    tcase_add_loop_test(tests, the_densest_valleys_fit, 0, 2);
+    tcase_add_loop_test(tests, the_densest_lms_fit, 0, 2);
     tcase_add_test(tests, only_hopeless_blocks_are_sorted_by_names);
     tcase_add_test(tests, any_column_inverts_within_its_block);
     tcase_add_loop_test(tests, parts_of_any_column_make_the_whole, 0, 3);

@@ -2,14 +2,14 @@
  *
  * The buckets fill the first `count` slots. None has fewer than two rows, so its facts lie at half
  * its first slot. */
-#ifndef ST5_CL_BWT_PILES_GPU_H
-#define ST5_CL_BWT_PILES_GPU_H
+#ifndef ST5_CL_BWT_BINS_GPU_H
+#define ST5_CL_BWT_BINS_GPU_H
 
 #include "bwt/keys_gpu.h"
 
-#define COUNTED_KEYS 32U /* a larger bucket is first dealt into piles */
-#define PILE_SLOTS 8U    /* one slot in so many starts a pile */
-#define PILES (WINDOW_ROWS / PILE_SLOTS)
+#define COUNTED_KEYS 32U /* a larger bucket is first dealt into bins */
+#define BIN_SLOTS 8U     /* one slot in so many starts a bin */
+#define BINS (WINDOW_ROWS / BIN_SLOTS)
 #define ITEM_SLOTS (WINDOW_ROWS / GROUP_ITEMS)
 #define NOWHERE 0xFFFFU
 
@@ -29,24 +29,24 @@ typedef struct window_memory {
     union {
         u16 moves[WINDOW_ROWS]; /* at a tie's first slot: IS_MIXED, then where it goes or NOWHERE */
         struct {
-            u32 pile_sizes[PILES];
-            u32 pile_starts[PILES];
+            u32 bin_sizes[BINS];
+            u32 bin_starts[BINS];
         };
     };
     u8 befores[WINDOW_ROWS];
     u32 count;
-    u32 has_piles;
+    u32 has_bins;
 } window_memory;
 
-INLINE u32 sampled_slot(u32 pile)
+INLINE u32 sampled_slot(u32 bin)
 {
-    return pile * PILE_SLOTS + (pile * pile * 0x9E3779B1U >> 24) % PILE_SLOTS;
+    return bin * BIN_SLOTS + (bin * bin * 0x9E3779B1U >> 24) % BIN_SLOTS;
 }
 
-/* The first pile whose sample is not before this slot. */
-INLINE u32 pile_from(u32 slot)
+/* The first bin whose sample is not before this slot. */
+INLINE u32 bin_from(u32 slot)
 {
-    return slot / PILE_SLOTS + (sampled_slot(slot / PILE_SLOTS) < slot);
+    return slot / BIN_SLOTS + (sampled_slot(slot / BIN_SLOTS) < slot);
 }
 
 /* The last place from `start` and before `stop` whose key is not above `key`, or else `start`. */
@@ -68,68 +68,66 @@ INLINE u32 place_among(const LOCAL u64 *keys, u32 start, u32 stop, u64 key)
 }
 
 /* Sorts each bucket's samples into side 1, after the unsorted ones. */
-INLINE void sort_pile_samples(LOCAL window_memory *memory, u32 count)
+INLINE void sort_bin_samples(LOCAL window_memory *memory, u32 count)
 {
     LOCAL u64 *samples = memory->keys[1];
-    EACH_SLOT(pile, pile_from(count))
+    EACH_SLOT(bin, bin_from(count))
     {
-        const u32 first = memory->firsts[sampled_slot(pile)];
-        const u32 stop = pile_from(first + memory->sizes[first / 2]);
-        samples[PILES + place_among(samples, pile_from(first), stop, samples[pile])] =
-            samples[pile];
-        memory->pile_sizes[pile] = 0;
+        const u32 first = memory->firsts[sampled_slot(bin)];
+        const u32 stop = bin_from(first + memory->sizes[first / 2]);
+        samples[BINS + place_among(samples, bin_from(first), stop, samples[bin])] = samples[bin];
+        memory->bin_sizes[bin] = 0;
     }
     group_barrier();
 }
 
-/* A step of sample sort, from side 0 to side 1. Leaves in `ids` each slot's pile, or NOWHERE. */
-INLINE void deal_into_piles(LOCAL window_memory *memory, u32 count)
+/* A step of sample sort, from side 0 to side 1. Leaves in `ids` each slot's bin, or NOWHERE. */
+INLINE void deal_into_bins(LOCAL window_memory *memory, u32 count)
 {
-    sort_pile_samples(memory, count);
-    u32 dealt[ITEM_SLOTS]; /* the pile << 16 | the place in it */
+    sort_bin_samples(memory, count);
+    u32 dealt[ITEM_SLOTS]; /* the bin << 16 | the place in it */
     UNROLL
     for (u32 k = 0; k < ITEM_SLOTS; k++) {
         const u32 slot = k * GROUP_ITEMS + item_id();
         const u32 first = memory->firsts[min(slot, count - 1)], size = memory->sizes[first / 2];
-        u32 pile = NOWHERE, place = slot;
+        u32 bin = NOWHERE, place = slot;
         if (slot < count && size > COUNTED_KEYS) {
-            pile = search_keys(memory->keys[1] + PILES, pile_from(first), pile_from(first + size),
-                               memory->keys[0][slot]);
-            place = atomic_inc(&memory->pile_sizes[pile]);
+            bin = search_keys(memory->keys[1] + BINS, bin_from(first), bin_from(first + size),
+                              memory->keys[0][slot]);
+            place = atomic_inc(&memory->bin_sizes[bin]);
         }
-        dealt[k] = pile << 16 | place;
+        dealt[k] = bin << 16 | place;
     }
     group_barrier();
-    EACH_SLOT(pile, pile_from(count))
+    EACH_SLOT(bin, bin_from(count))
     {
-        u32 start = memory->firsts[sampled_slot(pile)];
+        u32 start = memory->firsts[sampled_slot(bin)];
 #pragma unroll 4
-        for (u32 other = pile_from(start); other < pile; other++)
-            start += memory->pile_sizes[other];
-        memory->pile_starts[pile] = start;
+        for (u32 other = bin_from(start); other < bin; other++)
+            start += memory->bin_sizes[other];
+        memory->bin_starts[bin] = start;
     }
     group_barrier();
     UNROLL
     for (u32 k = 0; k < ITEM_SLOTS; k++) {
-        const u32 slot = k * GROUP_ITEMS + item_id(), pile = dealt[k] >> 16;
+        const u32 slot = k * GROUP_ITEMS + item_id(), bin = dealt[k] >> 16;
         if (slot < count) {
-            const u32 place =
-                (dealt[k] & 0xFFFF) + (pile == NOWHERE ? 0 : memory->pile_starts[pile]);
+            const u32 place = (dealt[k] & 0xFFFF) + (bin == NOWHERE ? 0 : memory->bin_starts[bin]);
             memory->keys[1][place] = memory->keys[0][slot];
-            memory->ids[place] = (u16)pile;
+            memory->ids[place] = (u16)bin;
         }
     }
     group_barrier();
 }
 
-/* Sorts each pile, or bucket without piles, from `side` to the other. */
+/* Sorts each bin, or bucket without bins, from `side` to the other. */
 INLINE void sort_by_counting(LOCAL window_memory *memory, u32 side, u32 count)
 {
     EACH_SLOT(slot, count)
     {
-        const u32 pile = side ? memory->ids[slot] : NOWHERE;
-        const u32 start = pile == NOWHERE ? memory->firsts[slot] : memory->pile_starts[pile];
-        const u32 size = pile == NOWHERE ? memory->sizes[start / 2] : memory->pile_sizes[pile];
+        const u32 bin = side ? memory->ids[slot] : NOWHERE;
+        const u32 start = bin == NOWHERE ? memory->firsts[slot] : memory->bin_starts[bin];
+        const u32 size = bin == NOWHERE ? memory->sizes[start / 2] : memory->bin_sizes[bin];
         const u64 key = memory->keys[side][slot];
         memory->keys[side ^ 1][place_among(memory->keys[side], start, start + size, key)] = key;
     }

@@ -54,7 +54,7 @@ static u32 count_matches(bytes archive, u32 segment)
     return get_number(&side, 0);
 }
 
-START_TEST(only_many_short_dull_matches_are_dropped)
+START_TEST(only_many_short_repetitive_matches_are_dropped)
 {
     const bytes content = make_segments();
     const bytes five = compress(routes[0], ST5_ORDER_5, ST5_CODER_STATIC, content);
@@ -86,11 +86,11 @@ START_TEST(every_route_drops_the_same)
 }
 END_TEST
 
-Suite *dull_matches_suite(void)
+Suite *repetitive_matches_suite(void)
 {
-    Suite *suite = suite_create("dull_matches");
+    Suite *suite = suite_create("repetitive_matches");
     TCase *tests = add_case(suite, "rule");
-    tcase_add_test(tests, only_many_short_dull_matches_are_dropped);
+    tcase_add_test(tests, only_many_short_repetitive_matches_are_dropped);
     tcase_add_loop_test(tests, every_route_drops_the_same, 1, carry_route_count);
     return suite;
 }
