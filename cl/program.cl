@@ -6,17 +6,23 @@
 #define WITH_PARTS
 #define WITH_COLUMNS
 #define WITH_NUMBERS
+#define WITH_RANKS
+#define WITH_PLANES
+#define WITH_TOKENS
 #define WITH_FILTERS
 #define WITH_MATCHES
 #define WITH_ST5
 #define WITH_BWT
+#define WITH_ORDER0
 #define WITH_STATIC
 #define WITH_ADAPTIVE
 #endif
 
 /* What stages share comes first, because embedding expands each file once. */
 #include "common/lanes.h"
+#include "common/logarithm.h"
 #include "common/team.h"
+#include "items/item.h"
 #include "tables/pieces.h"
 #include "tokens/token.h"
 
@@ -42,6 +48,18 @@
 #include "tables/numbers.cl"
 #endif
 
+#ifdef WITH_RANKS
+#include "ranks/all.cl"
+#endif
+
+#ifdef WITH_PLANES
+#include "items/planes.cl"
+#endif
+
+#ifdef WITH_TOKENS
+#include "tokens/all.cl"
+#endif
+
 #ifdef WITH_FILTERS
 #include "filter/all.cl"
 #endif
@@ -58,6 +76,10 @@
 #include "bwt/cpu.cl"
 #elif defined WITH_BWT
 #include "bwt/gpu.cl"
+#endif
+
+#ifdef WITH_ORDER0
+#include "order0/all.cl"
 #endif
 
 #ifdef WITH_STATIC

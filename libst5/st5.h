@@ -99,8 +99,11 @@ typedef enum st5_filter {
     ST5_FILTER_NONE = 1,
     ST5_FILTER_X86 = 2,
     ST5_FILTER_ARM64 = 3,
-    ST5_FILTER_COLUMNS = 7, /* cell k of each line goes to stream k */
-    ST5_FILTER_NUMBERS = 8, /* numbers leave the text, and are gathered into lists */
+    ST5_FILTER_ITEM_PLANES = 4, /* a stream for each byte of an array's items */
+    ST5_FILTER_TOKENS = 5,      /* each item less a prediction */
+    ST5_FILTER_RANKS = 6,       /* each item's rank among the distinct values */
+    ST5_FILTER_COLUMNS = 7,     /* cell k of each line goes to stream k */
+    ST5_FILTER_NUMBERS = 8,     /* numbers leave the text, and are gathered into lists */
     ST5_FILTER_COLUMNS_AND_NUMBERS = 9,
     ST5_FILTER_NO_COLUMNS = 10, /* these two are AUTO without that step */
     ST5_FILTER_NO_NUMBERS = 11,
@@ -118,7 +121,8 @@ typedef enum st5_item_type {
 typedef enum st5_coder {
     ST5_CODER_AUTO = 0, /* adaptive at level 9 and for small segments, else static */
     ST5_CODER_STATIC = 1,
-    ST5_CODER_ADAPTIVE = 2
+    ST5_CODER_ADAPTIVE = 2,
+    ST5_CODER_ORDER0 = 3 /* in format 3; nothing is sorted unless an order is named */
 } st5_coder;
 
 /* The host decodes what was encoded, before it is delivered, with the call's threads and within its

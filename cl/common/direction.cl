@@ -22,13 +22,6 @@ choose_directions(const GLOBAL u8 *batch, const GLOBAL block_span *blocks, GLOBA
         is_reversed[group_id()] = total < DIRECTION_SAMPLES / 64;
 }
 
-INLINE u64 reversed_bytes(u64 word)
-{
-    word = word << 32 | word >> 32;
-    word = (word & 0x0000FFFF0000FFFFUL) << 16 | (word >> 16 & 0x0000FFFF0000FFFFUL);
-    return (word & 0x00FF00FF00FF00FFUL) << 8 | (word >> 8 & 0x00FF00FF00FF00FFUL);
-}
-
 /* A group swaps half a slice of a block's first half with its mirror image. */
 KERNEL(GROUP_ITEMS)
 reverse_blocks(GLOBAL u8 *batch, const GLOBAL block_span *blocks, u32 block_slices,

@@ -130,7 +130,7 @@ INLINE lanes with_lane(lanes values, u32 lane, u32 value)
     return choose(numbers.all == (i32)lane, lanes_of((i32)value), values);
 }
 
-/* For a quotient below 2^19. Vector units cannot divide integers, but a float comes within one. */
+/* For a quotient below 2^21. Vector units cannot divide integers, but a float comes within one. */
 INLINE unsigned_lanes small_quotient(unsigned_lanes value, unsigned_lanes divisor)
 {
 #ifdef SHAPE_CPU

@@ -9,6 +9,7 @@ typedef ushort u16;
 typedef uint u32;
 typedef ulong u64;
 typedef int i32;
+typedef long i64;
 #define GLOBAL __global
 #else
 #include <stdbool.h>
@@ -18,6 +19,7 @@ typedef uint16_t u16;
 typedef uint32_t u32;
 typedef uint64_t u64;
 typedef int32_t i32;
+typedef int64_t i64;
 #define GLOBAL
 #endif
 

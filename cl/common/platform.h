@@ -64,6 +64,13 @@ typedef u64 __attribute__((may_alias)) aliased_u64;
 #define fetch_early(address) ((void)(address))
 #endif
 
+INLINE u64 reversed_bytes(u64 word)
+{
+    word = word << 32 | word >> 32;
+    word = (word & 0x0000FFFF0000FFFFUL) << 16 | (word >> 16 & 0x0000FFFF0000FFFFUL);
+    return (word & 0x00FF00FF00FF00FFUL) << 8 | (word >> 8 & 0x00FF00FF00FF00FFUL);
+}
+
 /* The top bit of each byte that is not zero. */
 INLINE u64 nonzero_bytes(u64 word)
 {
@@ -81,6 +88,7 @@ INLINE u32 low_bits_of_bytes(u64 word)
 
 #define UNROLL_ON_GPU
 #define group_barrier() ((void)0)
+#define global_barrier() ((void)0)
 #define local_add(target, value) (*(target) += (value))
 
 typedef struct {
@@ -101,6 +109,7 @@ INLINE void store_u64(GLOBAL u8 *base, u32 offset, u64 value)
 
 #define UNROLL_ON_GPU UNROLL /* keeps small arrays in registers */
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
+#define global_barrier() barrier(CLK_GLOBAL_MEM_FENCE)
 #define local_add(target, value) atomic_add(target, value)
 
 /* GPUs load only aligned words, so `base` must be aligned. Reads up to 11 bytes from `offset`. */

@@ -6,11 +6,9 @@
 #include "filter/layout.h"
 
 #ifdef SHAPE_CPU
-#define global_barrier() ((void)0)
 #define local_or(target, value) (*(target) |= (value))
 #define local_min(target, value) (*(target) = min_u32(*(target), value))
 #else
-#define global_barrier() barrier(CLK_GLOBAL_MEM_FENCE)
 #define local_or(target, value) atomic_or(target, value)
 #define local_min(target, value) atomic_min(target, value)
 #endif

@@ -6,6 +6,7 @@
 #ifndef ST5_CL_FILTER_SURVEY_PLANES_H
 #define ST5_CL_FILTER_SURVEY_PLANES_H
 
+#include "common/logarithm.h"
 #include "filter/planes.h"
 #include "filter/sampling.h"
 
@@ -13,7 +14,6 @@
 #define RECORD_RUNS 8U
 #define MIN_CONTRAST 320U /* x86 code has about 220, and normally distributed floats 440 */
 #define LAG_NOISE 100U
-#define ONE_BIT 256U /* the unit of costs is 1 / ONE_BIT of a bit for each byte */
 
 /* Fills `sums` with how unlike each byte is to that 1 to MAX_WIDTH earlier. */
 INLINE void measure_lags(LOCAL survey_memory *memory, const GLOBAL u8 *text, u32 size)
@@ -73,13 +73,6 @@ INLINE u32 sampled_at(record_sample sample, u32 index, u32 step)
 {
     return 3 * sample.width + index % RECORD_RUNS * sample.run_distance +
            index / RECORD_RUNS * step;
-}
-
-/* In 1 / ONE_BIT, for a value of 1 to 2^16. */
-INLINE u32 scaled_log2(u32 value)
-{
-    const u32 whole = 63 - leading_zeros(value), part = (value << 8 >> whole) & 0xFF;
-    return whole * ONE_BIT + part + (part * (256 - part) * 89 >> 16);
 }
 
 /* Of the `count` values in a histogram, all together, in 1 / ONE_BIT. A sample looks more skewed

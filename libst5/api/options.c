@@ -27,7 +27,7 @@ static const struct {
     [ST5_OPTION_ITEM_TYPE] = {"item type", 0, ST5_ITEM_FLOAT + ST5_ITEM_BIG_ENDIAN,
                               FIELD(settings.item_type)},
     [ST5_OPTION_ROW_ITEMS] = {"row length", 0, UINT64_MAX, FIELD(settings.row_items)},
-    [ST5_OPTION_CODER] = {"coder", 0, ST5_CODER_ADAPTIVE, FIELD(settings.coder)},
+    [ST5_OPTION_CODER] = {"coder", 0, ST5_CODER_ORDER0, FIELD(settings.coder)},
     [ST5_OPTION_MAX_OUTPUT] = {"output limit", 0, UINT64_MAX, FIELD(max_output)},
     [ST5_OPTION_MAX_ZEROS] = {"limit of zeros", 0, UINT64_MAX, FIELD(max_zeros)},
     [ST5_OPTION_SPARSE] = {"sparse switch", 0, 1, FIELD(is_sparse)},

@@ -22,6 +22,8 @@ typedef struct step_chooser {
     ROW(survey_chooser)                                                                            \
     ROW(column_chooser)                                                                            \
     ROW(number_chooser)                                                                            \
+    ROW(array_chooser)                                                                             \
+    ROW(rank_output_chooser)                                                                       \
     ROW(filter_chooser)                                                                            \
     ROW(sort_chooser)
 

@@ -19,6 +19,8 @@ frame_header choose_frame(const settings *settings, bool compresses)
 
 static recipe allowed_sorts(const settings *settings, const frame_header *frame)
 {
+    if (frame->is_compressed && settings->coder == ST5_CODER_ORDER0 && !settings->order)
+        return 0;
     const bool is_free = frame->is_compressed && frame->version > 1 && !settings->order;
     if (is_free ? settings->level >= FIRST_FULL_LEVEL : settings->order == ST5_ORDER_FULL)
         return BWT_STAGE;
@@ -31,7 +33,10 @@ static recipe allowed_coders(const settings *settings, const frame_header *frame
                                  ? settings->coder == ST5_CODER_ADAPTIVE
                                  : frame->version > 1 && (settings->level >= FIRST_ADAPTIVE_LEVEL ||
                                                           length <= SMALL_SEGMENT_BYTES);
-    return is_adaptive ? ADAPTIVE_STAGE : STATIC_STAGE;
+    if (settings->coder == ST5_CODER_ORDER0)
+        return ORDER0_STAGE;
+    return (is_adaptive ? ADAPTIVE_STAGE : STATIC_STAGE) |
+           (frame->version >= 3 && !settings->coder ? ORDER0_STAGE : 0);
 }
 
 static recipe allowed_filters(const settings *settings, const frame_header *frame)
@@ -73,6 +78,25 @@ recipe forced_table_stages(const settings *settings)
            (forces_both || settings->filter == ST5_FILTER_NUMBERS ? NUMBERS_STAGE : 0);
 }
 
+static recipe allowed_for_arrays(const settings *settings, const frame_header *frame, u32 length)
+{
+    const recipe all = RANKS_STAGE | PLANES_STAGE | TOKENS_STAGE;
+    switch (settings->filter) {
+    case ST5_FILTER_ITEM_PLANES:
+        return PLANES_STAGE;
+    case ST5_FILTER_TOKENS:
+        return TOKENS_STAGE;
+    case ST5_FILTER_RANKS:
+        return all;
+    case ST5_FILTER_AUTO:
+    case ST5_FILTER_NO_COLUMNS:
+    case ST5_FILTER_NO_NUMBERS:
+        return frame->version >= 3 && !settings->order && length >= SHORTEST_ARRAY ? all : 0;
+    default:
+        return 0;
+    }
+}
+
 segment_header open_segment(const settings *settings, const frame_header *frame, u32 length)
 {
     segment_header header = {.recipe = allowed_sorts(settings, frame),
@@ -82,7 +106,8 @@ segment_header open_segment(const settings *settings, const frame_header *frame,
                              .schindler_log = MAX_SCHINDLER_LOG};
     if (frame->is_compressed)
         header.recipe |= allowed_parts(settings, frame) | allowed_filters(settings, frame) |
-                         allowed_for_tables(settings, frame) | MATCHES_STAGE |
+                         allowed_for_tables(settings, frame) |
+                         allowed_for_arrays(settings, frame, length) | MATCHES_STAGE |
                          allowed_coders(settings, frame, length);
     return header;
 }

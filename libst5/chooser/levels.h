@@ -4,6 +4,8 @@
 
 #include "format/container.h"
 
+#define SHORTEST_ARRAY (8U << 10) /* below, the tables and states of order 0 cost too much */
+
 /* The options that change the bytes, as the user gave them. All but the level may be 0. */
 typedef struct settings {
     u32 level;

@@ -19,6 +19,8 @@ static void choose_sorts(stage_run *run, const settings *settings)
     (void)settings;
     for (u32 s = 0; s < run->count; s++) {
         stream *stream = run->streams[s];
+        if (stream->choice.stages & (STATIC_STAGE | ADAPTIVE_STAGE))
+            settle_step(stream, CODER_STEP, STATIC_STAGE | ADAPTIVE_STAGE);
         stream->choice.order = 5;
         stream->choice.repetitive_limit = repetitive_limit(stream);
     }

@@ -25,11 +25,15 @@ typedef enum step {
     ROW(PARTS, 6, PARTS_STEP, parts_stage)                                                         \
     ROW(COLUMNS, 7, COLUMNS_STEP, column_stage)                                                    \
     ROW(NUMBERS, 8, VALUES_STEP, number_stage)                                                     \
+    ROW(RANKS, 9, VALUES_STEP, rank_stage)                                                         \
+    ROW(PLANES, 10, ITEMS_STEP, plane_stage)                                                       \
+    ROW(TOKENS, 11, ITEMS_STEP, token_stage)                                                       \
     ROW(FILTERS, 0, FILTER_STEP, filter_stage)                                                     \
     ROW(MATCHES, 1, MATCH_STEP, match_stage)                                                       \
     ROW(ST5, 24, SORT_STEP, st5_stage)                                                             \
     ROW(SCHINDLER, 2, SORT_STEP, schindler_stage)                                                  \
     ROW(BWT, 3, SORT_STEP, bwt_stage)                                                              \
+    ROW(ORDER0, 12, CODER_STEP, order0_stage)                                                      \
     ROW(STATIC, 4, CODER_STEP, static_stage)                                                       \
     ROW(ADAPTIVE, 5, CODER_STEP, adaptive_stage)
 

@@ -5,6 +5,7 @@
 
 #include "format/bits.h"
 #include "format/container.h"
+#include "items/layout.h"
 
 /* Every stream starts at a multiple of this, and owns the bytes up to the next. Only the outputs of
  * the coder step differ: they lie side by side. */
@@ -33,6 +34,16 @@ typedef struct segment {
 /* What is known of a stream's bytes, from a survey or from the stage that made it. */
 typedef enum stream_kind { ANY_BYTES, TEXT_BYTES, BINARY_BYTES, NOISE_BYTES } stream_kind;
 
+/* For ranks, planes and tokens. */
+typedef struct array_choice {
+    item_type type; /* of size 0 until it is known */
+    prediction prediction;
+    u32 row;         /* found or hinted, whether or not the prediction uses it */
+    u32 most_values; /* with more distinct ones, ranks are declined */
+    bool is_settled;
+    recipe output_stages[MAX_ITEM_SIZE]; /* of planes or tokens */
+} array_choice;
+
 /* What the chooser has settled for a stream. The outputs of a stage that splits start afresh, and
  * others inherit it. When decoding, a stage may keep here what its side information says. */
 typedef struct choice {
@@ -47,6 +58,7 @@ typedef struct choice {
     u32 number_flags;
     u32 list_count;
     const struct number_list *lists;
+    array_choice array;
     const struct region_filter *filters; /* one for each slice */
     u32 repetitive_limit; /* with more bytes in repetitive matches, those are left to the sort */
     u32 order;            /* of Schindler's transform */
@@ -59,6 +71,7 @@ typedef struct stream {
     recipe taken;  /* its stage, or 0 if it passes the step as it is */
     bool is_alone; /* its segment has no other */
     u32 output_count;
+    u32 first_listed; /* its stage may note here where its chunks or tiles start in a list */
     struct stream *outputs;
     choice choice;
 } stream;

@@ -50,8 +50,10 @@ static const struct stage_row {
     plain_coder *coder;
 } stages[] = {
     {6, 1, join_parts, NULL},           {7, 2, plain_columns, NULL}, {8, 3, plain_numbers, NULL},
+    {9, 3, plain_ranks, NULL},          {10, 4, plain_planes, NULL}, {11, 4, plain_tokens, NULL},
     {0, 5, undo_filters, NULL},         {1, 6, plain_matches, NULL}, {2, 7, plain_schindler, NULL},
-    {3, 7, plain_full_transform, NULL}, {4, 8, NULL, decode_static}, {5, 8, NULL, decode_adaptive},
+    {3, 7, plain_full_transform, NULL}, {12, 8, NULL, plain_order0}, {4, 8, NULL, decode_static},
+    {5, 8, NULL, decode_adaptive},
 };
 
 typedef struct stream_list {

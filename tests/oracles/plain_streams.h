@@ -45,6 +45,8 @@ void plain_decode_streams(const plain_segment *segment, bits side, bits body, ui
                           size_t length);
 
 plain_stage plain_columns, plain_numbers;
+plain_stage plain_ranks, plain_planes, plain_tokens;
+plain_coder plain_order0;
 plain_stage plain_matches, plain_schindler, plain_full_transform;
 
 #endif

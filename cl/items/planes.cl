@@ -1,0 +1,81 @@
+/* Plane k holds byte k of every item. Of floats, each pair of bytes is first rotated left by a bit.
+ * That brings a whole exponent into one plane in either byte order, and even where float32 and
+ * bfloat16 are mixed. A work-group takes a slice. */
+#include "items/item.h"
+
+/* Here a GPU needs the constants too, to keep several loads in flight. */
+#define WITH_PLANE_TYPE(type, function, ...)                                                       \
+    ((type).size == 2   ? WITH_ROTATION(2, type, function, __VA_ARGS__)                            \
+     : (type).size == 4 ? WITH_ROTATION(4, type, function, __VA_ARGS__)                            \
+                        : WITH_ROTATION(8, type, function, __VA_ARGS__))
+
+#ifdef __OPENCL_VERSION__
+#define WITH_ROTATION(size, type, function, ...) function(size, (type).is_float, __VA_ARGS__)
+#else
+#define WITH_ROTATION(size, type, function, ...)                                                   \
+    ((type).is_float ? function(size, true, __VA_ARGS__) : function(size, false, __VA_ARGS__))
+#endif
+
+#ifdef ENCODES
+INLINE void split_item(u32 size, bool rotates, u64 bits, GLOBAL u8 *planes, plane_set set,
+                       size_t index)
+{
+    bits = rotates ? pairs_rotated_left(bits) : bits;
+    UNROLL
+    for (u32 k = 0; k < size; k++)
+        (planes + set.planes[k])[index] = (u8)(bits >> 8 * k);
+}
+
+INLINE void split_range(u32 size, bool rotates, const GLOBAL u8 *items, GLOBAL u8 *planes,
+                        plane_set set, item_range range)
+{
+    FOR_EACH_INDEX(range,
+                   split_item(size, rotates, load_item(items, size, index), planes, set, index));
+}
+
+KERNEL(GROUP_ITEMS)
+split_items(const GLOBAL u8 *restrict streams, const GLOBAL stream_slice *slices,
+            const GLOBAL plane_set *sets, GLOBAL u8 *restrict planes)
+{
+    const stream_slice slice = slices[group_id()];
+    const plane_set set = sets[slice.stream];
+    const item_array array = set.array;
+    if (array.size == 0)
+        return;
+    WITH_PLANE_TYPE(array.type, split_range, streams + array.base + array.type.head, planes, set,
+                    items_of_slice(array, slice));
+    if (slice.start == 0)
+        take_loose_bytes(planes + set.planes[0] + item_count(array), streams, array);
+}
+#endif
+
+#ifdef DECODES
+INLINE u64 joined_item(u32 size, bool rotates, const GLOBAL u8 *planes, plane_set set, size_t index)
+{
+    u64 bits = 0;
+    UNROLL
+    for (u32 k = 0; k < size; k++)
+        bits |= (u64)(planes + set.planes[k])[index] << 8 * k;
+    return rotates ? pairs_rotated_right(bits) : bits;
+}
+
+INLINE void join_range(u32 size, bool rotates, const GLOBAL u8 *planes, GLOBAL u8 *items,
+                       plane_set set, item_range range)
+{
+    FOR_EACH_INDEX(range,
+                   store_item(items, size, index, joined_item(size, rotates, planes, set, index)));
+}
+
+KERNEL(GROUP_ITEMS)
+join_items(const GLOBAL u8 *restrict planes, const GLOBAL stream_slice *slices,
+           const GLOBAL plane_set *sets, GLOBAL u8 *restrict streams)
+{
+    const stream_slice slice = slices[group_id()];
+    const plane_set set = sets[slice.stream];
+    const item_array array = set.array;
+    WITH_PLANE_TYPE(array.type, join_range, planes, streams + array.base + array.type.head, set,
+                    items_of_slice(array, slice));
+    if (slice.start == 0)
+        restore_loose_bytes(streams, planes + set.planes[0] + item_count(array), array);
+}
+#endif

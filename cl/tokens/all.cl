@@ -1,0 +1,9 @@
+#include "tokens/tile.h"
+
+#ifdef ENCODES
+#include "tokens/encode.cl"
+#endif
+
+#ifdef DECODES
+#include "tokens/decode.cl"
+#endif

@@ -1,0 +1,351 @@
+/* Chooses ranks, planes or tokens for the streams that are arrays. It looks at all streams together
+ * in each round, since a GPU is waited for once a round, and most drop out after the first. */
+#include "chooser/arrays.h"
+#include "chooser/samples.h"
+#include "stages/items.h"
+
+#define ARRAY_STAGES (RANKS_STAGE | PLANES_STAGE | TOKENS_STAGE)
+#define SHORTEST_ARRAY_PART (64U << 10) /* where a segment has many streams to look at */
+#define BYTES_PER_PLACE (32U << 10)
+#define FEWEST_PLACES 8U
+#define PLACE_UNIT 24U /* a multiple of every item size */
+#define LEAD_ITEMS (LONGEST_SHORT_ROW + MAX_DIFFERENCES)
+#define MOST_ROUNDS 3U /* after the first: a wrong hint's prices, the row, and its prices */
+#define FEW_REPEATS 5U /* of 256 */
+#define MOSTLY_REPEATS 160U
+
+typedef enum next_round { IS_SETTLED, NEEDS_PRICES, NEEDS_ROW } next_round;
+
+/* One stream's, between rounds. */
+typedef struct finding {
+    next_round next;
+    bool may_search;
+    u32 short_row;
+    u32 token_price; /* of the prediction in the stream's choice */
+    plane_trial planes;
+    run_pairs runs;
+    row_windows windows;
+} finding;
+
+typedef struct workspace {
+    byte_sample bytes;
+    number_sample numbers;
+    union {
+        u32 strings[STRING_SLOTS];
+        rank_scratch ranks;
+        row_scratch row;
+    };
+} workspace;
+
+enum { FINDINGS = FIRST_CHOOSER_BUFFER, WORKSPACE, SORT_SCRATCH };
+
+static u32 places_in(u32 size)
+{
+    const u32 fewest = min_u32(divide_up(size, 4 * PLACE_BYTES), FEWEST_PLACES);
+    return min_u32(max_u32(size / BYTES_PER_PLACE, fewest), MOST_PLACES);
+}
+
+static u32 place_bytes(const stream *stream)
+{
+    return min_u32(stream->size, PLACE_BYTES);
+}
+
+/* A round takes a sixteenth of a stream, or two runs from each of the fewest places. */
+static void plan_arrays(stage_plan *plan)
+{
+    const batch_extent *extent = plan->extent;
+    plan_samples(plan, extent->room / 16 + extent->streams * FEWEST_PLACES * 3 * PLACE_BYTES);
+    need_on_host(plan, FINDINGS, batch_streams(extent) * sizeof(finding));
+    need_on_host(plan, WORKSPACE, sizeof(workspace));
+    need_on_host(plan, SORT_SCRATCH,
+                 ESTIMATE_WORDS(places_in(extent->room) * PLACE_BYTES) * sizeof(u32));
+}
+
+/* The start of part k of `count`, in `room`. The golden ratio keeps it off any grid's rhythm. */
+static u32 spread(u32 room, u32 k, u32 count)
+{
+    return (u32)((u64)room * (256 * k + 32 + (k + 1) * 158 % 192) / (256 * count));
+}
+
+static bool is_forced(const settings *settings)
+{
+    return settings->filter >= ST5_FILTER_ITEM_PLANES && settings->filter <= ST5_FILTER_RANKS;
+}
+
+static item_type hinted_type(const settings *settings)
+{
+    const u32 size = settings->item_size <= 4 || settings->item_size == 8 ? settings->item_size : 0;
+    return (item_type){(u8)size, 0, (settings->item_type & ST5_ITEM_FLOAT) != 0,
+                       size > 1 && settings->item_type & ST5_ITEM_BIG_ENDIAN};
+}
+
+static void leave_alone(stream *stream)
+{
+    stream->choice.stages &= ~(recipe)ARRAY_STAGES;
+}
+
+/* Above the default level, a sort may take an output wherever it gains at all. Below a bit for each
+ * byte, it mostly gains much. */
+static recipe stages_for_output(const stream *stream, const settings *settings, u32 price)
+{
+    const bool is_quick = settings->level <= ST5_DEFAULT_LEVEL && !settings->order &&
+                          stream->segment->allowed & ORDER0_STAGE && price >= ONE_BIT_PRICE;
+    return is_quick ? ORDER0_STAGE : stages_between(MATCH_STEP, CODER_STEP);
+}
+
+static void settle_items(stream *stream, const settings *settings, finding *found)
+{
+    array_choice *array = &stream->choice.array;
+    const plane_trial planes = found->planes;
+    const u32 plane_price = planes.type.size ? planes.byte_price * array->type.size : UINT32_MAX;
+    found->next = IS_SETTLED;
+    array->is_settled = true;
+    /* The outputs of ranks are looked at afresh. What follows is for a stream that they decline. */
+    if (found->token_price + found->token_price / 64 < plane_price) {
+        settle_step(stream, ITEMS_STEP, TOKENS_STAGE);
+        array->output_stages[0] = stages_for_output(stream, settings, found->token_price);
+        array->output_stages[1] = 0;
+    } else if (planes.type.size > 1 &&
+               (planes.type.size == array->type.size || !(stream->choice.stages & RANKS_STAGE))) {
+        settle_step(stream, ITEMS_STEP, PLANES_STAGE);
+        array->type = (item_type){planes.type.size, planes.type.head, array->type.is_float,
+                                  array->type.is_big_endian};
+        for (u32 k = 0; k < planes.type.size; k++)
+            array->output_stages[k] =
+                (planes.noise >> k & 1 ? 0 : stages_for_output(stream, settings, plane_price)) |
+                (stream->choice.has_repeats ? MATCHES_STAGE : 0);
+    } else {
+        settle_step(stream, ITEMS_STEP, 0);
+    }
+}
+
+/* Whether text or code lies at more than a place or two, which tokens would ruin. */
+static bool has_strangers(const workspace *work, u32 lag, u32 hidden_price)
+{
+    const byte_sample *bytes = &work->bytes;
+    u32 strangers = 0;
+    for (u32 place = 0; place < bytes->places; place++) {
+        const u32 plain =
+            (u32)unsorted_bits(bytes->bytes + place * bytes->place_bytes, bytes->place_bytes) *
+            ONE_BIT_PRICE / bytes->place_bytes * work->numbers.item_size;
+        strangers += guess_token_price(&work->numbers, place, lag, hidden_price) >
+                     plain + plain / 4 + ONE_BIT_PRICE;
+    }
+    return strangers > bytes->places / 16;
+}
+
+/* A sort gains only by repeats. Unless the items are smooth, it then gains more on the stream than
+ * on a small sample. Short records with repeats are the region filters'. */
+static bool prefers_sort(const stage_run *run, const settings *settings, u32 lag, u32 hidden_price,
+                         u32 price)
+{
+    workspace *work = run->buffers[WORKSPACE].host;
+    const u32 size = work->bytes.places * work->bytes.place_bytes;
+    const u32 share = repeated_share(&work->bytes, work->numbers.item_size, work->strings);
+    if (share < (settings->item_type ? MOSTLY_REPEATS : FEW_REPEATS))
+        return false;
+    if (lag > 1 || (lag == 1 && has_strangers(work, lag, hidden_price)))
+        return true;
+    const u32 sorted = least_bits((stream_sample){work->bytes.bytes, size, size}, 3,
+                                  run->buffers[SORT_SCRATCH].host) *
+                       ONE_BIT_PRICE / size * work->numbers.item_size;
+    return lag ? sorted + sorted / 16 < price : sorted - sorted / 8 < price;
+}
+
+/* Also decides on ranks. */
+static bool is_array(const stage_run *run, stream *stream, const settings *settings, u32 lag,
+                     const plane_trial *planes)
+{
+    workspace *work = run->buffers[WORKSPACE].host;
+    const u32 size = work->numbers.item_size, count = item_count(array_of(stream));
+    const u32 sample_size = work->bytes.places * work->bytes.place_bytes;
+    const u32 plain =
+        (u32)unsorted_bits(work->bytes.bytes, sample_size) * ONE_BIT_PRICE / sample_size * size;
+    u32 price = planes->byte_price * size;
+    if (!lag && (size == 1 || price > plain - plain / 64))
+        return false;
+    const rank_trial ranks =
+        size > 1 ? try_ranks(&work->numbers, count, &work->ranks) : (rank_trial){0};
+    const u32 unpredicted =
+        fixed_log2(ranks.values) + (u32)((u64)ranks.values * 4 * size * ONE_BIT_PRICE / count);
+    const u32 hidden_price = ranks.is_sparse ? ranks.hidden_price : 0;
+    if (!ranks.is_sparse || (!lag && unpredicted + unpredicted / 16 > price))
+        settle_step(stream, VALUES_STEP, 0);
+    else
+        price = min_u32(price, unpredicted);
+    u32 guesses = 0;
+    for (u32 place = 0; place < work->numbers.places && lag; place++)
+        guesses += guess_token_price(&work->numbers, place, lag, hidden_price);
+    price = lag ? min_u32(price, guesses / work->numbers.places) : price;
+    stream->choice.array.most_values = count / 8 * 5;
+    return price < plain - plain / 64 && !prefers_sort(run, settings, lag, hidden_price, price);
+}
+
+static void take_first_look(const stage_run *run, stream *stream, const settings *settings,
+                            finding *found)
+{
+    workspace *work = run->buffers[WORKSPACE].host;
+    byte_sample *bytes = &work->bytes;
+    array_choice *array = &stream->choice.array;
+    const bool is_new = array->type.size == 0, binds = is_new && is_forced(settings);
+    bytes->places = places_in(stream->size);
+    bytes->place_bytes = place_bytes(stream);
+    for (u32 k = 0; k < bytes->places; k++)
+        memcpy(bytes->bytes + k * bytes->place_bytes, found->runs.own[k], bytes->place_bytes);
+    memset(bytes->bytes + bytes->places * bytes->place_bytes, 0, sizeof(u64));
+    if (is_new) {
+        array->type = find_item_type(bytes, hinted_type(settings), binds);
+        array->row = settings->row_items <= MAX_ROW_ITEMS ? settings->row_items : 0;
+    }
+    read_numbers(bytes, array->type, &work->numbers);
+    const u32 lag = nearest_lag(&work->numbers);
+    *found = (finding){.next = array->row ? NEEDS_PRICES : NEEDS_ROW,
+                       .may_search = is_new && array->row && lag && !binds,
+                       .short_row = lag > 1 ? lag : 0,
+                       .token_price = UINT32_MAX / 2,
+                       .planes = try_planes(bytes, array->type, binds)};
+    if (is_new && !binds && !is_array(run, stream, settings, lag, &found->planes)) {
+        found->next = IS_SETTLED;
+        leave_alone(stream);
+    } else if (binds && settings->filter == ST5_FILTER_ITEM_PLANES) {
+        settle_items(stream, settings, found);
+    } else if (binds) {
+        found->planes.type.size = 0;
+        array->most_values = UINT32_MAX;
+    } else if (!lag && !array->row && array->type.size != 3) {
+        settle_items(stream, settings, found);
+    } else if (!is_new) {
+        found->next = NEEDS_PRICES;
+    }
+}
+
+static void request_first_look(stage_run *run, stream *stream, const settings *settings,
+                               finding *found)
+{
+    const choice *choice = &stream->choice;
+    const bool is_worth_a_look =
+        choice->array.type.size || is_forced(settings) ||
+        (choice->kind != TEXT_BYTES && choice->kind != NOISE_BYTES &&
+         !(choice->stages & NUMBERS_STAGE) &&
+         stream->size >= (stream->is_alone ? SHORTEST_ARRAY : SHORTEST_ARRAY_PART));
+    found->next = is_worth_a_look && !choice->array.is_settled ? NEEDS_PRICES : IS_SETTLED;
+    if (!is_worth_a_look)
+        leave_alone(stream);
+    const u32 places = found->next == IS_SETTLED ? 0 : places_in(stream->size);
+    for (u32 k = 0; k < places; k++) {
+        const u32 start = spread(stream->size - place_bytes(stream), k, places);
+        found->runs.own[k] =
+            request_sample(run, stream, start / PLACE_UNIT * PLACE_UNIT, place_bytes(stream));
+    }
+}
+
+static const u8 *request_items(stage_run *run, const stream *stream, u32 first, u32 count)
+{
+    const item_type type = stream->choice.array.type;
+    return request_sample(run, stream, type.head + first * type.size, count * type.size);
+}
+
+static void request_round(stage_run *run, const stream *stream, finding *found)
+{
+    const array_choice *array = &stream->choice.array;
+    if (found->next == IS_SETTLED)
+        return;
+    const u32 count = item_count(array_of(stream));
+    if (found->next == NEEDS_ROW) {
+        row_windows *windows = &found->windows;
+        *windows = windows_for(count);
+        for (u32 k = 0; k < windows->count; k++)
+            windows->each[k] = request_items(
+                run, stream, spread(count - windows->items, k, windows->count), windows->items);
+    } else {
+        run_pairs *runs = &found->runs;
+        const u32 row = array->row <= count / 2 ? array->row : 0;
+        const u32 items =
+            min_u32(min_u32(PLACE_ITEMS, PLACE_BYTES / array->type.size) + LEAD_ITEMS, count - row);
+        runs->count = items > LEAD_ITEMS ? places_in(stream->size) : 0;
+        runs->items = items - LEAD_ITEMS;
+        for (u32 k = 0; k < runs->count; k++) {
+            const u32 first = spread(count - row - items, k, runs->count);
+            runs->own[k] = request_items(run, stream, first + row, items);
+            runs->above[k] = row ? request_items(run, stream, first, items) : NULL;
+        }
+    }
+}
+
+/* Returns whether this row gives the best prediction so far. Each step more must earn its time. */
+static bool try_row(array_choice *array, finding *found, u32 row)
+{
+    const u32 lead = LONGEST_SHORT_ROW * array->type.size, before = found->token_price;
+    run_pairs runs = found->runs;
+    u32 prices[MAX_DIFFERENCES + 1];
+    for (u32 k = 0; k < runs.count; k++) {
+        runs.own[k] += lead;
+        runs.above[k] = row == 0                   ? NULL
+                        : row <= LONGEST_SHORT_ROW ? runs.own[k] - row * array->type.size
+                                                   : runs.above[k] + lead;
+    }
+    price_tokens(&runs, array->type, prices);
+    for (u32 differences = 0; differences <= MAX_DIFFERENCES; differences++) {
+        if (prices[differences] + prices[differences] / 256 < found->token_price) {
+            array->prediction = (prediction){row, differences};
+            found->token_price = prices[differences];
+        }
+    }
+    return found->token_price < before;
+}
+
+static void take_prices(stream *stream, const settings *settings, finding *found)
+{
+    array_choice *array = &stream->choice.array;
+    bool has_row = false;
+    if (found->runs.count > 0) {
+        (void)try_row(array, found, 0);
+        if (found->short_row)
+            (void)try_row(array, found, found->short_row);
+        has_row = found->runs.above[0] && try_row(array, found, array->row);
+    }
+    if (is_forced(settings) && settings->row_items)
+        array->prediction.row = array->row;
+    if (has_row || !found->may_search)
+        settle_items(stream, settings, found);
+    else
+        found->next = NEEDS_ROW;
+}
+
+static void take_round(const stage_run *run, stream *stream, const settings *settings,
+                       finding *found)
+{
+    workspace *work = run->buffers[WORKSPACE].host;
+    array_choice *array = &stream->choice.array;
+    if (found->next == NEEDS_PRICES) {
+        take_prices(stream, settings, found);
+    } else if (found->next == NEEDS_ROW) {
+        array->row = found->windows.count ? find_row(&found->windows, array->type, &work->row) : 0;
+        found->may_search = false;
+        found->next = NEEDS_PRICES;
+    }
+}
+
+static void choose_arrays(stage_run *run, const settings *settings)
+{
+    finding *found = run->buffers[FINDINGS].host;
+    for (u32 s = 0; s < run->count; s++)
+        request_first_look(run, run->streams[s], settings, &found[s]);
+    if (!await_samples(run))
+        return;
+    for (u32 s = 0; s < run->count; s++)
+        if (found[s].next != IS_SETTLED)
+            take_first_look(run, run->streams[s], settings, &found[s]);
+    for (u32 round = 0; round < MOST_ROUNDS; round++) {
+        for (u32 s = 0; s < run->count; s++)
+            request_round(run, run->streams[s], &found[s]);
+        if (!await_samples(run))
+            return;
+        for (u32 s = 0; s < run->count; s++)
+            take_round(run, run->streams[s], settings, &found[s]);
+    }
+}
+
+/* The second sees what the first has not: the outputs of ranks. */
+const step_chooser array_chooser = {VALUES_STEP, ITEMS_STEP, plan_arrays, choose_arrays};
+const step_chooser rank_output_chooser = {ITEMS_STEP, ITEMS_STEP, plan_arrays, choose_arrays};
