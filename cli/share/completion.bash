@@ -9,7 +9,7 @@ _st5() {
     --gather) choices='auto buffer image carry' ;;
     --shape) choices='auto nvidia portable cpu' ;;
     --order) choices='auto 5 full' ;;
-    --filter) choices='auto none x86 arm64 planes:2 planes:4 planes:8' ;;
+    --filter) choices='auto none x86 arm64 columns numbers columns+numbers no-columns no-numbers planes:2 planes:4 planes:8' ;;
     --coder) choices='auto static adaptive' ;;
     --format) choices='auto 1 2 3' ;;
     *)

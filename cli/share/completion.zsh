@@ -25,7 +25,7 @@ _arguments -s -S \
     {-b+,--block-size=}'[block size, up to 512M]:size: ' \
     '--segment-size=[the unit of ranges and recovery]:size: ' \
     '--order=[ST5 or the full BWT]:order:(auto 5 full)' \
-    '--filter=[what is done before the sort]:filter:(auto none x86 arm64 planes:2 planes:4 planes:8)' \
+    '--filter=[what is done before the sort]:filter:(auto none x86 arm64 columns numbers columns+numbers no-columns no-numbers planes:2 planes:4 planes:8)' \
     '--coder=[the entropy coder]:coder:(auto static adaptive)' \
     '--format=[the file format]:format:(auto 1 2 3)' \
     '--raw[the bare transform, with no container]' \

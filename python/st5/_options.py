@@ -80,7 +80,14 @@ _WORDS = {
     "gather": _from_zero("auto", "buffer", "image", "carry"),
     "shape": _from_zero("auto", "nvidia", "portable", "cpu"),
     "order": _from_zero("auto", "5", "full"),
-    "filter": _from_zero("auto", "none", "x86", "arm64"),
+    "filter": {
+        **_from_zero("auto", "none", "x86", "arm64"),
+        "columns": 7,
+        "numbers": 8,
+        "columns+numbers": 9,
+        "no-columns": 10,
+        "no-numbers": 11,
+    },
     "coder": _from_zero("auto", "static", "adaptive"),
     "item_type": {
         **_from_zero("auto", "integer", "float"),

@@ -47,6 +47,8 @@ round_trip "$scratch/tiny" -z --coder=adaptive
 for filter in x86 planes:3; do
     round_trip "$scratch/code" -z --coder=adaptive --filter=$filter
 done
+for n in $(seq 50); do echo "07:$((10 + n)):03,-$((n * n)).25,$((n % 3 * 500)),x"; done > "$scratch/table"
+round_trip "$scratch/table" -z --format=3 --filter=columns+numbers
 MAY_FAIL=yes simulate -d data/archives/bad-chunk.st5 2> "$scratch/error"
 grep -q 'do not decode' "$scratch/error"
 echo "Oclgrind: $passed passed, 0 failed"
