@@ -6,8 +6,6 @@
 void prepare_process(void);
 void allow_descriptors(unsigned count);
 
-/* Gives a private file the permissions that this process's new files have. */
-void give_usual_permissions(int descriptor);
 /* Ends the process quietly, as a write to a closed pipe usually does. */
 _Noreturn void end_by_broken_pipe(void);
 /* A shortcut: a larger pipe takes fewer turns with its other end. Anything else stays as it is. */

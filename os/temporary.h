@@ -14,6 +14,8 @@ bool is_temporary_name(const char *base_name);
 
 /* A private file in the folder of `path`, so that the rename is local. NULL on failure. */
 temporary *create_temporary(const char *path, int *descriptor);
+/* Gives it the permissions that a new file in its folder would get. */
+void give_usual_permissions(const temporary *file, int descriptor);
 /* Either ends it, but for a publish_temporary() that fails. Close it first. */
 bool publish_temporary(temporary *file, const char *path, bool replaces);
 void remove_temporary(temporary *file);

@@ -7,7 +7,6 @@
 #include "cli/report/messages.h"
 #include "os/access.h"
 #include "os/flush.h"
-#include "os/process.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -149,16 +148,29 @@ static bool close_descriptor(output_file *output)
     return ok;
 }
 
+/* A pipe has none to pass on. Its output gets the permissions that a shell's > would leave. */
+static void give_attributes(const output_file *output, const input_file *input)
+{
+    file_facts old;
+    if (input->facts.kind == KIND_REGULAR) {
+        copy_permissions(input->descriptor, output->descriptor);
+        copy_times(&input->facts, output->descriptor);
+    } else if (!describe_path(final_path(output), false, &old) || old.kind != KIND_REGULAR) {
+        give_usual_permissions(output->temporary, output->descriptor);
+    } else {
+        const int replaced = open_for_reading(final_path(output), OPEN_NO_LINK | OPEN_NO_WAIT);
+        if (replaced < 0)
+            return;
+        copy_permissions(replaced, output->descriptor);
+        (void)close_file(replaced);
+    }
+}
+
 bool close_output(output_file *output, const input_file *input)
 {
     if (!output->temporary)
         return close_descriptor(output) || say_errno(output->name, "write");
-    if (input->facts.kind == KIND_REGULAR) {
-        copy_permissions(input->descriptor, output->descriptor);
-        copy_times(&input->facts, output->descriptor);
-    } else {
-        give_usual_permissions(output->descriptor);
-    }
+    give_attributes(output, input);
     const char *path = final_path(output);
     const bool replaces =
         output->may_replace && (output->is_taken || describe_path(path, false, &(file_facts){0}));

@@ -4,10 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static mode_t creation_mask;
 
 void prepare_process(void)
 {
@@ -20,8 +17,6 @@ void prepare_process(void)
     for (int standard = STDIN_FILENO; standard <= STDERR_FILENO; standard++)
         if (fcntl(standard, F_GETFD) < 0)
             (void)open("/dev/null", standard == STDIN_FILENO ? O_WRONLY : O_RDONLY);
-    creation_mask = umask(0);
-    umask(creation_mask);
 }
 
 void allow_descriptors(unsigned count)
@@ -34,11 +29,6 @@ void allow_descriptors(unsigned count)
         (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){allowed, limit.rlim_max});
     /* Once there are threads, each growth of Linux's table of descriptors takes milliseconds. */
     (void)close(fcntl(STDERR_FILENO, F_DUPFD, (int)allowed - 1));
-}
-
-void give_usual_permissions(int descriptor)
-{
-    (void)fchmod(descriptor, 0666 & ~creation_mask);
 }
 
 /* The first signal lets a handler tidy up. The second is for one that was ignored. */

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define PREFIX ".st5-"
@@ -99,6 +100,23 @@ temporary *create_temporary(const char *path, int *descriptor)
         return file;
     free(file);
     return NULL;
+}
+
+/* A folder's default ACL overrules the umask, so only creating a file there tells. */
+void give_usual_permissions(const temporary *file, int descriptor)
+{
+    char path[PATH_BYTES + 1];
+    struct stat facts;
+    (void)snprintf(path, sizeof path, "%s~", file->path);
+    begin_change();
+    const int sample = open(path, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (sample >= 0) {
+        if (fstat(sample, &facts) == 0)
+            (void)fchmod(descriptor, facts.st_mode & 0777);
+        (void)close(sample);
+        (void)unlink(path);
+    }
+    end_change();
 }
 
 /* Ends a change that has taken the file's path away. */

@@ -1,6 +1,6 @@
 #include "os/access.h"
 
-#include "os/process.h"
+#include "os/temporary.h"
 #include "os/windows/win32.h"
 
 #include <aclapi.h>
@@ -80,15 +80,16 @@ void copy_permissions(int from, int to)
     ACL *longer = is_others ? with_rights(list, self, DELETE) : NULL;
     SECURITY_DESCRIPTOR security;
     if (!list)
-        give_usual_permissions(to);
+        give_usual_permissions(NULL, to);
     else if (hold_alone(&security, is_others ? longer : list))
         (void)SetKernelObjectSecurity(handle_of(to), DACL_SECURITY_INFORMATION, &security);
     LocalFree(longer);
     LocalFree(found);
 }
 
-void give_usual_permissions(int descriptor)
+void give_usual_permissions(const temporary *file, int descriptor)
 {
+    (void)file;
     user room;
     PSID self = find_user(&room);
     ACL *list = self ? with_rights(NULL, self, FILE_ALL_ACCESS) : NULL;

@@ -116,6 +116,19 @@ test_nobody_gains_access() {
     [[ $(stat -c %a text.st5) == 600 ]]
 }
 
+test_nobody_gains_access_to_what_a_pipe_brings() {
+    umask 022
+    install -m 600 /dev/null private
+    echo secret | st5z -fo private
+    [[ $(stat -c %a private) == 600 ]]
+    only text private
+    setfacl -d -m u:12345:r,g::-,o::- . 2> /dev/null || return 0
+    echo secret > by_shell
+    echo secret | st5z -o by_st5
+    [[ $(getfacl -c by_st5) == "$(getfacl -c by_shell)" ]]
+    only text private by_shell by_st5
+}
+
 test_pipes_grow_only_for_long_streams() {
     local measure='import fcntl, sys
 sys.stdin.buffer.read()
