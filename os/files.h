@@ -14,6 +14,7 @@ enum { STANDARD_INPUT, STANDARD_OUTPUT, STANDARD_ERROR };
 typedef struct file_facts {
     enum { KIND_REGULAR, KIND_FOLDER, KIND_LINK, KIND_PIPE, KIND_DISK, KIND_OTHER } kind;
     bool has_special_mode; /* setuid, setgid or sticky */
+    uint32_t rights[3];    /* mode, owner and group, where there are such; only for comparing */
     uint64_t device;
     uint64_t number; /* with the device, it tells one file from all others */
     uint64_t links;

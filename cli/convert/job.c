@@ -100,7 +100,7 @@ static bool check_changes(job *job)
     const bool can_compare = job->output.temporary && !input->is_stdin && !job->options->is_raw;
     if (change == OVERWRITTEN ||
         (can_compare ? !restores_to(job->context, job->output.descriptor, input->descriptor, true)
-                     : change == TOUCHED))
+                     : change == TOUCHED && !is_relabelled(input)))
         return refuse(input->name, "shrank, or was changed in place, while it was being read");
     /* remove_input() speaks for itself. */
     if (change != UNCHANGED && !input->is_to_be_removed)

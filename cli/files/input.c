@@ -95,6 +95,16 @@ change find_change(const input_file *input)
     return is_same_time(now.changed, before->changed) ? UNCHANGED : TOUCHED;
 }
 
+bool is_relabelled(const input_file *input)
+{
+    const file_facts *before = &input->facts;
+    file_facts now;
+    const bool is_found = input->is_stdin ? describe_file(input->descriptor, &now)
+                                          : describe_path(input->name, true, &now);
+    return !is_found || !is_same_file(before, &now) || now.links != before->links ||
+           memcmp(now.rights, before->rights, sizeof now.rights) != 0;
+}
+
 bool remove_input(input_file *input)
 {
     input->descriptor = open_for_reading(input->name, OPEN_NO_WAIT);

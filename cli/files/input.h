@@ -28,6 +28,8 @@ void close_input(const input_file *input);
 bool has_archive_tag(int descriptor, uint64_t position);
 /* Since it was opened. A file that has shrunk counts as overwritten. */
 change find_change(const input_file *input);
+/* Whether it was moved, linked, removed or given other rights, which accounts for TOUCHED. */
+bool is_relabelled(const input_file *input);
 /* Of a closed input, if it is still what was read and nobody is writing it. Says why it fails. */
 bool remove_input(input_file *input);
 

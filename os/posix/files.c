@@ -24,6 +24,7 @@ static bool translate(const struct stat *found, file_facts *facts)
                                   : S_ISBLK(mode)  ? KIND_DISK
                                                    : KIND_OTHER,
                           .has_special_mode = mode & (S_ISUID | S_ISGID | S_ISVTX),
+                          .rights = {mode, found->st_uid, found->st_gid},
                           .device = S_ISBLK(mode) ? found->st_rdev : found->st_dev,
                           .number = S_ISBLK(mode) ? UINT64_MAX : found->st_ino,
                           .links = found->st_nlink,

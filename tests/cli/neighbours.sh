@@ -101,6 +101,18 @@ test_two_versions_are_never_mixed() {
     only text text.st5
 }
 
+test_an_input_may_be_moved_while_it_goes_to_stdout() {
+    local change
+    for change in 'mv a b' 'mv a b; touch a' 'ln a b' 'rm a' 'chmod 700 a'; do
+        cp text a
+        MEDDLE="sleep 0.02; $change" with_faults meddle fails 0 'changed while' st5z -c a > out
+        st5cat out | cmp - text
+        rm -f a b
+    done
+    MEDDLE='sleep 0.02; touch -r text a; printf x 1<> text; touch -r a text' with_faults meddle \
+        fails 1 'changed in place' st5z -c text > out
+}
+
 test_nobody_gains_access() {
     make_files tree 20
     # Some file systems have no ACLs.
