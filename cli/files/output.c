@@ -35,6 +35,7 @@ bool find_output(output_file *output, const input_file *input, const options *op
     output->may_replace = options->forces || (options->takes_many && output->is_taken &&
                                               entry->kind == KIND_REGULAR && entry->size == 0 &&
                                               is_same_time(entry->modified, input->facts.modified));
+    output->may_have_rival = output->may_replace || strcmp(options->suffix, USUAL_SUFFIX) != 0;
     return output->is_taken || (errno == ENOENT && *output->name) ||
            say_errno(output->name, "create");
 }
@@ -175,7 +176,7 @@ bool close_output(output_file *output, const input_file *input)
     const bool replaces =
         output->may_replace && (output->is_taken || describe_path(path, false, &(file_facts){0}));
     const bool flushes = (replaces || input->is_to_be_removed) && !output->awaits_flush;
-    if ((output->may_replace && !note_own_output(output->descriptor)) ||
+    if ((output->may_have_rival && !note_own_output(output->descriptor)) ||
         (flushes && !flush_file(output->descriptor)) || !close_descriptor(output))
         return say_errno(output->name, "write");
     if (replaces && output->awaits_flush)

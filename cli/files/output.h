@@ -13,6 +13,7 @@ typedef struct output_file {
     bool is_taken;        /* something had the name at the start */
     file_facts entry;     /* of that, which may be a link */
     bool may_replace;     /* whatever has the name */
+    bool may_have_rival;  /* another input, whose output could replace this one */
     bool keeps_backup;    /* of the file that it replaces */
     bool awaits_flush;    /* of its file system, in place of its own */
     int descriptor;       /* ST5_DISCARD while it is not open */

@@ -74,6 +74,12 @@ test_no_run_replaces_its_own_output() {
         [[ $(st5cat -f c c.* | sort | xargs) == 'first second' ]]
         rm c c.*
     done
+    # Nor an empty one, which looks like what a power cut leaves.
+    st5z < /dev/null > c.st5.x
+    echo second | st5z > c.st5.st5
+    touch -r c.st5.x c.st5.st5
+    fails 1 'is already the output of another input' unst5 -S .x c.st5.x c.st5.st5
+    [[ -e c.st5 && ! -s c.st5 && -e c.st5.st5 ]]
 }
 
 test_one_bad_file_stops_no_other() {
