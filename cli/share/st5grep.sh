@@ -31,7 +31,8 @@ while [ $# -gt 0 ]; do
     # Takes one option off the word. An attached value goes back on the list.
     case $word in
     --*=*) set -- "${word#*=}" "$@" && word=${word%%=*}= ;;
-    --* | -[0-9] | -[0-9][0-9]*) ;;
+    -[0-9]*[A-Za-z]*) set -- "-${word#"${word%%[A-Za-z]*}"}" "$@" && word=${word%"${1#-}"} ;;
+    --* | -[0-9]*) ;;
     -[efmABCDX]?*) set -- "${word#-?}" "$@" && word=${word%"$1"} ;;
     -??*) set -- "-${word#-?}" "$@" && word=${word%"${1#-}"} ;;
     esac
@@ -71,6 +72,11 @@ fi
 
 has_matched=false has_failed=false
 for file; do
+    # Else -c and -L would report on it, as if it were empty.
+    if [ "$file" != - ] && [ ! -r "$file" ] && ! st5cat "$quietly" -- "$file" > /dev/null; then
+        has_failed=true
+        continue
+    fi
     label=$file
     # shellcheck disable=SC2034 # eval uses it
     [ "$file" != - ] || label='(standard input)'

@@ -13,7 +13,8 @@ test_st5grep_answers_as_grep_does() {
     local line words
     for line in 'the a' 'the a b' '-hin The a b' '-c the a b c' '-l two a b c' '-L one a b c' \
         '-A1 -m 2 the b' '-2 two c' '-ne-two -e one c' '-- -two c' 'two c -H' '-if ../patterns a c' \
-        '--regexp=one --max-count 1 --color=never c a' '-q the a absent' 'zzzz a b' '-s one absent c'; do
+        '--regexp=one --max-count 1 --color=never c a' '-q the a absent' 'zzzz a b' '-s one absent c' \
+        '-10e two c' '-1ne-two c' '-sL one absent a' '-sc one absent c'; do
         read -ra words <<< "$line"
         [[ $(cd packed && st5grep "${words[@]}" && echo found || echo $?) == \
             "$(cd plain && grep "${words[@]}" && echo found || echo $?)" ]] || fails 0 "$line" false
