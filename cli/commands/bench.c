@@ -138,7 +138,7 @@ static bool measure_all(bench *bench, bool is_cut)
 
 bool run_bench(st5_context *context, const options *options)
 {
-    input_file input;
+    input_file input = {0};
     if (!open_input(&input, options->names[0], options))
         return false;
     /* The sample, its archive and the restored copy take at most half of --memory. */

@@ -19,6 +19,7 @@
 #define BATCH_NAME_BYTES (BATCH_FILES * 128)
 /* A shared flush also waits for what other programs wrote, which a few files do not repay. */
 #define FEWEST_TO_SHARE_FLUSH 16
+#define BATCHES 3
 #define JOBS_TO_A_COMMIT 1024 /* each has a thread, as removing is slow beside a GPU */
 
 typedef struct commit {
@@ -42,7 +43,10 @@ typedef struct run {
     st5_context *context;
     const options *options;
     batch *filling;    /* NULL if this command has no batches */
-    batch *committing; /* the one before it */
+    batch *converting; /* the one before it */
+    batch *committing; /* and the one before that */
+    pthread_t thread;  /* which has the context, `converting` and `progress` until it is joined */
+    bool has_thread;
     progress progress;
     exit_status status;
 } run;
@@ -111,9 +115,10 @@ static void end_batch(run *run, batch *batch)
 }
 
 /* A job that the library does not come to, or that has no company, is left to run alone. */
-static void run_batch(run *run)
+static void *convert_batch(void *user)
 {
-    batch *batch = run->filling;
+    run *run = user;
+    batch *batch = run->converting;
     if (batch->count > 1) {
         prepare_call(run->context, run->options, true, run->options->removes_input);
         st5_set_progress(run->context, show_progress, &run->progress);
@@ -122,18 +127,30 @@ static void run_batch(run *run)
         st5_set_progress(run->context, NULL, NULL);
         continue_progress(&run->progress);
     }
-    end_batch(run, run->committing);
     start_commits(batch);
-    run->filling = run->committing;
-    run->committing = batch;
+    return NULL;
+}
+
+/* Moves each batch on by a step. A thread converts the full one if the walk has more to do. */
+static void advance_batches(run *run, bool walks_on)
+{
+    if (run->has_thread)
+        pthread_join(run->thread, NULL);
+    batch *oldest = run->committing;
+    end_batch(run, oldest);
+    run->committing = run->converting;
+    run->converting = run->filling;
+    run->filling = oldest;
+    run->has_thread =
+        walks_on && run->converting->count > 1 && start_thread(&run->thread, convert_batch, run);
+    if (!run->has_thread)
+        (void)convert_batch(run);
 }
 
 static void drain(run *run)
 {
-    if (!run->filling)
-        return;
-    run_batch(run);
-    end_batch(run, run->committing);
+    for (int i = 0; run->filling && i < BATCHES; i++)
+        advance_batches(run, false);
 }
 
 /* Jobs in a batch run in any order, so none may read what another could write or change. */
@@ -141,7 +158,8 @@ static bool suits_batch(const options *options, const char *name, const file_fac
 {
     const size_t length = strlen(name);
     const size_t suffix = suffix_length(options, name, length);
-    if (!facts || facts->kind != KIND_REGULAR || (options->removes_input && facts->links > 1))
+    if (!facts || facts->kind != KIND_REGULAR ||
+        (options->removes_input && (facts->links > 1 || facts->has_special_mode)))
         return false;
     return encodes(options)
                ? !suffix
@@ -161,11 +179,11 @@ static void take_input(void *user, const char *name, const file_facts *facts)
     const uint64_t most = encodes(options) ? BATCH_CONTENT_BYTES : BATCH_ARCHIVE_BYTES;
     if (run->filling->count == BATCH_FILES || run->filling->bytes + facts->size > most ||
         run->filling->name_bytes + name_size > BATCH_NAME_BYTES)
-        run_batch(run);
+        advance_batches(run, true);
     batch *batch = run->filling;
     name = memcpy(batch->names + batch->name_bytes, name, name_size);
-    batch->jobs[batch->count] =
-        (job){.options = options, .input.name = name, .must_run_alone = true};
+    batch->jobs[batch->count] = (job){
+        .options = options, .input = {.name = name, .is_plain = true}, .must_run_alone = true};
     batch->sizes[batch->count++] = facts->size;
     batch->bytes += facts->size;
     batch->name_bytes += name_size;
@@ -176,12 +194,14 @@ exit_status run_jobs(st5_context *context, const options *options)
     const bool has_batches = options->takes_many && !options->has_range && !options->recovers &&
                              !options->takes_one_frame &&
                              (derives_names(options) || options->command == COMMAND_TEST);
-    batch *batches = has_batches ? calloc(2, sizeof *batches) : NULL;
-    run run = {context,  options, batches, batches ? batches + 1 : NULL, start_progress(options, 0),
-               STATUS_OK};
-    /* The library opens items for a quarter of the limit. */
-    if (batches)
-        allow_descriptors(4 * BATCH_FILES);
+    batch *batches = has_batches ? calloc(BATCHES, sizeof *batches) : NULL;
+    run run = {.context = context, .options = options, .progress = start_progress(options, 0)};
+    if (batches) {
+        run.filling = &batches[0];
+        run.converting = &batches[1];
+        run.committing = &batches[2];
+        allow_descriptors(4 * BATCH_FILES); /* the library opens items for a quarter of the limit */
+    }
     note_status(&run, status_of(walk_inputs(options, take_input, &run)));
     drain(&run);
     draw_status_line("");

@@ -54,7 +54,8 @@ bool open_input(input_file *input, const char *name, const options *options)
     input->is_stdin = strcmp(name, "-") == 0;
     input->name = input->is_stdin ? "(stdin)" : name;
     input->is_to_be_removed = options->asks_removal || (options->removes_input && !input->is_stdin);
-    if (input->is_to_be_removed && !options->asks_removal && !may_remove_by_habit(name, options))
+    if (input->is_to_be_removed && !options->asks_removal && !input->is_plain &&
+        !may_remove_by_habit(name, options))
         return false;
     input->descriptor = input->is_stdin
                             ? STANDARD_INPUT

@@ -12,6 +12,7 @@
 typedef struct input_file {
     const char *name;
     bool is_stdin;
+    bool is_plain; /* the caller has just seen that nothing speaks against removing it */
     bool is_to_be_removed;
     bool had_writer; /* when it was opened */
     int descriptor;

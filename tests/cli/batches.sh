@@ -117,9 +117,24 @@ test_what_a_batch_cannot_finish_runs_alone() {
 test_many_batches() {
     mkdir tree
     seq 4100 | split -l 1 -a 4 - tree/
-    with_faults trace st5z -r tree 2> log
-    [[ $(grep -c batch log) == 2 && $(grep -c remove log) == 4100 ]]
+    chmod u+s tree/aaaa
+    with_faults trace st5z -r tree 2> log && false
+    [[ $(grep -c batch log) == 2 && $(grep -cx remove log) == 4099 ]]
+    silently st5z -f tree/aaaa
     cat tree/* | st5cat | cmp - <(seq 4100)
+}
+
+test_batches_follow_one_another() {
+    local name fault
+    for fault in '' no-threads; do
+        # With this padding, two fill a batch.
+        for name in {1..9}; do echo "$name" | st5z > "$name.st5" && truncate -s 22M "$name.st5"; done
+        echo old > ./3
+        with_faults "$fault" fails 1 '3: already exists' unst5 --device=host [1-9].st5
+        only text 3.st5 {1..9}
+        [[ $(cat [1-9] | xargs) == '1 2 old 4 5 6 7 8 9' ]]
+        rm [1-9]*
+    done
 }
 
 test_a_batch_in_little_memory() {
