@@ -12,7 +12,6 @@
 
 /* Only the main thread comes here. */
 static char in[MIB / 4];
-static char out[MIB / 4];
 
 /* Whether the input pauses for so long that what came `since` then must be flushed. */
 static bool pauses(const job *job, double since)
@@ -28,15 +27,9 @@ static bool feed_stream(const job *job, st5_buffers buffers)
 {
     double since = 0; /* the first byte that is not flushed, or 0 */
     for (st5_action action = ST5_RUN;;) {
-        buffers.out = out;
-        buffers.out_size = sizeof out;
         const st5_status status = st5_stream_code(job->context, &buffers, action);
-        if (!write_fully(job->output.descriptor, out, sizeof out - buffers.out_size))
-            return say_errno(job->output.name, "write");
         if (status != ST5_OK || buffers.state == ST5_ENDED)
             return check_status(job, status);
-        if (buffers.state == ST5_NEEDS_ROOM)
-            continue;
         if (since > 0 && pauses(job, since)) {
             action = ST5_FLUSH;
             since = 0;
@@ -51,11 +44,17 @@ static bool feed_stream(const job *job, st5_buffers buffers)
     }
 }
 
+static int write_output(void *descriptor, const void *bytes, size_t size)
+{
+    return !write_fully(*(const int *)descriptor, bytes, size);
+}
+
 bool convert_stream(const job *job, const char *head, size_t head_size)
 {
-    const bool ok =
-        check_status(job, st5_stream_begin(job->context, operation_of(job->options), NULL, NULL)) &&
-        feed_stream(job, (st5_buffers){.in = head, .in_size = head_size});
+    int out = job->output.descriptor;
+    const bool ok = check_status(job, st5_stream_begin(job->context, operation_of(job->options),
+                                                       write_output, &out)) &&
+                    feed_stream(job, (st5_buffers){.in = head, .in_size = head_size});
     st5_stream_abort(job->context);
     return ok;
 }

@@ -134,6 +134,7 @@ test_plain_files_pass_through_dcf() {
     st5cat -f text text.st5 short empty | cmp - <(cat text text short)
     st5 -dcf < <(cat text) | cmp - text
     st5 -dcf < <(cat text.st5 text.st5) | cmp - <(cat text text)
+    fails 1 'No space left' st5cat -f < <(cat text.st5) > /dev/full
     fails 1 'not st5 data' st5cat text
     fails 1 '--max-output' st5cat -f --max-output=1K text > out
     overwrite text.st5 20000
