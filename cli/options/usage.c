@@ -34,9 +34,11 @@ static bool settle_names(options *options)
 static bool check_combination(const options *options)
 {
     const bool restores = options->command == COMMAND_DECOMPRESS;
-    const int specials = options->is_raw + options->has_range + options->recovers;
+    const int specials =
+        options->is_raw + options->has_range + options->recovers + options->takes_one_frame;
     if (specials > 1)
-        return refuse_usage(NULL, "--raw, --range and --recover exclude one another");
+        return refuse_usage(NULL,
+                            "--raw, --range, --recover and --single-stream exclude one another");
     if ((options->has_range || options->recovers) && !restores && options->command != COMMAND_TEST)
         return refuse_usage(NULL, "--range and --recover need -d");
     if (options->is_raw && (options->command == COMMAND_COMPRESS || options->takes_many ||

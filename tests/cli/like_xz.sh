@@ -64,6 +64,8 @@ test_single_stream_stops_after_one_frame() {
     st5cat --single-stream < <(cat a.st5) | cmp - text
     silently unst5 --single-stream a.st5 b.st5
     cmp b text
+    fails 2 'exclude' st5cat --single-stream --recover a.st5
+    fails 2 'exclude' st5cat --single-stream --range=0: a.st5
     fails 2 '--rm' unst5 -f --rm --single-stream a.st5
     only text a a.st5 b b.st5
 }
