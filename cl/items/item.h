@@ -5,16 +5,28 @@
 #include "common/platform.h"
 #include "items/layout.h"
 
+#define WITH_VALUE(name, value, statement)                                                         \
+    do {                                                                                           \
+        const u32 name = (value);                                                                  \
+        statement;                                                                                 \
+    } while (0)
+
+/* Runs the statement with `item_size` set. In C that is a constant. OpenCL has one body for all
+ * sizes, which a GPU has the time for, and which builds five times sooner. */
 #ifdef __OPENCL_VERSION__
-/* One body for all sizes, which a GPU has the time for, and which builds five times sooner. */
-#define WITH_CONSTANT_SIZE(size, function, ...) function(size, __VA_ARGS__)
+#define WITH_ITEM_SIZE(size, statement) WITH_VALUE(item_size, size, statement)
 #else
-#define WITH_CONSTANT_SIZE(size, function, ...)                                                    \
-    ((size) == 1   ? function(1, __VA_ARGS__)                                                      \
-     : (size) == 2 ? function(2, __VA_ARGS__)                                                      \
-     : (size) == 3 ? function(3, __VA_ARGS__)                                                      \
-     : (size) == 4 ? function(4, __VA_ARGS__)                                                      \
-                   : function(8, __VA_ARGS__))
+#define WITH_ITEM_SIZE(size, statement)                                                            \
+    if ((size) == 1)                                                                               \
+        WITH_VALUE(item_size, 1, statement);                                                       \
+    else if ((size) == 2)                                                                          \
+        WITH_VALUE(item_size, 2, statement);                                                       \
+    else if ((size) == 3)                                                                          \
+        WITH_VALUE(item_size, 3, statement);                                                       \
+    else if ((size) == 4)                                                                          \
+        WITH_VALUE(item_size, 4, statement);                                                       \
+    else                                                                                           \
+        WITH_VALUE(item_size, 8, statement)
 #endif
 
 #ifdef __OPENCL_VERSION__

@@ -4,16 +4,22 @@
 #include "items/item.h"
 
 /* Here a GPU needs the constants too, to keep several loads in flight. */
-#define WITH_PLANE_TYPE(type, function, ...)                                                       \
-    ((type).size == 2   ? WITH_ROTATION(2, type, function, __VA_ARGS__)                            \
-     : (type).size == 4 ? WITH_ROTATION(4, type, function, __VA_ARGS__)                            \
-                        : WITH_ROTATION(8, type, function, __VA_ARGS__))
+#define WITH_PLANE_TYPE(type, statement)                                                           \
+    if ((type).size == 2)                                                                          \
+        WITH_VALUE(item_size, 2, WITH_ROTATION(type, statement));                                  \
+    else if ((type).size == 4)                                                                     \
+        WITH_VALUE(item_size, 4, WITH_ROTATION(type, statement));                                  \
+    else                                                                                           \
+        WITH_VALUE(item_size, 8, WITH_ROTATION(type, statement))
 
 #ifdef __OPENCL_VERSION__
-#define WITH_ROTATION(size, type, function, ...) function(size, (type).is_float, __VA_ARGS__)
+#define WITH_ROTATION(type, statement) WITH_VALUE(rotates, (type).is_float, statement)
 #else
-#define WITH_ROTATION(size, type, function, ...)                                                   \
-    ((type).is_float ? function(size, true, __VA_ARGS__) : function(size, false, __VA_ARGS__))
+#define WITH_ROTATION(type, statement)                                                             \
+    if ((type).is_float)                                                                           \
+        WITH_VALUE(rotates, true, statement);                                                      \
+    else                                                                                           \
+        WITH_VALUE(rotates, false, statement)
 #endif
 
 #ifdef ENCODES
@@ -42,8 +48,9 @@ split_items(const GLOBAL u8 *restrict streams, const GLOBAL stream_slice *slices
     const item_array array = set.array;
     if (array.size == 0)
         return;
-    WITH_PLANE_TYPE(array.type, split_range, streams + array.base + array.type.head, planes, set,
-                    items_of_slice(array, slice));
+    WITH_PLANE_TYPE(array.type,
+                    split_range(item_size, rotates, streams + array.base + array.type.head, planes,
+                                set, items_of_slice(array, slice)));
     if (slice.start == 0)
         take_loose_bytes(planes + set.planes[0] + item_count(array), streams, array);
 }
@@ -73,8 +80,9 @@ join_items(const GLOBAL u8 *restrict planes, const GLOBAL stream_slice *slices,
     const stream_slice slice = slices[group_id()];
     const plane_set set = sets[slice.stream];
     const item_array array = set.array;
-    WITH_PLANE_TYPE(array.type, join_range, planes, streams + array.base + array.type.head, set,
-                    items_of_slice(array, slice));
+    WITH_PLANE_TYPE(array.type,
+                    join_range(item_size, rotates, planes, streams + array.base + array.type.head,
+                               set, items_of_slice(array, slice)));
     if (slice.start == 0)
         restore_loose_bytes(streams, planes + set.planes[0] + item_count(array), array);
 }

@@ -31,9 +31,10 @@ gather_values(const GLOBAL u8 *outputs, const GLOBAL stream_slice *slices,
     const stream_slice slice = slices[group_id()];
     const rank_set set = sets[slice.stream];
     const item_type type = set.array.type;
-    const u32 highest =
-        WITH_CONSTANT_SIZE(type.size, gather_slice, outputs, set, items_of_slice(set.array, slice),
-                           streams + set.array.base + type.head);
+    u32 highest = 0;
+    WITH_ITEM_SIZE(type.size,
+                   highest = gather_slice(item_size, outputs, set, items_of_slice(set.array, slice),
+                                          streams + set.array.base + type.head));
     if (slice.start == 0)
         restore_loose_bytes(streams, outputs + set.values + set.distinct * type.size, set.array);
     if (highest >= set.distinct)

@@ -98,9 +98,9 @@ list_holders(const GLOBAL u8 *streams, const GLOBAL stream_slice *slices, GLOBAL
     const stream_slice slice = slices[group_id()];
     GLOBAL rank_set *set = &sets[slice.stream];
     const item_array array = set->array;
-    WITH_CONSTANT_SIZE(array.type.size, list_range, table_of(streams, slots, array, seed),
-                       items_of_slice(array, slice), set->limit, &set->distinct,
-                       holders + array.base / 4);
+    WITH_ITEM_SIZE(array.type.size, list_range(item_size, table_of(streams, slots, array, seed),
+                                               items_of_slice(array, slice), set->limit,
+                                               &set->distinct, holders + array.base / 4));
 }
 
 INLINE u32 holder_digit(u32 size, const GLOBAL u8 *items, item_type type, u32 holder, u32 shift)
@@ -162,8 +162,9 @@ rank_holders(const GLOBAL u8 *streams, const GLOBAL rank_set *sets, GLOBAL u32 *
     LOCAL u64 shared[GROUP_ITEMS];
     const rank_set set = sets[group_id()];
     const item_array array = set.array;
-    WITH_CONSTANT_SIZE(array.type.size, rank_stream, streams + array.base + array.type.head, set,
-                       holders + array.base / 4, spare + array.base / 4, outputs, counts, shared);
+    WITH_ITEM_SIZE(array.type.size, rank_stream(item_size, streams + array.base + array.type.head,
+                                                set, holders + array.base / 4,
+                                                spare + array.base / 4, outputs, counts, shared));
     if (set.distinct > 0)
         take_loose_bytes(outputs + set.values + set.distinct * array.type.size, streams, array);
 }
@@ -185,7 +186,8 @@ copy_ranks(const GLOBAL u8 *streams, const GLOBAL stream_slice *slices, const GL
     const stream_slice slice = slices[group_id()];
     const rank_set set = sets[slice.stream];
     if (set.distinct > 0)
-        WITH_CONSTANT_SIZE(
-            set.array.type.size, copy_range_ranks, table_of(streams, slots, set.array, seed),
-            items_of_slice(set.array, slice), rank_size(set.distinct), outputs + set.ranks);
+        WITH_ITEM_SIZE(set.array.type.size,
+                       copy_range_ranks(item_size, table_of(streams, slots, set.array, seed),
+                                        items_of_slice(set.array, slice), rank_size(set.distinct),
+                                        outputs + set.ranks));
 }

@@ -139,8 +139,8 @@ restore_tokens(const GLOBAL u8 *outputs, const GLOBAL token_tile *tiles, GLOBAL 
         tables.raw_bits[token] = (u8)raw_bits_of_token(token);
     }
     group_barrier();
-    WITH_CONSTANT_SIZE(type.size, undo_prediction, &tables, &in, tile, items);
-    WITH_CONSTANT_SIZE(type.size, finish_items, type, tile.count, items);
+    WITH_ITEM_SIZE(type.size, undo_prediction(item_size, &tables, &in, tile, items));
+    WITH_ITEM_SIZE(type.size, finish_items(item_size, type, tile.count, items));
     if (is_last_tile(tile))
         restore_loose_bytes(streams, in.raw + 4 * tile.raw_words, tile.array);
     if (divide_up(in.position, 32) != tile.raw_words || in.highest >= 32U * type.size)

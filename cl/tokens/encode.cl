@@ -53,8 +53,9 @@ KERNEL(GROUP_ITEMS) measure_tokens(const GLOBAL u8 *streams, GLOBAL token_tile *
 {
     LOCAL u64 shared[GROUP_ITEMS];
     const token_tile tile = tiles[group_id()];
-    const u32 own = WITH_CONSTANT_SIZE(tile.array.type.size, measure_tile,
-                                       streams + first_item_place(tile), tile);
+    u32 own = 0;
+    WITH_ITEM_SIZE(tile.array.type.size,
+                   own = measure_tile(item_size, streams + first_item_place(tile), tile));
     u64 bits = 0;
     sum_before(shared, own, &bits);
     global_barrier();
@@ -112,8 +113,10 @@ INLINE void write_tile(u32 size, const GLOBAL u8 *items, token_tile tile, GLOBAL
     raw_writer out = {(GLOBAL u32 *)(outputs + tile.raw), 0, 0};
     trend last = {0, 0};
     u64 bits = 0;
-    for (u32 word = item_id(); word < tile.raw_words && GROUP_ITEMS > 1; word += GROUP_ITEMS)
+#ifndef SHAPE_CPU
+    for (u32 word = item_id(); word < tile.raw_words; word += GROUP_ITEMS)
         out.words[word] = 0;
+#endif
     global_barrier();
     for (u32 first = 0; first < tile.count; first += STEP_ITEMS) {
         const item_range run = run_in_step(tile, first);
@@ -133,8 +136,8 @@ write_tokens(const GLOBAL u8 *streams, const GLOBAL token_tile *tiles, GLOBAL u8
 {
     LOCAL u64 shared[GROUP_ITEMS];
     const token_tile tile = tiles[group_id()];
-    WITH_CONSTANT_SIZE(tile.array.type.size, write_tile, streams + first_item_place(tile), tile,
-                       outputs, shared);
+    WITH_ITEM_SIZE(tile.array.type.size,
+                   write_tile(item_size, streams + first_item_place(tile), tile, outputs, shared));
     if (is_last_tile(tile))
         take_loose_bytes(outputs + tile.raw + 4 * tile.raw_words, streams, tile.array);
 }

@@ -141,8 +141,8 @@ void price_tokens(const run_pairs *runs, item_type type, u32 prices[MAX_DIFFEREN
 {
     u32 counts[MAX_DIFFERENCES + 1][256] = {{0}};
     for (u32 k = 0; k < runs->count; k++)
-        WITH_CONSTANT_SIZE(type.size, count_tokens, runs->own[k], runs->above[k], runs->items, type,
-                           counts);
+        WITH_ITEM_SIZE(type.size, count_tokens(item_size, runs->own[k], runs->above[k], runs->items,
+                                               type, counts));
     for (u32 k = 0; k <= MAX_DIFFERENCES; k++) {
         u32 price = source_entropy(counts[k]);
         for (u32 token = PLAIN_TOKENS; token < 256; token++)

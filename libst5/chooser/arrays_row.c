@@ -79,8 +79,8 @@ u32 find_row(const row_windows *windows, item_type type, row_scratch *scratch)
     u32 *misfits = scratch->misfits;
     memset(misfits, 0, (windows->longest + 1) * sizeof *misfits);
     for (u32 w = 0; w < windows->count; w++) {
-        WITH_CONSTANT_SIZE(type.size, mark_items, windows->each[w], type, windows->items,
-                           scratch->marks);
+        WITH_ITEM_SIZE(type.size, mark_items(item_size, windows->each[w], type, windows->items,
+                                             scratch->marks));
         const u8 *probe =
             busiest_probe(scratch->marks + windows->longest + 1, scratch->marks + windows->items);
         for (u32 row = 1; row <= windows->longest; row++)

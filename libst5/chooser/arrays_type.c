@@ -53,9 +53,10 @@ static u32 type_cost(const byte_sample *sample, item_type type, u32 distance)
     const u32 bytes = compared_bytes(sample);
     u32 cost = 0;
     for (u32 place = 0; place < sample->places; place += 1 + (sample->places > MOST_PLACES / 2))
-        cost += WITH_CONSTANT_SIZE(type.size, difference_cost,
-                                   sample->bytes + place * sample->place_bytes + type.head,
-                                   bytes / type.size, distance, type.is_big_endian);
+        WITH_ITEM_SIZE(type.size,
+                       cost += difference_cost(
+                           item_size, sample->bytes + place * sample->place_bytes + type.head,
+                           bytes / type.size, distance, type.is_big_endian));
     return cost;
 }
 
@@ -122,9 +123,10 @@ void read_numbers(const byte_sample *sample, item_type type, number_sample *numb
     numbers->place_items = count;
     numbers->item_size = type.size;
     for (u32 place = 0; place < sample->places; place++)
-        WITH_CONSTANT_SIZE(type.size, read_place,
-                           sample->bytes + place * sample->place_bytes + type.head, type, count,
-                           numbers->numbers + place * count);
+        WITH_ITEM_SIZE(type.size,
+                       read_place(item_size,
+                                  sample->bytes + place * sample->place_bytes + type.head, type,
+                                  count, numbers->numbers + place * count));
 }
 
 u32 nearest_lag(const number_sample *sample)
