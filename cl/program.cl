@@ -12,6 +12,7 @@
 #define WITH_FILTERS
 #define WITH_MATCHES
 #define WITH_ST5
+#define WITH_SCHINDLER
 #define WITH_BWT
 #define WITH_ORDER0
 #define WITH_STATIC
@@ -29,7 +30,7 @@
 /* Any queue may need this. */
 #include "common/copy.cl"
 
-#if defined WITH_ST5 || defined WITH_BWT
+#if defined WITH_ST5 || defined WITH_SCHINDLER || defined WITH_BWT
 #include "common/direction.cl"
 #ifndef SHAPE_CPU
 #include "sort/passes.cl"
@@ -68,7 +69,7 @@
 #include "match/all.cl"
 #endif
 
-#ifdef WITH_ST5
+#if defined WITH_ST5 || defined WITH_SCHINDLER
 #include "st/all.cl"
 #endif
 

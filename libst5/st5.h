@@ -89,9 +89,10 @@ typedef enum st5_shape {
 } st5_shape;
 
 typedef enum st5_order {
-    ST5_ORDER_AUTO = 0, /* full when compressing at level 7 or above, else 5 */
+    ST5_ORDER_AUTO = 0, /* compressing, whatever suits each stream; otherwise 5 */
     ST5_ORDER_5 = 1,    /* ST5 */
-    ST5_ORDER_FULL = 2  /* the Burrows-Wheeler transform, as libdivsufsort's divbwt() defines it */
+    ST5_ORDER_FULL = 2, /* the Burrows-Wheeler transform, as libdivsufsort's divbwt() defines it */
+    ST5_ORDER_SCHINDLER = 16 /* add the order of Schindler's transform, 1 to 8 */
 } st5_order;
 
 typedef enum st5_filter {

@@ -1,5 +1,5 @@
-/* Text mostly codes smaller when it is sorted on the bytes that precede, and logs much smaller.
- * Machine code does better on those that follow. So a block of text is reversed before the sort. */
+/* Under a short order, text mostly codes smaller when it is sorted on the bytes that precede, and
+ * logs much smaller. Machine code does better on those that follow. So a block may be reversed. */
 #include "common/team.h"
 
 #define DIRECTION_SAMPLES 1024U
@@ -18,7 +18,7 @@ choose_directions(const GLOBAL u8 *batch, const GLOBAL block_span *blocks, GLOBA
     }
     u32 total = 0;
     team_scan(shared, found, &total);
-    if (item_id() == 0)
+    if (item_id() == 0 && is_reversed[group_id()] == BY_CONTENT)
         is_reversed[group_id()] = total < DIRECTION_SAMPLES / 64;
 }
 

@@ -56,6 +56,9 @@ typedef struct copy_span {
     u64 size;
 } copy_span;
 
+/* Whether a sort reverses a block first. choose_directions() settles the last kind. */
+typedef enum block_direction { FORWARD, BACKWARD, BY_CONTENT } block_direction;
+
 typedef struct block_span {
     u32 start;
     u32 size;
@@ -127,7 +130,7 @@ typedef struct chunk_span {
     u32 segment;
 } chunk_span;
 
-/* One per 5-byte context in the inverse. */
+/* One per context in the inverse. */
 typedef struct context_header {
     u32 cursor; /* into the rows */
     u32 link;   /* a copy of the row that the walk takes next */
@@ -159,6 +162,14 @@ INLINE u32 max_u32(u32 a, u32 b)
 INLINE u32 slice_end(stream_slice slice)
 {
     return min_u32(slice.size, slice.start + SLICE_BYTES);
+}
+
+/* Gives the tiles of blocks that are listed by address places of their own, in an array that
+ * follows the bytes: it needs an entry for each `tile_bytes` of the batch, and one for each block.
+ */
+INLINE u32 first_tile_of(block_span block, u32 block_number, u32 tile_bytes)
+{
+    return block.start / tile_bytes + block_number;
 }
 
 INLINE u32 runs_in_chunk(u32 run_count, u32 chunk)

@@ -1,28 +1,30 @@
-/* The transform on a GPU: five stable passes, last key byte first, over all blocks at once.
+/* The transform on a GPU: a stable pass for each key byte, last one first, over many blocks at
+ * once.
  *
  * A tuple is a payload and then the key bytes still to be sorted on. Each pass drops its digit,
  * so tuples shrink. The payload is the output byte (PAYLOAD_BYTES 1), or its position for a later
  * gather (4). A tuple's first four bytes lie in a low plane and the rest in a high one. */
 #include "sort/radix.h"
 
-/* Tuples come from the text in the first pass, and in the passes that the inverses use. */
+/* Tuples come from the text in ST5's first pass, and in the passes that the inverses use. */
 enum tuple_source { FROM_PLANES, FROM_ROTATIONS, FROM_ROWS_AND_BYTES, FROM_ROWS };
 
+/* A rotation's first 8 bytes, the first one highest. */
 INLINE u64 rotation_key(const GLOBAL u8 *text, block_span block, u32 position)
 {
     u64 key = 0;
-    for (u32 i = 0; i < 5; i++) {
+    for (u32 i = 0; i < 8; i++) {
         key = key << 8 | text[block.start + position];
         position = position + 1 < block.size ? position + 1 : 0;
     }
     return key;
 }
 
-/* The block is cyclic, so its byte counts serve all five passes. Also counts the rotations that
+/* The block is cyclic, so its byte counts serve all passes. Also counts the rotations that
  * sort before rotation 0, which is its index. */
 KERNEL(GROUP_ITEMS)
-count_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, u32 slices,
-            GLOBAL u32 *digit_starts, GLOBAL u32 *indices)
+count_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, const GLOBAL u8 *orders,
+            u32 slices, GLOBAL u32 *digit_starts, GLOBAL u32 *indices)
 {
     LOCAL u32 counts[DIGITS];
     LOCAL u32 smaller_total;
@@ -36,29 +38,30 @@ count_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, u32 slices,
         smaller_total = 0;
     group_barrier();
 
-    const u64 first_key = rotation_key(text, block, 0);
-    const u64 first_fours = upsample((u32)(first_key >> 8), (u32)first_key);
+    const u32 unused_bits = 8 * sub_sat(8U, (u32)orders[block_number]);
+    const u64 first_key = rotation_key(text, block, 0) >> unused_bits << unused_bits;
     u32 smaller = 0;
     for (u32 i = slice.start + 8 * item_id(); i < slice_end(slice); i += 8 * GROUP_ITEMS) {
-        if (i + 12 <= block.size) {
+        if (i + 16 <= block.size) {
             const u64 bytes = load_u64(text, block.start + i);
-            const u32 beyond = (u32)load_u64(text, block.start + i + 8);
-            u32 fours[9]; /* the four bytes from each position, first one highest */
+            const u64 beyond = load_u64(text, block.start + i + 8);
+            u32 fours[12]; /* the four bytes from each position, first one highest */
             UNROLL
-            for (u32 k = 0; k < 8; k++) {
-                const u64 from = k < 4 ? bytes : upsample(beyond, (u32)(bytes >> 32));
+            for (u32 k = 0; k < 12; k++) {
+                const u64 from = k < 4   ? bytes
+                                 : k < 8 ? upsample((u32)beyond, (u32)(bytes >> 32))
+                                         : beyond;
                 fours[k] = as_uint(as_uchar4((u32)(from >> 8 * (k % 4))).wzyx);
             }
-            fours[8] = as_uint(as_uchar4(beyond).wzyx);
             UNROLL
             for (u32 k = 0; k < 8; k++) {
                 atomic_inc(&counts[fours[k] >> 24]);
-                smaller += upsample(fours[k], fours[k + 1]) < first_fours;
+                smaller += upsample(fours[k], fours[k + 4]) < first_key;
             }
         } else {
             for (u32 k = i; k < min(i + 8, slice_end(slice)); k++) {
                 const u64 key = rotation_key(text, block, k);
-                atomic_inc(&counts[key >> 32]);
+                atomic_inc(&counts[key >> 56]);
                 smaller += key < first_key;
             }
         }
@@ -139,7 +142,7 @@ INLINE tuple load_tuple(const GLOBAL u8 *low, const GLOBAL u8 *high, tile_span t
     }
     if (!wraps)
         return rotation_tuple(load_u64(low + 32 * k, first - 1), striped(k));
-    const u64 key = as_ulong(as_uchar8(rotation_key(low, tile.block, position)).s43210567);
+    const u64 key = as_ulong(as_uchar8(rotation_key(low, tile.block, position)).s76543210);
     const u32 before = tile.block.start + (position ? position : tile.block.size) - 1;
     return rotation_tuple(key << 8 | low[before], striped(k));
 }
@@ -176,12 +179,12 @@ INLINE void prefetch_plane(const GLOBAL u8 *plane, tile_span tile, u32 width)
 }
 
 INLINE void prefetch_tile(const GLOBAL u8 *low, const GLOBAL u8 *high,
-                          const GLOBAL block_span *blocks, u32 block_tiles, u32 ticket, u32 bytes,
-                          enum tuple_source source)
+                          const GLOBAL block_span *blocks, u32 first_block, u32 block_tiles,
+                          u32 ticket, u32 bytes, enum tuple_source source)
 {
     if (ticket >= get_num_groups(0))
         return;
-    const tile_span tile = tile_of_ticket(blocks, block_tiles, ticket);
+    const tile_span tile = tile_of_ticket(blocks, first_block, block_tiles, ticket);
     prefetch_plane(low, tile, source != FROM_PLANES ? 1 : bytes == 2 ? 2 : 4);
     if (source == FROM_PLANES && bytes > 4)
         prefetch_plane(high, tile, bytes > 6 ? 4 : bytes - 4);
@@ -210,25 +213,24 @@ INLINE void store_tuple(GLOBAL u8 *low, GLOBAL u8 *high, LOCAL radix_memory *mem
 #define PASS_PARAMETERS                                                                            \
     const GLOBAL u8 *restrict low_in, const GLOBAL u8 *restrict high_in,                           \
         GLOBAL u8 *restrict low_out, GLOBAL u8 *restrict high_out,                                 \
-        const GLOBAL block_span *blocks, u32 block_tiles, const GLOBAL u32 *digit_starts,          \
-        GLOBAL u32 *tile_counts, GLOBAL u32 *tickets
+        const GLOBAL block_span *blocks, u32 first_block, u32 block_tiles, u32 turn,               \
+        const GLOBAL u32 *digit_starts, GLOBAL u32 *tile_counts, GLOBAL u32 *tickets
 
 INLINE void radix_pass(PASS_PARAMETERS, LOCAL radix_memory *memory, LOCAL u32 *stage, u32 pass,
                        u32 bytes, enum tuple_source source)
 {
     clear_offsets(memory);
-    const tile_span tile = claim_tile(memory, blocks, tickets + pass, block_tiles);
+    const tile_span tile = claim_tile(memory, blocks, tickets + turn, first_block, block_tiles);
     if (tile.size == 0)
         return;
     tuple tuples[ITEM_TUPLES];
     load_tile(tuples, low_in, high_in, tile, bytes, source);
 #ifdef SHAPE_NVIDIA
-    prefetch_tile(low_in, high_in, blocks, block_tiles, memory->ticket + TILES_AHEAD, bytes,
-                  source);
+    prefetch_tile(low_in, high_in, blocks, first_block, block_tiles, memory->ticket + TILES_AHEAD,
+                  bytes, source);
 #endif
-    sort_tile(memory, stage, tuples, bytes, tile.number, pass,
-              digit_starts + tile.block_number * DIGITS,
-              tile_counts + (size_t)(tile.block_number * block_tiles + tile.number) * DIGITS);
+    sort_tile(memory, stage, tuples, bytes, tile.number, pass, turn,
+              digit_starts + tile.block_number * DIGITS, counts_of(tile_counts, tile));
     if (tile.size == TILE_TUPLES) {
         UNROLL
         for (u32 k = 0; k < ITEM_TUPLES; k++)
@@ -248,19 +250,23 @@ INLINE void radix_pass(PASS_PARAMETERS, LOCAL radix_memory *memory, LOCAL u32 *s
     {                                                                                              \
         LOCAL radix_memory memory;                                                                 \
         LOCAL u32 stage[STAGE_WORDS(bytes)];                                                       \
-        radix_pass(low_in, high_in, low_out, high_out, blocks, block_tiles, digit_starts,          \
-                   tile_counts, tickets, &memory, stage, pass, bytes, source);                     \
+        radix_pass(low_in, high_in, low_out, high_out, blocks, first_block, block_tiles, turn,     \
+                   digit_starts, tile_counts, tickets, &memory, stage, pass, bytes, source);       \
     }
 
-#if defined ENCODES && defined WITH_ST5
-RADIX_PASS(sort_pass_0, 0, PAYLOAD_BYTES == 1 ? 6 : 8, FROM_ROTATIONS)
+#if defined ENCODES && (defined WITH_ST5 || defined WITH_SCHINDLER)
+/* This one spares ST5 the writing and reading of its longest tuples. */
+RADIX_PASS(sort_rotations, 0, PAYLOAD_BYTES == 1 ? 6 : 8, FROM_ROTATIONS)
+#if defined WITH_SCHINDLER && PAYLOAD_BYTES != 4
+RADIX_PASS(sort_pass_0, 0, PAYLOAD_BYTES + 5, FROM_PLANES)
+#endif
 RADIX_PASS(sort_pass_1, 1, PAYLOAD_BYTES + 4, FROM_PLANES)
 RADIX_PASS(sort_pass_2, 2, PAYLOAD_BYTES + 3, FROM_PLANES)
 RADIX_PASS(sort_pass_3, 3, PAYLOAD_BYTES + 2, FROM_PLANES)
 RADIX_PASS(sort_pass_4, 4, PAYLOAD_BYTES + 1, FROM_PLANES)
 #endif
 
-#if defined DECODES && defined WITH_ST5
+#if defined DECODES && (defined WITH_ST5 || defined WITH_SCHINDLER)
 /* Row << 8 | byte, sorted by byte. */
 RADIX_PASS(sort_rows, 0, 5, FROM_ROWS_AND_BYTES)
 #endif
@@ -276,10 +282,13 @@ RADIX_PASS(link_rows, 0, 5, FROM_ROWS)
  * ahead taken cyclically in the block. */
 KERNEL(GROUP_ITEMS)
 count_tile(const GLOBAL u8 *digits, u32 width, u32 byte, u32 ahead, const GLOBAL block_span *blocks,
-           u32 block_tiles, GLOBAL u32 *tile_counts)
+           u32 first_block, u32 block_tiles, GLOBAL u32 *tile_counts)
 {
     LOCAL u32 counts[DIGITS];
-    const tile_span tile = tile_of(blocks, group_id() / block_tiles, group_id() % block_tiles);
+    const tile_span tile =
+        tile_of(blocks, first_block + group_id() / block_tiles, group_id() % block_tiles);
+    if (tile.size == 0)
+        return;
     for (u32 digit = item_id(); digit < DIGITS; digit += GROUP_ITEMS)
         counts[digit] = 0;
     group_barrier();
@@ -291,15 +300,17 @@ count_tile(const GLOBAL u8 *digits, u32 width, u32 byte, u32 ahead, const GLOBAL
     }
     group_barrier();
     for (u32 digit = item_id(); digit < DIGITS; digit += GROUP_ITEMS)
-        tile_counts[(size_t)group_id() * DIGITS + digit] = counts[digit];
+        counts_of(tile_counts, tile)[digit] = counts[digit];
 }
 
 /* One item to each digit of each block. */
-KERNEL(GROUP_ITEMS) scan_tiles(u32 block_tiles, GLOBAL u32 *tile_counts)
+KERNEL(GROUP_ITEMS)
+scan_tiles(const GLOBAL block_span *blocks, u32 first_block, GLOBAL u32 *tile_counts)
 {
     const u32 id = (u32)get_global_id(0);
-    scan_column(tile_counts + (size_t)(id / DIGITS) * block_tiles * DIGITS + id % DIGITS,
-                block_tiles, DIGITS);
+    const tile_span first = tile_of(blocks, first_block + id / DIGITS, 0);
+    scan_column(counts_of(tile_counts, first) + id % DIGITS,
+                divide_up(first.block.size, TILE_TUPLES), DIGITS);
 }
 
 #endif

@@ -57,6 +57,13 @@ INLINE tile_span tile_of(const GLOBAL block_span *blocks, u32 block_number, u32 
     return tile;
 }
 
+/* The tile's row of counts. */
+INLINE GLOBAL u32 *counts_of(GLOBAL u32 *tile_counts, tile_span tile)
+{
+    const u32 row = first_tile_of(tile.block, tile.block_number, TILE_TUPLES) + tile.number;
+    return tile_counts + (size_t)row * DIGITS;
+}
+
 #ifdef SHAPE_NVIDIA
 
 INLINE u32 group_scan(LOCAL u32 *sums, u32 value)
@@ -104,54 +111,56 @@ INLINE u32 match_digit(LOCAL u32 *masks, u32 digit, u32 pass)
 
 /* Neighbouring tickets go to different blocks, so that a tile's predecessor has usually finished.
  */
-INLINE tile_span tile_of_ticket(const GLOBAL block_span *blocks, u32 block_tiles, u32 ticket)
+INLINE tile_span tile_of_ticket(const GLOBAL block_span *blocks, u32 first_block, u32 block_tiles,
+                                u32 ticket)
 {
     const u32 block_count = (u32)get_num_groups(0) / block_tiles;
     const u32 first = ticket / (INTERLEAVED_BLOCKS * block_tiles) * INTERLEAVED_BLOCKS;
     const u32 width = min(block_count - first, (u32)INTERLEAVED_BLOCKS);
-    const u32 turn = ticket - first * block_tiles;
-    return tile_of(blocks, first + turn % width, turn / width);
+    const u32 within = ticket - first * block_tiles;
+    return tile_of(blocks, first_block + first + within % width, within / width);
 }
 
 /* Tickets make sure that every tile a group waits for has started. */
 INLINE tile_span claim_tile(LOCAL radix_memory *memory, const GLOBAL block_span *blocks,
-                            GLOBAL u32 *tickets, u32 block_tiles)
+                            GLOBAL u32 *tickets, u32 first_block, u32 block_tiles)
 {
     if (item_id() == 0)
         memory->ticket = atomic_inc(tickets);
     group_barrier();
-    return tile_of_ticket(blocks, block_tiles, memory->ticket);
+    return tile_of_ticket(blocks, first_block, block_tiles, memory->ticket);
 }
 
 /* A word's top two bits say whether it counts one tile or all up to it. The codes rotate with
- * the pass, so what the previous pass left reads as "not yet" and one clear serves a sort. */
-INLINE u32 tile_state(u32 pass, bool inclusive)
+ * the `turn` of a pass in its sort, so what the previous pass left reads as "not yet" and one clear
+ * serves a sort. */
+INLINE u32 tile_state(u32 turn, bool inclusive)
 {
-    return (2 * pass + 1 + inclusive) << 30;
+    return (2 * turn + 1 + inclusive) << 30;
 }
 
-INLINE void announce_count(volatile GLOBAL u32 *word, u32 tile, u32 pass, u32 count)
+INLINE void announce_count(volatile GLOBAL u32 *word, u32 tile, u32 turn, u32 count)
 {
-    *word = tile_state(pass, tile == 0) | count;
+    *word = tile_state(turn, tile == 0) | count;
 }
 
-INLINE u32 count_before(volatile GLOBAL u32 *word, u32 tile, u32 pass, u32 count)
+INLINE u32 count_before(volatile GLOBAL u32 *word, u32 tile, u32 turn, u32 count)
 {
     if (tile == 0)
         return 0;
     u32 before = 0;
     for (volatile GLOBAL u32 *earlier = word - DIGITS;;) {
         const u32 seen = *earlier;
-        if ((seen & ~TILE_COUNT_MASK) == tile_state(pass, true)) {
+        if ((seen & ~TILE_COUNT_MASK) == tile_state(turn, true)) {
             before += seen & TILE_COUNT_MASK;
             break;
         }
-        if ((seen & ~TILE_COUNT_MASK) == tile_state(pass, false)) {
+        if ((seen & ~TILE_COUNT_MASK) == tile_state(turn, false)) {
             before += seen & TILE_COUNT_MASK;
             earlier -= DIGITS;
         }
     }
-    *word = tile_state(pass, true) | (before + count);
+    *word = tile_state(turn, true) | (before + count);
     return before;
 }
 
@@ -183,17 +192,17 @@ INLINE u32 match_digit(LOCAL u32 *masks, u32 digit, u32 pass)
 }
 
 INLINE tile_span claim_tile(LOCAL radix_memory *memory, const GLOBAL block_span *blocks,
-                            GLOBAL u32 *tickets, u32 block_tiles)
+                            GLOBAL u32 *tickets, u32 first_block, u32 block_tiles)
 {
     (void)memory;
     (void)tickets;
     group_barrier();
-    return tile_of(blocks, group_id() / block_tiles, group_id() % block_tiles);
+    return tile_of(blocks, first_block + group_id() / block_tiles, group_id() % block_tiles);
 }
 
 /* count_tile() and scan_tiles() have left the answers in place. */
-#define announce_count(word, tile, pass, count) ((void)(pass))
-#define count_before(word, tile, pass, count) (*(word))
+#define announce_count(word, tile, turn, count) ((void)(turn))
+#define count_before(word, tile, turn, count) (*(word))
 
 #endif
 
@@ -315,7 +324,8 @@ INLINE void sort_counted(LOCAL radix_memory *memory, LOCAL u32 *stage, const tup
 /* The same, where each digit's start must move past the earlier tiles. `tile_counts` is this
  * tile's row. */
 INLINE void sort_tile(LOCAL radix_memory *memory, LOCAL u32 *stage, const tuple *tuples, u32 bytes,
-                      u32 tile, u32 pass, const GLOBAL u32 *digit_starts, GLOBAL u32 *tile_counts)
+                      u32 tile, u32 pass, u32 turn, const GLOBAL u32 *digit_starts,
+                      GLOBAL u32 *tile_counts)
 {
     const u32 first_digit = item_id() * ITEM_DIGITS;
     u32 totals[ITEM_DIGITS];
@@ -323,12 +333,12 @@ INLINE void sort_tile(LOCAL radix_memory *memory, LOCAL u32 *stage, const tuple 
     count_digits(memory, tuples, bytes, totals);
     UNROLL
     for (u32 i = 0; i < ITEM_DIGITS; i++)
-        announce_count(tile_counts + first_digit + i, tile, pass, totals[i]);
+        announce_count(tile_counts + first_digit + i, tile, turn, totals[i]);
     sort_counted(memory, stage, tuples, bytes, totals, pass, digit_starts);
     UNROLL
     for (u32 i = 0; i < ITEM_DIGITS; i++)
         memory->targets[first_digit + i] +=
-            count_before(tile_counts + first_digit + i, tile, pass, totals[i]);
+            count_before(tile_counts + first_digit + i, tile, turn, totals[i]);
     group_barrier();
 }
 

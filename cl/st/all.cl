@@ -1,5 +1,9 @@
+#include "st/layout.h"
+
 #if defined ENCODES && defined SHAPE_CPU
 #include "st/sort_cpu.cl"
+#elif defined ENCODES && defined WITH_SCHINDLER
+#include "st/tuples_gpu.cl"
 #endif
 
 #ifdef WITH_GATHER

@@ -3,7 +3,7 @@
  * A bit set marks the rows where the context changes. A stable scatter by the output byte turns
  * the marks of order k into those of order k + 1. Between one event (a mark, or the head of a
  * run) and the next, all rows go the same way, so only events are visited. */
-#include "common/platform.h"
+#include "st/pairs_cpu.h"
 
 typedef struct inverse_tables {
     GLOBAL context_header *headers;
@@ -151,7 +151,7 @@ INLINE void link_rows(const GLOBAL u8 *restrict column, u32 size, const u32 *res
     u32 previous = 0;
     for (u32 first = 0; first < size; first += 64) {
         const u64 marked = marks[first / 64];
-        u64 events = (heads[first / 64] | marked) & (first ? ~0UL : ~1UL);
+        u64 events = (heads[first / 64] | marked) & ~(u64)(first ? 0 : 1);
         for (; events; events &= events - 1) {
             const u32 bit = trailing_zeros(events);
             fill_rows(rows, previous, first + bit, bucket->context);
@@ -201,10 +201,27 @@ INLINE void walk_block(const GLOBAL u32 *restrict rows, GLOBAL context_header *r
     }
 }
 
+/* Returns the marks of contexts that are one byte short of the order. */
+INLINE const GLOBAL u64 *mark_prefixes(const GLOBAL u8 *column, u32 size, u32 order,
+                                       const u32 *starts, inverse_tables tables,
+                                       byte_bucket *buckets)
+{
+    clear_marks(tables.marks[1], size);
+    tables.marks[1][0] = 1;
+    for (u32 byte = 0; order > 1 && byte < 256 && starts[byte] < size; byte++)
+        tables.marks[1][starts[byte] / 64] |= (u64)1 << starts[byte] % 64;
+    u32 known = 1;
+    for (; known + 1 < order && !is_cancelled(); known++)
+        refine_marks(column, size, starts, tables.heads, tables.marks[known % 2],
+                     tables.marks[1 - known % 2], false, buckets);
+    return tables.marks[known % 2];
+}
+
 /* Each thread has `scratch_words` of its own: inverse_scratch_words() of the largest block. */
 KERNEL(1)
-invert_blocks(GLOBAL u8 *batch, const GLOBAL block_span *blocks, const GLOBAL u32 *indices,
-              u32 block_count, GLOBAL u32 *tickets, GLOBAL u64 *scratch, u32 scratch_words)
+invert_blocks(GLOBAL u8 *batch, const GLOBAL block_span *blocks, const GLOBAL u8 *orders,
+              const GLOBAL u32 *indices, u32 block_count, GLOBAL u32 *tickets, GLOBAL u64 *scratch,
+              u32 scratch_words)
 {
     u32 starts[257];
     byte_bucket buckets[256];
@@ -212,19 +229,19 @@ invert_blocks(GLOBAL u8 *batch, const GLOBAL block_span *blocks, const GLOBAL u3
          number = global_add(tickets, 1)) {
         const u32 size = blocks[number].size;
         GLOBAL u8 *column = batch + blocks[number].start;
-        const inverse_tables tables = carve_tables(scratch + (u64)group_id() * scratch_words, size);
+        GLOBAL u64 *own = scratch + (u64)group_id() * scratch_words;
+        if (orders[number] <= 2 && size >= LEAST_PAIRED_BLOCK) {
+            invert_pairs(column, size, orders[number], indices[number], own);
+            continue;
+        }
+        const inverse_tables tables = carve_tables(own, size);
         find_runs(column, size, tables.heads, starts);
-        clear_marks(tables.marks[0], size);
-        for (u32 byte = 0; byte < 256 && starts[byte] < size; byte++)
-            tables.marks[0][starts[byte] / 64] |= (u64)1 << starts[byte] % 64;
-        for (u32 order = 2; order <= 4; order++)
-            refine_marks(column, size, starts, tables.heads, tables.marks[order % 2],
-                         tables.marks[1 - order % 2], false, buckets);
+        const GLOBAL u64 *marks =
+            mark_prefixes(column, size, orders[number], starts, tables, buckets);
         if (is_cancelled())
             return;
-        refine_marks(column, size, starts, tables.heads, tables.marks[1], tables.marks[0], true,
-                     buckets);
-        link_rows(column, size, starts, tables.heads, tables.marks[1], tables.rows, tables.headers,
+        refine_marks(column, size, starts, tables.heads, marks, 0, true, buckets);
+        link_rows(column, size, starts, tables.heads, marks, tables.rows, tables.headers,
                   tables.first_bytes, buckets);
         walk_block(tables.rows, tables.headers, tables.first_bytes, indices[number], size, column);
     }

@@ -1,8 +1,8 @@
 /* Builds what a GPU's walk follows, for blocks of up to 16 MiB. A group takes a tile of rows.
  *
- * sort_rows() leaves in each row its first byte and the row that continues it, so five reads
- * spell out a row's context. Contexts are numbered where they end. A link is the number of the
- * context that a row leads to << 8 | the row's output byte.
+ * sort_rows() leaves in each row its first byte and the row that continues it, so one read
+ * for each byte spells out a row's context. Contexts are numbered where they end. A link is the
+ * number of the context that a row leads to << 8 | the row's output byte.
  *
  * A context is mixed if its rows differ in their output byte. Any other always leads the same way,
  * so a link may skip it. The byte that it would have output is the first of the context after it,
@@ -16,15 +16,18 @@
 
 typedef struct link_tile {
     block_span block;
-    u32 start;       /* in the block */
-    u32 first_strip; /* the block's */
+    u32 block_number;
+    u32 start; /* in the block */
+    u32 first; /* the place of the block's first tile among all */
+    u32 place; /* and this one's */
 } link_tile;
 
 INLINE link_tile link_tile_of(const GLOBAL block_span *blocks, u32 block_tiles)
 {
     const u32 number = group_id() / block_tiles;
-    const link_tile tile = {blocks[number], group_id() % block_tiles * LINK_TILE_ROWS,
-                            number * block_tiles * TILE_STRIPS};
+    const u32 within = group_id() % block_tiles;
+    const u32 first = first_tile_of(blocks[number], number, LINK_TILE_ROWS);
+    const link_tile tile = {blocks[number], number, within * LINK_TILE_ROWS, first, first + within};
     return tile;
 }
 
@@ -34,24 +37,51 @@ INLINE u32 row_of(link_tile tile, u32 k)
     return min(tile.start + k * GROUP_ITEMS + item_id(), tile.block.size - 1);
 }
 
-/* Bytes 1 to 4 of a row's context. */
-INLINE u32 context_tail(const GLOBAL u32 *sorted, u32 row)
+/* Moves each entry `depth` rows on, at most four, and leaves the bytes that it passed in `tails`.
+ * The extra entry is the row after the tile, which only item 0 follows. */
+INLINE void spell_contexts(const GLOBAL u32 *sorted, u32 *entries, u32 depth, LOCAL u32 *tails)
 {
-    u32 entry = sorted[row];
-    u32 tail = 0;
-    UNROLL
-    for (u32 depth = 1; depth < 5; depth++) {
-        entry = sorted[entry >> 8];
-        tail = tail << 8 | (entry & 255);
+    u32 bytes[ITEM_ROWS + 1] = {0};
+    for (; depth > 0; depth--) {
+        UNROLL
+        for (u32 k = 0; k <= ITEM_ROWS; k++) {
+            if (k < ITEM_ROWS || item_id() == 0)
+                entries[k] = sorted[entries[k] >> 8];
+            bytes[k] = bytes[k] << 8 | (entries[k] & 255);
+        }
     }
-    return tail;
+    UNROLL
+    for (u32 k = 0; k <= ITEM_ROWS; k++)
+        if (k < ITEM_ROWS || item_id() == 0)
+            tails[k * GROUP_ITEMS + item_id()] = bytes[k];
+}
+
+/* Bit k says that the context of the item's k-th row differs from the next row's past byte 0. */
+INLINE u64 compare_tails(const GLOBAL u32 *sorted, link_tile tile, u32 order, LOCAL u32 *tails)
+{
+    u32 entries[ITEM_ROWS + 1];
+    UNROLL
+    for (u32 k = 0; k <= ITEM_ROWS; k++)
+        entries[k] = sorted[row_of(tile, k)];
+    u64 differs = 0;
+    for (u32 known = 1; known < order; known += 4) {
+        spell_contexts(sorted, entries, min(order - known, 4U), tails);
+        group_barrier();
+        UNROLL
+        for (u32 k = 0; k < ITEM_ROWS; k++) {
+            const u32 i = k * GROUP_ITEMS + item_id();
+            differs |= (u64)(tails[i] != tails[i + 1]) << k;
+        }
+        group_barrier();
+    }
+    return differs;
 }
 
 /* Fills each strip's `ends` and `changes`, and counts each tile's ends. */
 KERNEL(GROUP_ITEMS)
 mark_contexts(const GLOBAL u32 *restrict all_sorted, const GLOBAL u8 *restrict columns,
-              const GLOBAL block_span *blocks, u32 block_tiles, GLOBAL row_strip *restrict strips,
-              GLOBAL u32 *counts)
+              const GLOBAL block_span *blocks, const GLOBAL u8 *orders, u32 block_tiles,
+              GLOBAL row_strip *restrict strips, GLOBAL u32 *counts)
 {
     LOCAL u32 tails[LINK_TILE_ROWS + 1];
     LOCAL u8 flags[LINK_TILE_ROWS] __attribute__((aligned(8)));
@@ -61,23 +91,14 @@ mark_contexts(const GLOBAL u32 *restrict all_sorted, const GLOBAL u8 *restrict c
     const u32 last = tile.block.size - 1;
     if (tile.start >= tile.block.size)
         return;
-    u32 mine[ITEM_ROWS];
-    UNROLL
-    for (u32 k = 0; k < ITEM_ROWS; k++)
-        mine[k] = context_tail(sorted, row_of(tile, k));
-    UNROLL
-    for (u32 k = 0; k < ITEM_ROWS; k++)
-        tails[k * GROUP_ITEMS + item_id()] = mine[k];
-    if (item_id() == 0)
-        tails[LINK_TILE_ROWS] = context_tail(sorted, min(tile.start + LINK_TILE_ROWS, last));
-    group_barrier();
+    const u64 differs = compare_tails(sorted, tile, orders[tile.block_number], tails);
     UNROLL
     for (u32 k = 0; k < ITEM_ROWS; k++) {
         const u32 i = k * GROUP_ITEMS + item_id();
         const u32 row = row_of(tile, k);
         const u32 next = min(row + 1, last);
-        const bool ends = (mine[k] != tails[i + 1]) | ((u8)sorted[row] != (u8)sorted[next]) |
-                          (tile.start + i == last);
+        const bool ends =
+            (differs >> k & 1) | ((u8)sorted[row] != (u8)sorted[next]) | (tile.start + i == last);
         flags[i] = ends ? 1 : 2 * (column[row] != column[next]);
     }
     group_barrier();
@@ -89,8 +110,8 @@ mark_contexts(const GLOBAL u32 *restrict all_sorted, const GLOBAL u8 *restrict c
             made.ends |= low_bits_of_bytes(eight) << bit;
             made.changes |= low_bits_of_bytes(eight >> 1) << bit;
         }
-        strips[group_id() * TILE_STRIPS + strip] = made;
-        global_add(&counts[group_id()], popcount(made.ends));
+        strips[tile.place * TILE_STRIPS + strip] = made;
+        global_add(&counts[tile.place], popcount(made.ends));
     }
 }
 
@@ -115,13 +136,12 @@ number_contexts(const GLOBAL u32 *counts, const GLOBAL block_span *blocks, u32 b
 {
     LOCAL u32 shared[TEAM_ITEMS];
     const link_tile tile = link_tile_of(blocks, block_tiles);
-    GLOBAL row_strip *strips = all_strips + tile.first_strip;
+    GLOBAL row_strip *strips = all_strips + tile.first * TILE_STRIPS;
     const i32 count = (i32)divide_up(tile.block.size, STRIP_ROWS);
     if (tile.start >= tile.block.size)
         return;
     u32 earlier = 0;
-    for (u32 other = group_id() - group_id() % block_tiles + item_id(); other < group_id();
-         other += TEAM_ITEMS)
+    for (u32 other = tile.first + item_id(); other < tile.place; other += TEAM_ITEMS)
         earlier += counts[other];
     u32 passed = 0;
     team_scan(shared, earlier, &passed);
@@ -163,7 +183,7 @@ write_links(const GLOBAL u32 *restrict all_sorted, const GLOBAL row_strip *restr
 {
     const link_tile tile = link_tile_of(blocks, block_tiles);
     const GLOBAL u32 *sorted = all_sorted + tile.block.start;
-    const GLOBAL row_strip *strips = all_strips + tile.first_strip;
+    const GLOBAL row_strip *strips = all_strips + tile.first * TILE_STRIPS;
     if (tile.start >= tile.block.size)
         return;
     UNROLL
@@ -194,7 +214,7 @@ write_headers(const GLOBAL u32 *restrict links, const GLOBAL row_strip *restrict
     UNROLL
     for (u32 k = 0; k < ITEM_ROWS; k++) {
         const u32 row = row_of(tile, k);
-        const row_context context = context_of(all_strips + tile.first_strip, row);
+        const row_context context = context_of(all_strips + tile.first * TILE_STRIPS, row);
         const u32 place = tile.block.start + context.number;
         if (context.ends_here) {
             const context_header header = {(context.is_mixed ? row << 8 : 0) | first_bytes[place],

@@ -45,7 +45,7 @@ static const char coding_options[] =
     "  -e, --extreme          a smaller file, more slowly, at any level\n"
     "  -b, --block-size=SIZE  any block size up to 512M, in place of the level's\n"
     "      --segment-size=SIZE  the unit of ranges and recovery, up to 512M and 256 blocks\n"
-    "      --order=ORDER      auto, 5 (ST5) or full (the BWT)\n"
+    "      --order=ORDER      auto, 1 to 8 (Schindler's; 5 is ST5) or full (the BWT)\n"
     "      --filter=FILTER    auto, none, x86, arm64, or planes:W for records of 2 to 32 bytes;\n"
     "                         for text, [no-]columns, [no-]numbers or columns+numbers\n"
     "      --coder=CODER      auto, static or adaptive\n"

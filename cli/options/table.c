@@ -13,8 +13,8 @@
 #define LEVELS "0123456789"
 
 static const choice orders[] = {{"auto", .value = ST5_ORDER_AUTO},
-                                {"5", .value = ST5_ORDER_5},
                                 {"full", .value = ST5_ORDER_FULL},
+                                {"", ST5_ORDER_SCHINDLER, 1, 8},
                                 {0}};
 static const choice filters[] = {{"auto", .value = ST5_FILTER_AUTO},
                                  {"none", .value = ST5_FILTER_NONE},

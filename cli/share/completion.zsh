@@ -24,7 +24,7 @@ _arguments -s -S \
     {-e,--extreme}'[smaller and slower]' \
     {-b+,--block-size=}'[block size, up to 512M]:size: ' \
     '--segment-size=[the unit of ranges and recovery]:size: ' \
-    '--order=[ST5 or the full BWT]:order:(auto 5 full)' \
+    '--order=[the bytes of context to sort on]:order:(auto 1 2 3 4 5 6 7 8 full)' \
     '--filter=[what is done before the sort]:filter:(auto none x86 arm64 columns numbers columns+numbers no-columns no-numbers planes:2 planes:4 planes:8)' \
     '--coder=[the entropy coder]:coder:(auto static adaptive)' \
     '--format=[the file format]:format:(auto 1 2 3)' \

@@ -18,7 +18,7 @@ static const struct {
     [ST5_OPTION_GATHER] = {"gather", 0, ST5_GATHER_CARRY, FIELD(gather)},
     [ST5_OPTION_SHAPE] = {"shape", 0, ST5_SHAPE_CPU, FIELD(shape)},
     [ST5_OPTION_SIMD] = {"SIMD switch", 0, 1, FIELD(allows_simd)},
-    [ST5_OPTION_ORDER] = {"order", 0, ST5_ORDER_FULL, FIELD(settings.order)},
+    [ST5_OPTION_ORDER] = {"order", 0, UINT32_MAX, FIELD(settings.order)},
     [ST5_OPTION_FORMAT] = {"format", 0, LATEST_FORMAT, FIELD(settings.format)},
     [ST5_OPTION_SEGMENT_SIZE] = {"segment size", 0, ST5_MAX_BLOCK_SIZE,
                                  FIELD(settings.segment_size)},
@@ -40,6 +40,10 @@ static bool check_option(st5_option option, u64 value, failure *failure)
 {
     if ((size_t)option >= COUNT_OF(options) || !options[option].name)
         return FAIL(failure, ST5_ERROR_ARGUMENT, "there is no option %d", (int)option);
+    if (option == ST5_OPTION_ORDER && value > ST5_ORDER_FULL &&
+        (value <= ST5_ORDER_SCHINDLER || value > ST5_ORDER_SCHINDLER + MAX_ORDER))
+        return FAIL(failure, ST5_ERROR_ARGUMENT,
+                    "the order must be auto, full, or Schindler's from 1 to %u", MAX_ORDER);
     if (option == ST5_OPTION_FILTER && value > ST5_FILTER_NO_NUMBERS &&
         (value < ST5_FILTER_PLANES + 2 || value > ST5_FILTER_PLANES + 32))
         return FAIL(failure, ST5_ERROR_ARGUMENT,

@@ -3,19 +3,19 @@
  * test), so the gaps follow a changing source as an adaptive coder does, with nothing to learn.
  *
  * The digits that pass k + 1 of a radix sort scatters are the column of order k. So one sort prices
- * every order. Three more passes, whose digits are the ranks of 8 bytes, reach order 32, which
- * stands for the full transform. */
+ * every order. Prefix doubling goes on from there as far as the shortest match, which stands for
+ * the full transform. */
 #include "chooser/estimate.h"
 
 #include <string.h>
 
-#define DEEPEST_ORDER 32U
-#define MARGIN (DEEPEST_ORDER + 1) /* of the sample's end, copied in front of it */
+#define MARGIN (MIN_MATCH + 1) /* of the sample's end, copied in front of it */
 #define PRICE_ONE 256U
+#define LONGEST_GAP 1024U
 
-/* By the bit length of the gap less one. */
-static const u16 gap_prices[] = {6,    400,  640,  900,  1180, 1460, 1740, 2010, 2280, 2540,
-                                 2700, 2800, 2850, 2900, 2900, 2900, 2900, 2900, 2900, 2900};
+/* By the bit length of the rows between. They are near the harmonic numbers, and a little above, as
+ * the coders are. */
+static const u16 gap_prices[] = {6, 400, 640, 900, 1180, 1460, 1740, 2010, 2280, 2540, 2700, 2850};
 
 typedef struct sample_sort {
     const u8 *text; /* cyclic, as far back as MARGIN */
@@ -23,6 +23,7 @@ typedef struct sample_sort {
     u32 *rows; /* positions, sorted by the bytes before them, the earliest of those first */
     u32 *next_rows;
     u32 starts[256];
+    u16 prices[LONGEST_GAP + 1]; /* by the rows between two equal bytes */
 } sample_sort;
 
 u32 fixed_log2(u32 value)
@@ -70,7 +71,11 @@ static void begin_sort(sample_sort *sort, stream_sample sample, bool is_reversed
 {
     const u32 size = sample.size;
     u8 *text = (u8 *)(scratch + 4 * (size_t)size) + MARGIN;
-    *sort = (sample_sort){text, size, scratch, scratch + size, {0}};
+    *sort = (sample_sort){.text = text, .size = size, .rows = scratch, .next_rows = scratch + size};
+    for (u32 between = 0, length = 0; between <= LONGEST_GAP; between++) {
+        length += between >> length;
+        sort->prices[between] = gap_prices[length];
+    }
     for (u32 i = 0; i < size; i++) {
         text[i] = sample.bytes[is_reversed ? size - 1 - i : i];
         scratch[i] = i;
@@ -99,7 +104,7 @@ static u32 price_and_scatter(sample_sort *sort, u32 order)
     const u32 size = sort->size;
     u64 buckets[256]; /* the row after the byte's last << 32 | the bucket's next row */
     for (u32 byte = 0; byte < 256; byte++)
-        buckets[byte] = (u64)(0 - MAX_SAMPLE_BYTES) << 32 | sort->starts[byte];
+        buckets[byte] = (u64)(0 - LONGEST_GAP) << 32 | sort->starts[byte];
     u32 price = 0;
     for (u32 row = 0; row < size; row++) {
         const u32 position = rows[row];
@@ -107,35 +112,78 @@ static u32 price_and_scatter(sample_sort *sort, u32 order)
         const u64 seen = *bucket;
         *bucket = (u64)(row + 1) << 32 | ((u32)seen + 1);
         next_rows[(u32)seen] = position;
-        price += gap_prices[31 - __builtin_clz(2 * (row - (u32)(seen >> 32)) + 1)];
+        price += sort->prices[min_u32(row - (u32)(seen >> 32), LONGEST_GAP)];
     }
     swap_rows(sort);
     return price / PRICE_ONE;
 }
 
-/* From rows of order 8 to rows of DEEPEST_ORDER. A rank is the first row with those 8 bytes. */
-static void deepen(sample_sort *sort, u32 *ranks, u32 *cursors)
+INLINE u32 position_before(const sample_sort *sort, u32 position, u32 distance)
 {
-    const u32 size = sort->size;
+    return position - distance + (position < distance ? sort->size : 0);
+}
+
+/* A context's rank is its first row. With no `shorter` ranks the rows are of order 8, and otherwise
+ * of twice `half`. Returns how many contexts there are. */
+INLINE u32 rank_contexts(const sample_sort *sort, const u32 *shorter, u32 half, u32 *ranks)
+{
     u64 before = 0;
-    for (u32 row = 0, rank = 0; row < size; row++) {
+    u32 contexts = 0;
+    for (u32 row = 0, rank = 0; row < sort->size; row++) {
+        const u32 position = sort->rows[row];
         u64 context = 0;
-        memcpy(&context, sort->text + sort->rows[row] - sizeof context, sizeof context);
+        if (shorter)
+            context = (u64)shorter[position] << 32 | shorter[position_before(sort, position, half)];
+        else
+            memcpy(&context, sort->text + position - sizeof context, sizeof context);
         rank = context == before ? rank : row;
         before = context;
-        ranks[sort->rows[row]] = rank;
+        ranks[position] = rank;
+        contexts += rank == row;
     }
-    for (u32 order = 8; order < DEEPEST_ORDER; order += 8) {
-        const u32 back = order % size;
-        for (u32 row = 0; row < size; row++)
+    return contexts;
+}
+
+/* Takes ranked rows of order 8 deeper, and returns their order. */
+static u32 deepen(sample_sort *sort, u32 *ranks, u32 *cursors)
+{
+    u32 order = MAX_ORDER;
+    for (bool has_ties = true; has_ties && order < sort->size;) {
+        for (u32 row = 0; row < sort->size; row++)
             cursors[row] = row;
-        for (u32 row = 0; row < size; row++) {
+        for (u32 row = 0; row < sort->size; row++) {
             const u32 position = sort->rows[row];
-            sort->next_rows[cursors[ranks[position - back + (position < back ? size : 0)]]++] =
-                position;
+            sort->next_rows[cursors[ranks[position_before(sort, position, order)]]++] = position;
         }
         swap_rows(sort);
+        has_ties = 2 * order < MIN_MATCH && rank_contexts(sort, ranks, order, cursors) < sort->size;
+        u32 *const longer = cursors;
+        cursors = ranks;
+        ranks = longer;
+        order *= 2;
     }
+    return order;
+}
+
+/* In 1024ths, what the full transform gains on a short order from the rest of its long blocks. That
+ * is most where the sample's contexts are still new. Where nearly all are old, the rest only mixes
+ * distant parts of the stream, which a short sample has too few of to show. */
+static i32 unseen_gain(stream_sample sample, u32 contexts)
+{
+    const bool is_short = sample.size < MAX_SAMPLE_BYTES / 2;
+    const u32 doublings = fixed_log2(sample.length / sample.size) / 256;
+    const i32 most = (i32)min_u32(6 * doublings, is_short ? 22 : 32);
+    const i32 least = is_short ? -most : 0;
+    const i32 gain = (i32)(512 * contexts / sample.size) - 72;
+    return gain < least ? least : gain > most ? most : gain;
+}
+
+static u32 price_full(sample_sort *sort, stream_sample sample, u32 *spare)
+{
+    const u32 contexts = rank_contexts(sort, NULL, 0, spare);
+    const u32 order = deepen(sort, spare, spare + sort->size);
+    return (u32)((u64)price_and_scatter(sort, order) * (u32)(1024 - unseen_gain(sample, contexts)) /
+                 1024);
 }
 
 void estimate_orders(stream_sample sample, bool is_reversed, u32 last, u32 *scratch,
@@ -146,18 +194,15 @@ void estimate_orders(stream_sample sample, bool is_reversed, u32 last, u32 *scra
         return;
     sample_sort sort;
     begin_sort(&sort, sample, is_reversed, scratch);
-    for (u32 order = 0; order <= min_u32(last, MAX_ORDER); order++) {
-        if (order == MAX_ORDER && last == FULL_ORDER) {
-            /* The scatter leaves the rows of order 8 where it found them. */
-            bits[order] = price_and_scatter(&sort, order);
-            swap_rows(&sort);
-            deepen(&sort, scratch + 2 * (size_t)sample.size, scratch + 3 * (size_t)sample.size);
-            bits[FULL_ORDER] = price_and_scatter(&sort, DEEPEST_ORDER);
-            return;
-        }
+    for (u32 order = 0, least = UINT32_MAX; order <= min_u32(last, MAX_ORDER); order++) {
         bits[order] = price_and_scatter(&sort, order);
-        if (order >= 3 && bits[order] > bits[order - 1] && bits[order - 1] > bits[order - 2])
+        least = min_u32(least, bits[order]);
+        if (order >= 4 && bits[order] > least + least / 12)
             return;
+    }
+    if (last == FULL_ORDER) {
+        swap_rows(&sort); /* back to order 8 */
+        bits[FULL_ORDER] = price_full(&sort, sample, scratch + 2 * (size_t)sample.size);
     }
 }
 

@@ -8,7 +8,7 @@
 #define MAX_SAMPLE_BYTES (1U << 18)
 
 /* Words of scratch for a sample of that many bytes. */
-#define ESTIMATE_WORDS(size) (4 * (size_t)(size) + (size) / 4 + 16)
+#define ESTIMATE_WORDS(size) (4 * (size_t)(size) + (size) / 4 + 64)
 
 /* Order 0 is no sort, 1 to MAX_ORDER are Schindler's, and this one is the full transform. */
 enum { FULL_ORDER = MAX_ORDER + 1 };
@@ -27,8 +27,9 @@ u32 fixed_log2(u32 value);
 u64 entropy_bits(const u32 *counts, u32 symbols);
 u64 unsorted_bits(const u8 *bytes, u32 size);
 
-/* Fills bits[0] to bits[last] for one direction, under a coder of runs. An order takes about 2 ns
- * a byte, and the full transform as much as four. Orders past two that grew get UINT32_MAX. */
+/* Fills bits[0] to bits[last] for one direction, under a coder of runs. An order takes about 4 ns
+ * a byte, and the full transform as much as four. Orders past one that is clearly worse than a
+ * lower one get UINT32_MAX. */
 void estimate_orders(stream_sample sample, bool is_reversed, u32 last, u32 *scratch,
                      u32 bits[FULL_ORDER + 1]);
 

@@ -1,30 +1,76 @@
 #include "chooser/levels.h"
 
+#include "chooser/estimate.h"
+
 #define LEVEL_1_BLOCK_SIZE (128U << 10)
-#define FIRST_FULL_LEVEL 7U
+#define FIRST_FULL_LEVEL 7U /* in format 2 */
 #define FIRST_ADAPTIVE_LEVEL 9U
 #define SMALL_SEGMENT_BYTES (256 * KIB) /* up to here, the static coder's tables cost too much */
 
+/* Neighbouring levels sample a file alike where they can, so that luck does not rank them. */
+static const level_effort efforts[] = {
+    [1] = {17, 17, 3, 32, 12, 32 << 10},
+    [2] = {17, 17, 5, 32, 12, 32 << 10},
+    [3] = {18, 18, 5, 32, 12, 32 << 10},
+    [4] = {21, 18, FULL_ORDER, 32, 12, 32 << 10},
+    [5] = {22, 19, FULL_ORDER, 32, 12, 32 << 10},
+    [6] = {23, 19, FULL_ORDER, 32, 12, 64 << 10},
+    [7] = {23, 20, FULL_ORDER, 8, 64, 128 << 10},
+    [8] = {24, 20, FULL_ORDER, 8, 64, 256 << 10},
+    [9] = {25, 20, FULL_ORDER, LEAST_SAMPLE_SHARE, 128, MOST_SAMPLE_BYTES}};
+
+const level_effort *effort_of(const settings *settings)
+{
+    return &efforts[settings->level];
+}
+
+u32 named_order(const settings *settings)
+{
+    return settings->order == ST5_ORDER_AUTO   ? 0
+           : settings->order == ST5_ORDER_5    ? 5
+           : settings->order == ST5_ORDER_FULL ? FULL_ORDER
+                                               : settings->order - ST5_ORDER_SCHINDLER;
+}
+
+/* A file that is only transformed takes the oldest format that can hold it. */
+static u32 format_of(const settings *settings, bool compresses)
+{
+    const u32 order = named_order(settings);
+    if (settings->format || compresses)
+        return settings->format ? settings->format : 3;
+    return order == 0 || order == 5 ? 1 : order == FULL_ORDER ? 2 : 3;
+}
+
+static bool has_effort(u32 version, bool compresses)
+{
+    return version >= 3 && compresses;
+}
+
 frame_header choose_frame(const settings *settings, bool compresses)
 {
-    const u32 block_size =
-        settings->block_size ? settings->block_size : LEVEL_1_BLOCK_SIZE << (settings->level - 1);
-    const u32 usual_format = compresses || settings->order == ST5_ORDER_FULL ? 2 : 1;
+    const u32 version = format_of(settings, compresses);
+    const u32 usual_size = has_effort(version, compresses)
+                               ? 1U << effort_of(settings)->block_log
+                               : LEVEL_1_BLOCK_SIZE << (settings->level - 1);
+    const u32 block_size = settings->block_size ? settings->block_size : usual_size;
     return (frame_header){.is_compressed = compresses,
                           .block_size = block_size,
                           .segment_size = settings->segment_size ? settings->segment_size
                                                                  : segment_size_for(block_size),
-                          .version = settings->format ? settings->format : usual_format};
+                          .version = version};
 }
 
 static recipe allowed_sorts(const settings *settings, const frame_header *frame)
 {
     if (frame->is_compressed && settings->coder == ST5_CODER_ORDER0 && !settings->order)
         return 0;
-    const bool is_free = frame->is_compressed && frame->version > 1 && !settings->order;
-    if (is_free ? settings->level >= FIRST_FULL_LEVEL : settings->order == ST5_ORDER_FULL)
+    const u32 order = named_order(settings);
+    if (order == 0 && has_effort(frame->version, frame->is_compressed))
+        return SCHINDLER_STAGE | (effort_of(settings)->last_order == FULL_ORDER ? BWT_STAGE : 0);
+    const bool is_free = frame->is_compressed && frame->version == 2 && order == 0;
+    if (is_free ? settings->level >= FIRST_FULL_LEVEL : order == FULL_ORDER)
         return BWT_STAGE;
-    return frame->version < 3 ? ST5_STAGE : SCHINDLER_STAGE;
+    return frame->version < 3 && (order == 0 || order == 5) ? ST5_STAGE : SCHINDLER_STAGE;
 }
 
 static recipe allowed_coders(const settings *settings, const frame_header *frame, u32 length)
@@ -104,6 +150,8 @@ segment_header open_segment(const settings *settings, const frame_header *frame,
                              .length = length,
                              .version = frame->version,
                              .schindler_log = MAX_SCHINDLER_LOG};
+    if (has_effort(frame->version, frame->is_compressed) && !settings->block_size)
+        header.schindler_log = effort_of(settings)->schindler_log;
     if (frame->is_compressed)
         header.recipe |= allowed_parts(settings, frame) | allowed_filters(settings, frame) |
                          allowed_for_tables(settings, frame) |

@@ -1,28 +1,242 @@
-/* Chooses each stream's matches, sort and coder. */
-#include "chooser/chooser.h"
+/* Chooses each stream's sort, its direction and the coder, by estimates on a sample. */
+#include "chooser/estimate.h"
+#include "chooser/samples.h"
+
+#define RUN_CODERS (STATIC_STAGE | ADAPTIVE_STAGE)
+#define LEAST_SAMPLE_BYTES 512U
+#define LONG_PIECE_BYTES (16U << 10) /* shorter ones hide what a table's rows have in common */
+#define MOST_PIECES 16U
+#define PROBE_SHARE 4U /* of a sample's size, for a second look or a quick one */
+
+enum { JUDGEMENTS = FIRST_CHOOSER_BUFFER, JOINED_SAMPLE, SCRATCH };
+
+/* Equal pieces, spread evenly over a stream. */
+typedef struct piece_list {
+    u32 count;
+    u32 size;
+    const u8 *each[MOST_PIECES];
+} piece_list;
+
+typedef struct sort_trial {
+    u32 order; /* 0 for no sort */
+    block_direction direction;
+    u32 bits;
+    bool only_counts; /* a coder of order 0 is as good as any */
+} sort_trial;
+
+typedef struct judgement {
+    piece_list pieces; /* none if nothing was asked for */
+    bool is_made;
+    sort_trial best;
+} judgement;
 
 static void plan_sorts(stage_plan *plan)
 {
-    (void)plan;
+    const u32 room = plan->chooses ? plan->extent->room : 0;
+    const u32 bytes = min_u32(room / LEAST_SAMPLE_SHARE, MOST_SAMPLE_BYTES);
+    const u32 longest = min_u32(bytes, MAX_SAMPLE_BYTES);
+    plan_samples(plan, bytes);
+    need_on_host(plan, JUDGEMENTS, batch_streams(plan->extent) * sizeof(judgement));
+    need_on_host(plan, JOINED_SAMPLE, longest);
+    need_on_host(plan, SCRATCH, ESTIMATE_WORDS(longest) * sizeof(u32));
 }
 
-/* The full transform codes repetitive matches better than their list does. The adaptive coder is
- * chosen for size, so with it a smaller gain is worth the slower sort. */
-static u32 repetitive_limit(const stream *stream)
+static u32 square_root(u32 value)
 {
-    const recipe stages = stream->choice.stages;
-    return stages & BWT_STAGE ? stream->size / (stages & ADAPTIVE_STAGE ? 8 : 5) : UINT32_MAX;
+    u32 root = 0;
+    for (u32 bit = 1U << 15; bit > 0; bit /= 2)
+        root += (root + bit) * (root + bit) <= value ? bit : 0;
+    return root;
+}
+
+/* A segment's streams share its budget by their sizes. 0 if too little is left to judge by. */
+static u32 sample_size(const stream *stream, const level_effort *effort)
+{
+    const u32 share =
+        (u32)((u64)effort->sample_bytes * stream->size / stream->segment->stream_bytes);
+    const u32 size = min_u32(min_u32(stream->size / effort->sample_share, MAX_SAMPLE_BYTES),
+                             min_u32(effort->sample_factor * square_root(stream->size), share));
+    return size < LEAST_SAMPLE_BYTES ? 0 : size;
+}
+
+static piece_list request_pieces(stage_run *run, const stream *stream, u32 bytes, u32 count)
+{
+    piece_list pieces = {.count = count, .size = bytes / count / 64 * 64};
+    for (u32 k = 0; k < count; k++) {
+        const u64 start = (u64)(stream->size - pieces.size) * (2 * k + 1) / (2 * count);
+        pieces.each[k] = request_sample(run, stream, (u32)start / 64 * 64, pieces.size);
+    }
+    return pieces;
+}
+
+/* Two pieces show a drift, and a long stream may be many files. */
+static u32 pieces_for_sample(const stream *stream, u32 bytes)
+{
+    const u32 count = max_u32(bytes / LONG_PIECE_BYTES, stream->size / (u32)(8 * MIB));
+    return bytes < LONG_PIECE_BYTES ? 1 : min_u32(max_u32(count, 2), MOST_PIECES);
+}
+
+/* Takes the first `size` bytes of each. */
+static stream_sample join_pieces(const stage_run *run, u32 s, u32 size)
+{
+    const piece_list *pieces = &((const judgement *)run->buffers[JUDGEMENTS].host)[s].pieces;
+    u8 *joined = run->buffers[JOINED_SAMPLE].host;
+    for (u32 k = 0; k < pieces->count; k++)
+        memcpy(joined + (size_t)k * size, pieces->each[k], size);
+    const stream *stream = run->streams[s];
+    return (stream_sample){joined, pieces->count * size,
+                           min_u32(stream->size, stream->segment->block_size)};
+}
+
+/* Prose and source have few digits, and few of the bytes 1 to 8 that mark binary data. */
+static bool is_wordy(stream_sample sample)
+{
+    u32 marks = 0;
+    for (u32 i = 0; i < sample.size; i++)
+        marks += ((u8)(sample.bytes[i] - '0') < 10) + 8U * ((u8)(sample.bytes[i] - 1) < 8);
+    return marks < sample.size / 10;
+}
+
+static sort_trial try_direction(stream_sample sample, block_direction direction, u32 last,
+                                u32 *scratch, u32 bits[FULL_ORDER + 1])
+{
+    estimate_orders(sample, direction == BACKWARD, last, scratch, bits);
+    sort_trial best = {0, direction, bits[0], false};
+    for (u32 order = 1; order <= min_u32(last, MAX_ORDER); order++)
+        if (bits[order] < best.bits)
+            best = (sort_trial){order, direction, bits[order], false};
+    return best;
+}
+
+static bool is_near(u32 bits, u32 least)
+{
+    return bits - bits / 64 <= least;
+}
+
+/* Backward is the better direction for most tables, so forward is tried only near a winner. */
+static sort_trial try_sorts(stream_sample sample, u32 last, u32 *scratch)
+{
+    u32 bits[FULL_ORDER + 1];
+    sort_trial best = try_direction(sample, BACKWARD, last, scratch, bits);
+    const sort_trial full = {FULL_ORDER, FORWARD, bits[FULL_ORDER], false};
+    if (is_near(best.bits, full.bits)) {
+        const u32 last_forward = min_u32(best.order + 2, min_u32(last, MAX_ORDER));
+        const sort_trial forward = try_direction(sample, FORWARD, last_forward, scratch, bits);
+        best = forward.bits < best.bits ? forward : best;
+    }
+    best = full.bits < best.bits ? full : best;
+    const u32 counted = (u32)unsorted_bits(sample.bytes, sample.size);
+    return counted + counted / 64 <= best.bits ? (sort_trial){0, FORWARD, counted, true} : best;
+}
+
+/* Whether words turn out to want the longest context that they may have, as they mostly do. */
+static bool wants_last_order(stream_sample sample, u32 last, u32 *scratch)
+{
+    u32 bits[FULL_ORDER + 1];
+    const sort_trial best = try_direction(sample, BACKWARD, last, scratch, bits);
+    return last == FULL_ORDER ? bits[last] < best.bits : is_near(bits[last], best.bits);
+}
+
+static bool is_free(const stream *stream)
+{
+    return stream->segment->version >= 3 && is_coded(stream->segment->allowed);
+}
+
+static void request_first_look(stage_run *run, u32 s, const settings *settings, judgement *judged)
+{
+    const stream *stream = run->streams[s];
+    const bool has_choice =
+        is_free(stream) && !settings->order && stream->choice.stages & SCHINDLER_STAGE;
+    const u32 bytes = has_choice ? sample_size(stream, effort_of(settings)) : 0;
+    judged->is_made = false;
+    judged->pieces.count = 0;
+    if (bytes > 0)
+        judged->pieces = request_pieces(run, stream, bytes, pieces_for_sample(stream, bytes));
+}
+
+static void take_first_look(const stage_run *run, u32 s, u32 last, judgement *judged)
+{
+    const stream *stream = run->streams[s];
+    u32 *scratch = run->buffers[SCRATCH].host;
+    last = stream->choice.stages & BWT_STAGE ? last : min_u32(last, MAX_ORDER);
+    if (stream->size == stream->segment->length) {
+        const stream_sample probe = join_pieces(run, s, judged->pieces.size / PROBE_SHARE);
+        if (is_wordy(probe) && (probe.size < 2 * KIB || wants_last_order(probe, last, scratch)))
+            return;
+    }
+    judged->best = try_sorts(join_pieces(run, s, judged->pieces.size), last, scratch);
+    judged->is_made = true;
+}
+
+/* The lowest orders lose much where they are wrong, so they must hold all over a long stream. */
+static void request_second_look(stage_run *run, u32 s, judgement *judged)
+{
+    const stream *stream = run->streams[s];
+    const u32 bytes = judged->pieces.count * judged->pieces.size / PROBE_SHARE;
+    judged->pieces.count = 0;
+    if (judged->is_made && judged->best.order <= 2 && bytes >= MOST_PIECES * 64)
+        judged->pieces = request_pieces(run, stream, bytes, MOST_PIECES);
+}
+
+static void take_second_look(const stage_run *run, u32 s, judgement *judged)
+{
+    u32 bits[FULL_ORDER + 1];
+    const sort_trial other =
+        try_direction(join_pieces(run, s, judged->pieces.size), judged->best.direction, 3,
+                      run->buffers[SCRATCH].host, bits);
+    judged->is_made = bits[judged->best.order] <= other.bits + other.bits / 16;
+}
+
+/* What a stream gets that has no choice, or no sample to trust. Only formats 1 and 2 reverse the
+ * blocks of the full transform, which gains nothing by it. */
+static sort_trial usual_sort(const stream *stream, const settings *settings)
+{
+    const recipe sorts = stream->choice.stages & stages_at(SORT_STEP);
+    const u32 named = named_order(settings);
+    const u32 unnamed = is_free(stream) ? min_u32(effort_of(settings)->last_order, 5) : 5;
+    const u32 order = !sorts ? 0 : sorts & BWT_STAGE ? FULL_ORDER : named ? named : unnamed;
+    const bool may_reverse =
+        is_free(stream) ? order != FULL_ORDER : is_coded(stream->segment->allowed);
+    return (sort_trial){order, may_reverse ? BY_CONTENT : FORWARD, 0, order == 0};
+}
+
+static void settle_sort(stream *stream, sort_trial sort)
+{
+    choice *choice = &stream->choice;
+    const bool is_full = sort.order == FULL_ORDER;
+    settle_step(stream, SORT_STEP,
+                is_full      ? BWT_STAGE
+                : sort.order ? ST5_STAGE | SCHINDLER_STAGE
+                             : 0);
+    if (choice->stages & ORDER0_STAGE && choice->stages & RUN_CODERS)
+        settle_step(stream, CODER_STEP, sort.only_counts ? ORDER0_STAGE : RUN_CODERS);
+    choice->order = sort.order;
+    choice->direction = sort.direction;
+    /* The full transform codes repetitive matches better than their list does. The adaptive coder
+     * is chosen for size, so with it a smaller gain is worth the slower sort. */
+    choice->repetitive_limit =
+        is_full ? stream->size / (choice->stages & ADAPTIVE_STAGE ? 8 : 5) : UINT32_MAX;
 }
 
 static void choose_sorts(stage_run *run, const settings *settings)
 {
-    (void)settings;
+    judgement *judged = run->buffers[JUDGEMENTS].host;
+    for (u32 s = 0; s < run->count; s++)
+        request_first_look(run, s, settings, &judged[s]);
+    if (!await_samples(run))
+        return;
+    for (u32 s = 0; s < run->count; s++)
+        if (judged[s].pieces.count > 0)
+            take_first_look(run, s, effort_of(settings)->last_order, &judged[s]);
+    for (u32 s = 0; s < run->count; s++)
+        request_second_look(run, s, &judged[s]);
+    if (!await_samples(run))
+        return;
     for (u32 s = 0; s < run->count; s++) {
-        stream *stream = run->streams[s];
-        if (stream->choice.stages & (STATIC_STAGE | ADAPTIVE_STAGE))
-            settle_step(stream, CODER_STEP, STATIC_STAGE | ADAPTIVE_STAGE);
-        stream->choice.order = 5;
-        stream->choice.repetitive_limit = repetitive_limit(stream);
+        if (judged[s].pieces.count > 0)
+            take_second_look(run, s, &judged[s]);
+        settle_sort(run->streams[s],
+                    judged[s].is_made ? judged[s].best : usual_sort(run->streams[s], settings));
     }
 }
 

@@ -34,8 +34,9 @@ u32 read_bare_index(const u8 *side)
 u32 write_bare_side(const encoding *encoding, u32 length, u64 index, u8 side[MAX_BARE_SIDE_BYTES])
 {
     const recipe sort = header_for(encoding, length).recipe;
+    const u32 order = named_order(&encoding->settings);
     const u64 lowest = length > 0 && sort == BWT_STAGE;
     put_u32(side, (u32)index);
-    side[sizeof(u32)] = 5 - 1;
+    side[sizeof(u32)] = (u8)((order ? order : 5) - 1);
     return index - lowest < max_u32(length, 1) ? sizeof(u32) + (sort == SCHINDLER_STAGE) : 0;
 }

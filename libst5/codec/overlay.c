@@ -96,6 +96,7 @@ static void add_run(planner *planner, u32 run, void (*plan)(stage_plan *), buffe
     stage_plan own = {.traits = planner->traits,
                       .extent = &planner->plan->extent,
                       .decodes = planner->plan->decodes,
+                      .chooses = planner->plan->chooses,
                       .input_until = LAST_MOMENT};
     plan(&own);
     use(planner, input, start, start + own.input_until);

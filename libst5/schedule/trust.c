@@ -66,6 +66,16 @@ static void try_hints(trial *trial, trial_case wanted)
     }
 }
 
+/* Between them, these make tuples of every width, and take both ways to invert. */
+static void try_orders(trial *trial, trial_case wanted)
+{
+    static const u32 orders[] = {1, 2, 4, MAX_ORDER};
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        wanted.settings.order = ST5_ORDER_SCHINDLER + orders[i];
+        run_case(trial, wanted, orders[i] == 2 ? LONG_BLOCK_BYTES : SHORT_BLOCK_BYTES);
+    }
+}
+
 static void try_if_new(trial *trial, trial_case wanted)
 {
     encoding encoding;
@@ -78,6 +88,8 @@ static void try_if_new(trial *trial, trial_case wanted)
             return;
     trial->recipes[trial->recipe_count++] = model.recipe;
     run_case(trial, wanted, SHORT_BLOCK_BYTES);
+    if (model.recipe & SCHINDLER_STAGE & ~trial->tried.stages)
+        try_orders(trial, wanted);
     if (!holds_stages(&trial->tried, &model)) {
         trial->tried = joined_plan(trial->tried, plan_for(&model, trial->tried.decodes));
         run_case(trial, wanted, LONG_BLOCK_BYTES);

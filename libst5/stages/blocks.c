@@ -1,6 +1,13 @@
 #include "stages/blocks.h"
 
+#include <stdlib.h>
+
 #define INDEX_BITS 31U /* the 32nd says that the block is reversed */
+
+typedef struct listed_stream {
+    u64 key;
+    u32 number;
+} listed_stream;
 
 block_limits limits_of_blocks(const batch_extent *extent, recipe sort)
 {
@@ -16,6 +23,9 @@ void plan_blocks(stage_plan *plan, block_limits limits)
     need_shared(plan, BLOCKS, blocks * sizeof(block_span));
     need_shared(plan, INDICES, blocks * sizeof(u32));
     need_shared(plan, REVERSED, blocks);
+    need_shared(plan, ORDERS, blocks);
+    need_on_host(plan, LISTED_STREAMS, batch_streams(plan->extent) * sizeof(listed_stream));
+    need_on_host(plan, BLOCK_FIELDS, plan->decodes ? blocks * sizeof(u32) : 0);
     need_on_host(plan, FIRST_BLOCKS, batch_streams(plan->extent) * sizeof(u32));
     need(plan, TICKETS, TICKET_WORDS * sizeof(u32), 0, LAST_MOMENT);
     plan->side_bytes = blocks / max_u32(plan->extent->count, 1) * sizeof(u32);
@@ -32,28 +42,57 @@ static u32 blocks_in(const stage_run *run, u32 s)
     return divide_up(run->streams[s]->size, block_size_of(run, s));
 }
 
-static void list_blocks(stage_run *run, u32 s)
+static void list_blocks(stage_run *run, u32 s, bool decodes)
 {
     const stream *stream = run->streams[s];
+    const buffer *at = run->buffers;
     const u32 block_size = block_size_of(run, s);
-    block_span *blocks = run->buffers[BLOCKS].host;
-    ((u32 *)run->buffers[FIRST_BLOCKS].host)[s] = run->block_count;
-    for (u32 start = 0; start < stream->size; start += block_size)
-        blocks[run->block_count++] =
-            (block_span){stream->offset + start, min_u32(block_size, stream->size - start)};
-    (void)add_output(run, s, stream->size);
+    u32 *first = (u32 *)at[FIRST_BLOCKS].host + s;
+    for (u32 k = 0; k < blocks_in(run, s); k++) {
+        const u32 block = run->block_count + k;
+        const u32 field = decodes ? ((const u32 *)at[BLOCK_FIELDS].host)[*first + k] : 0;
+        ((block_span *)at[BLOCKS].host)[block] = (block_span){
+            stream->offset + k * block_size, min_u32(block_size, stream->size - k * block_size)};
+        ((u32 *)at[INDICES].host)[block] = field % (1U << INDEX_BITS);
+        ((u8 *)at[REVERSED].host)[block] =
+            (u8)(decodes ? field >> INDEX_BITS : stream->choice.direction);
+        ((u8 *)at[ORDERS].host)[block] = (u8)stream->choice.order;
+    }
+    *first = run->block_count;
+    run->block_count += blocks_in(run, s);
+}
+
+static int by_key(const void *left, const void *right)
+{
+    const listed_stream *a = left;
+    const listed_stream *b = right;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+static void list_streams(stage_run *run, bool decodes)
+{
+    listed_stream *listed = run->buffers[LISTED_STREAMS].host;
+    for (u32 s = 0; s < run->count; s++) {
+        const stream *stream = run->streams[s];
+        const u64 order = decodes || run->stage == BWT_STAGE ? 0 : stream->choice.order;
+        listed[s] = (listed_stream){order << 32 | stream->offset, s};
+    }
+    qsort(listed, run->count, sizeof *listed, by_key);
+    for (u32 k = 0; k < run->count; k++)
+        list_blocks(run, listed[k].number, decodes);
 }
 
 /* The run as it would be with only the blocks from `first` that make one turn. */
 static stage_run begin_turn(const stage_run *run, u32 first)
 {
     const block_limits limits = limits_of_blocks(run->extent, run->stage);
-    const bool has_grids = run->queue->traits.shape != ST5_SHAPE_CPU;
+    const bool has_grids = run->stage == BWT_STAGE && run->queue->traits.shape != ST5_SHAPE_CPU;
     stage_run turn = *run;
     buffer *at = turn.buffers;
     const block_span *blocks = at[BLOCKS].host = (block_span *)at[BLOCKS].host + first;
     at[INDICES].host = (u32 *)at[INDICES].host + first;
     at[REVERSED].host = (u8 *)at[REVERSED].host + first;
+    at[ORDERS].host = (u8 *)at[ORDERS].host + first;
     for (turn.block_count = 0; first + turn.block_count < run->block_count; turn.block_count++) {
         const u32 largest = max_u32(turn.largest_block, blocks[turn.block_count].size);
         if (has_grids && (u64)(turn.block_count + 1) * largest > (u64)limits.whole * limits.longest)
@@ -61,7 +100,13 @@ static stage_run begin_turn(const stage_run *run, u32 first)
         turn.largest_block = largest;
     }
     queue_send(run->queue, at[BLOCKS], turn.block_count * sizeof(block_span));
+    queue_send(run->queue, at[ORDERS], turn.block_count);
     return turn;
+}
+
+static bool has_direction(const stage_run *turn, block_direction direction)
+{
+    return memchr(turn->buffers[REVERSED].host, (int)direction, turn->block_count) != NULL;
 }
 
 static void reverse_blocks(const stage_run *run)
@@ -72,27 +117,25 @@ static void reverse_blocks(const stage_run *run)
                           at[REVERSED]);
 }
 
-/* The segments of an encoder's batch are all compressed, or none is. */
-static bool may_reverse(const stage_run *run)
-{
-    return is_coded(run->streams[0]->segment->allowed);
-}
-
 void sort_streams(stage_run *run, block_work *sort)
 {
     for (u32 s = 0; s < run->count; s++)
-        list_blocks(run, s);
+        (void)add_output(run, s, run->streams[s]->size);
+    list_streams(run, false);
     for (u32 first = 0; first < run->block_count;) {
         stage_run turn = begin_turn(run, first);
         const buffer *at = turn.buffers;
-        if (may_reverse(run)) {
-            launch_choose_directions(run->queue, turn.block_count, at[INPUT], at[BLOCKS],
-                                     at[REVERSED]);
+        const bool judges = has_direction(&turn, BY_CONTENT);
+        if (judges || has_direction(&turn, BACKWARD)) {
+            queue_send(run->queue, at[REVERSED], turn.block_count);
+            if (judges)
+                launch_choose_directions(run->queue, turn.block_count, at[INPUT], at[BLOCKS],
+                                         at[REVERSED]);
             reverse_blocks(&turn);
         }
         sort(&turn);
         queue_fetch(run->queue, at[INDICES], turn.block_count * sizeof(u32));
-        if (may_reverse(run))
+        if (judges)
             queue_fetch(run->queue, at[REVERSED], turn.block_count);
         first += turn.block_count;
     }
@@ -105,7 +148,7 @@ void write_blocks(const stage_run *run, u32 s, bit_writer *out)
     const u8 *is_reversed = run->buffers[REVERSED].host;
     for (u32 block = first; block < first + blocks_in(run, s); block++) {
         put_bits(out, indices[block], INDEX_BITS);
-        put_bits(out, may_reverse(run) && is_reversed[block], 1);
+        put_bits(out, is_reversed[block], 1);
     }
 }
 
@@ -113,30 +156,32 @@ bool read_blocks(stage_run *run, u32 s, bit_reader *in, u32 lowest_index)
 {
     const stream *stream = run->streams[s];
     const u32 block_size = block_size_of(run, s);
-    u32 *indices = (u32 *)run->buffers[INDICES].host + run->block_count;
-    u8 *is_reversed = (u8 *)run->buffers[REVERSED].host + run->block_count;
+    u32 *fields = (u32 *)run->buffers[BLOCK_FIELDS].host + run->listed;
     for (u32 block = 0; block < blocks_in(run, s); block++) {
         const u32 size = min_u32(block_size, stream->size - block * block_size);
-        indices[block] = get_bits(in, INDEX_BITS);
-        is_reversed[block] = (u8)get_bits(in, 1);
-        if (indices[block] - lowest_index >= size ||
-            (is_reversed[block] && !is_coded(stream->segment->recipe)))
+        const u32 index = get_bits(in, INDEX_BITS);
+        const u32 is_reversed = get_bits(in, 1);
+        if (index - lowest_index >= size || (is_reversed && !is_coded(stream->segment->recipe)))
             return false;
+        fields[block] = is_reversed << INDEX_BITS | index;
     }
-    list_blocks(run, s);
-    return true;
+    ((u32 *)run->buffers[FIRST_BLOCKS].host)[s] = run->listed;
+    run->listed += blocks_in(run, s);
+    return add_output(run, s, stream->size);
 }
 
 void invert_streams(stage_run *run, block_work *invert)
 {
+    list_streams(run, true);
     for (u32 first = 0; first < run->block_count;) {
         stage_run turn = begin_turn(run, first);
         const buffer *at = turn.buffers;
         queue_send(run->queue, at[INDICES], turn.block_count * sizeof(u32));
-        queue_send(run->queue, at[REVERSED], turn.block_count);
         invert(&turn);
-        if (memchr(at[REVERSED].host, true, turn.block_count))
+        if (has_direction(&turn, BACKWARD)) {
+            queue_send(run->queue, at[REVERSED], turn.block_count);
             reverse_blocks(&turn);
+        }
         first += turn.block_count;
     }
 }

@@ -8,7 +8,10 @@ enum {
     BLOCKS = FIRST_OWN_BUFFER, /* of block_span */
     INDICES,                   /* a word for each block */
     REVERSED,                  /* a byte for each block */
+    ORDERS,                    /* likewise */
+    LISTED_STREAMS,            /* on the host */
     FIRST_BLOCKS,              /* on the host, for each stream */
+    BLOCK_FIELDS,              /* on the host: the side information that has been read */
     TICKETS,                   /* TICKET_WORDS counters, for kernels that share out their work */
     FIRST_TRANSFORM_BUFFER
 };
@@ -16,8 +19,9 @@ enum {
 #define TICKET_WORDS 16U
 
 /* Upper bounds on the blocks of a batch. Each stream ends with a short one, so a grid that gave all
- * of them the longest's share could be mostly empty. A GPU therefore takes them in several turns,
- * each of which would fit `whole` blocks of the longest size if its own were all made alike. */
+ * of them the longest's share could be mostly empty. The full transform has scratch for its grids,
+ * so a GPU takes it in turns, each of which would fit `whole` blocks of the longest size if its own
+ * were all made alike. */
 typedef struct block_limits {
     u32 longest;
     u32 whole;
@@ -36,7 +40,8 @@ INLINE u64 grid_limit(block_limits limits, u32 per_longest)
 
 void plan_blocks(stage_plan *plan, block_limits limits);
 
-/* Does the run's blocks, whose list has been sent. */
+/* Does the run's blocks, whose list has been sent. It is in the order of their addresses, except
+ * that an encoder's holds the blocks of each order together. */
 typedef void block_work(stage_run *run);
 
 /* Lists the blocks of INPUT, and reverses those that will code better so. `sort` then fills OUTPUT

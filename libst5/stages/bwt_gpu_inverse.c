@@ -25,9 +25,7 @@ void invert_bwt_on_gpu(stage_run *run)
     const u32 blocks = run->block_count;
     const u32 items = queue->traits.group_items;
     const u32 pieces = pieces_for(run->largest_block);
-    begin_radix(run, at[EXTRAS]); /* for ST5's indices, which are of no use here */
-    radix_pass(run, launch_link_rows, (planes){at[INPUT], at[INPUT]},
-               (planes){at[LINKS], at[EXTRAS]}, (digit_place){at[INPUT], 1, 0, 0});
+    sort_column(run, launch_link_rows, at[LINKS], at[EXTRAS]);
 
     queue_fill(queue, at[EXTRAS], 0, blocks * sizeof(u32));
     u32 groups = divide_up(run->largest_block, SAMPLE_ROWS * items);

@@ -73,6 +73,7 @@ typedef struct stage_plan {
     const queue_traits *traits;
     const batch_extent *extent;
     bool decodes;
+    bool chooses;    /* encoding: the data decides which stages run */
     u32 input_until; /* encoding: the last moment that reads INPUT; LAST_MOMENT unless lowered */
     u32 output_from; /* encoding: the first that writes OUTPUT; 0 unless raised */
     u64 side_bytes;  /* encoding: the most that it writes for one segment */

@@ -62,6 +62,7 @@ typedef struct choice {
     const struct region_filter *filters; /* one for each slice */
     u32 repetitive_limit; /* with more bytes in repetitive matches, those are left to the sort */
     u32 order;            /* of Schindler's transform */
+    block_direction direction;
 } choice;
 
 typedef struct stream {

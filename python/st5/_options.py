@@ -26,13 +26,13 @@ class FormatOptions(TypedDict, total=False):
     level: int | None
     block_size: int | None
     segment_size: int | None
-    order: Literal["auto", 5, "full"] | None
+    order: Literal["auto", 1, 2, 3, 4, 5, 6, 7, 8, "full"] | None
     filter: str | None
     item_size: int | None
     item_type: Literal["auto", "integer", "float", "integer:big", "float:big"] | None
     row_items: int | None
     coder: Literal["auto", "static", "adaptive"] | None
-    format: Literal[1, 2] | None
+    format: Literal[1, 2, 3] | None
 
 
 class Options(FormatOptions, MachineOptions, total=False):
@@ -67,6 +67,8 @@ _NUMBERS = {
     "row_items": 25,
 }
 
+_ORDER_SCHINDLER = 16
+
 # st5_item_type
 INTEGER, FLOAT, BIG_ENDIAN = 1, 2, 4
 
@@ -79,7 +81,7 @@ def _from_zero(*words: str) -> dict[str, int]:
 _WORDS = {
     "gather": _from_zero("auto", "buffer", "image", "carry"),
     "shape": _from_zero("auto", "nvidia", "portable", "cpu"),
-    "order": _from_zero("auto", "5", "full"),
+    "order": {"auto": 0, **{str(k): _ORDER_SCHINDLER + k for k in range(1, 9)}, "full": 2},
     "filter": {
         **_from_zero("auto", "none", "x86", "arm64"),
         "columns": 7,

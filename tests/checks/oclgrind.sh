@@ -39,10 +39,15 @@ for gather in buffer image; do
 done
 round_trip "$text" -z -b 4001 --coder=static
 # Any bytes are a column, so these walk through nonsense.
-for order in 5 full; do
+for order in 1 5 8 full; do
     simulate -d --raw --order=$order --index=7 "$scratch/archive"
 done
-round_trip "$scratch/short" --order=full
+for order in 2 8 full; do
+    round_trip "$scratch/short" --order=$order
+done
+encode "$scratch/short" --order=7
+simulate -q --order=7 --gather=buffer "$scratch/short"
+cmp "$scratch/out" "$scratch/archive"
 round_trip "$scratch/tiny" -z --coder=adaptive
 for filter in x86 planes:3; do
     round_trip "$scratch/code" -z --coder=adaptive --filter=$filter

@@ -7,7 +7,7 @@ test_many_inputs() {
     fails 1 'absent' st5 -zmk a absent b
     st5 -t a.st5 b.st5
     [[ $(st5 -l a.st5 b.st5 | wc -l) == 3 ]]
-    st5 -l a.st5 | grep -Eq " $(stat -c %s text) .*% compressed .* 4M .* a.st5"
+    st5 -l a.st5 | grep -Eq " $(stat -c %s text) .*% compressed .* 8M .* a.st5"
     fails 1 'does not end in .st5' bash -c 'cp a.st5 c && st5 -d c'
     fails 2 'too many names' st5 a b c
 }

@@ -22,7 +22,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
     if (size == 0 || size > OUTPUT_BYTES / 2)
         return 0;
-    try_order(ST5_ORDER_5, data, size);
+    try_order(ST5_ORDER_SCHINDLER + 1 + data[size / 2] % MAX_ORDER, data, size);
     try_order(ST5_ORDER_FULL, data, size);
     return 0;
 }

@@ -24,12 +24,12 @@ static rotation *new_rotations(size_t count)
     return rotations;
 }
 
-size_t naive_transform(const uint8_t *text, size_t size, uint8_t *out)
+size_t naive_transform(const uint8_t *text, size_t size, unsigned order, uint8_t *out)
 {
     rotation *rows = new_rotations(size);
     for (size_t position = 0; position < size; position++) {
         rows[position].position = position;
-        for (size_t k = 0; k < 5; k++)
+        for (size_t k = 0; k < order; k++)
             rows[position].key = rows[position].key << 8 | text[(position + k) % size];
     }
     qsort(rows, size, sizeof *rows, compare_rotations);
@@ -43,12 +43,12 @@ size_t naive_transform(const uint8_t *text, size_t size, uint8_t *out)
 }
 
 /* A row's `position` counts, in the last row of each key, how many of them have been taken. */
-void naive_inverse(const uint8_t *column, size_t size, size_t index, uint8_t *text)
+void naive_inverse(const uint8_t *column, size_t size, unsigned order, size_t index, uint8_t *text)
 {
     rotation *rows = new_rotations(size);
-    for (int round = 0; round < 5; round++) {
+    for (unsigned round = 0; round < order; round++) {
         for (size_t row = 0; row < size; row++)
-            rows[row].key = (uint64_t)column[row] << 32 | rows[row].key >> 8;
+            rows[row].key = (uint64_t)column[row] << 8 * (order - 1) | rows[row].key >> 8;
         qsort(rows, size, sizeof *rows, compare_rotations);
     }
     size_t row = index;
@@ -56,7 +56,7 @@ void naive_inverse(const uint8_t *column, size_t size, size_t index, uint8_t *te
         if (row >= size)
             abort();
         text[position] = column[row];
-        const uint64_t key = (uint64_t)column[row] << 32 | rows[row].key >> 8;
+        const uint64_t key = (uint64_t)column[row] << 8 * (order - 1) | rows[row].key >> 8;
         size_t last = 0;
         for (size_t step = (size_t)1 << 30; step > 0; step /= 2)
             last += last + step < size && rows[last + step].key <= key ? step : 0;

@@ -6,10 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Returns the primary index. */
-size_t naive_transform(const uint8_t *text, size_t size, uint8_t *out);
+/* Schindler's transform of order 1 to 8. Returns the primary index. */
+size_t naive_transform(const uint8_t *text, size_t size, unsigned order, uint8_t *out);
 /* Like every decoder here, it aborts on input that is not valid. */
-void naive_inverse(const uint8_t *column, size_t size, size_t index, uint8_t *text);
+void naive_inverse(const uint8_t *column, size_t size, unsigned order, size_t index, uint8_t *text);
 /* The same for the full transform, as divbwt() defines it: the index is from 1 to `size`. */
 size_t naive_bwt(const uint8_t *text, size_t size, uint8_t *out);
 void naive_inverse_bwt(const uint8_t *column, size_t size, size_t index, uint8_t *text);

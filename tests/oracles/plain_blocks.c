@@ -16,11 +16,13 @@ static void invert_blocks(bits fields, plain_stream *stream, size_t block, uint6
 {
     const uint8_t *column = plain_output(stream, 0, stream->size);
     uint8_t *out = stream->bytes;
-    NEED(order == FULL_ORDER || order == 5);
     for (size_t start = 0; column && start < stream->size; start += block) {
         const size_t length = stream->size - start < block ? stream->size - start : block;
-        (order == FULL_ORDER ? naive_inverse_bwt : naive_inverse)(column + start, length,
-                                                                  field(&fields, 31), out + start);
+        const size_t index = field(&fields, 31);
+        if (order == FULL_ORDER)
+            naive_inverse_bwt(column + start, length, index, out + start);
+        else
+            naive_inverse(column + start, length, (unsigned)order, index, out + start);
         const bool is_reversed = field(&fields, 1);
         for (size_t i = start, k = start + length - 1; is_reversed && i < k; i++, k--) {
             const uint8_t byte = out[i];

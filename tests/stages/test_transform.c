@@ -2,6 +2,14 @@
 #include "schedule/worker.h"
 #include "support/support.h"
 
+static unsigned order = 5; /* each test runs in a process of its own */
+
+static void set_order(st5_context *context, unsigned wanted)
+{
+    order = wanted;
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_ORDER, ST5_ORDER_SCHINDLER + order));
+}
+
 static void check_block(st5_context *context, pattern pattern, size_t size, bool inverts)
 {
     const bytes text = make_data(pattern, size);
@@ -9,12 +17,13 @@ static void check_block(st5_context *context, pattern pattern, size_t size, bool
     const bytes made = new_bytes(size);
     size_t index;
     EXPECT_OK(context, st5_transform_block(context, text.data, size, made.data, size, &index));
-    ck_assert_msg(naive_transform(text.data, size, expected.data) == index &&
+    ck_assert_msg(naive_transform(text.data, size, order, expected.data) == index &&
                       are_equal(made, expected),
-                  "pattern %d, %zu bytes", pattern, size);
+                  "order %u, pattern %d, %zu bytes", order, pattern, size);
     if (inverts) {
         EXPECT_OK(context, st5_inverse_block(context, expected.data, size, made.data, size, index));
-        ck_assert_msg(are_equal(made, text), "inverse of pattern %d, %zu bytes", pattern, size);
+        ck_assert_msg(are_equal(made, text), "inverse of order %u, pattern %d, %zu bytes", order,
+                      pattern, size);
     }
     free(text.data);
     free(expected.data);
@@ -82,6 +91,53 @@ START_TEST(every_pattern)
 }
 END_TEST
 
+/* Keys wrap round short blocks, and a CPU inverts orders 1 and 2 in another way from 64 KiB. */
+START_TEST(every_order)
+{
+    st5_context *context = open_route(routes[_i], 1);
+    const bool inverts = _i < carry_route_count;
+    for (unsigned wanted = 1; wanted <= MAX_ORDER; wanted++) {
+        set_order(context, wanted);
+        for (size_t size = 0; size <= 18; size++)
+            check_block(context, size % 2 ? TWO_SYMBOLS : NOISE, size, inverts);
+        check_block(context, ONES, LINK_TILE_ROWS + 1, inverts);
+        check_block(context, PERIOD_3, 3 * LINK_TILE_ROWS + 5, inverts);
+        check_block(context, TWO_SYMBOLS, 12001, inverts);
+        check_block(context, PROSE, wanted <= 2 ? BIGRAMS : 9000, inverts);
+        check_block(context, NOISE, wanted <= 2 ? BIGRAMS + 7 : 5000, inverts);
+    }
+    st5_destroy(context);
+}
+END_TEST
+
+START_TEST(one_batch_inverts_all_orders)
+{
+    st5_context *writer = open_host(3001);
+    bytes archive = new_bytes(0);
+    bytes content = new_bytes(0);
+    for (unsigned frame = 0; frame < 2 * MAX_ORDER; frame++) {
+        const bytes text = make_data(frame % 3 ? PROSE : RUNS, 8000 - 333 * frame);
+        set_order(writer, 1 + 3 * frame % MAX_ORDER);
+        EXPECT_OK(writer, st5_set_option(writer, ST5_OPTION_FORMAT, 3));
+        const bytes made = encode(writer, ST5_TRANSFORM, text);
+        append_bytes(&archive, made.data, made.size);
+        append_bytes(&content, text.data, text.size);
+        free(made.data);
+        free(text.data);
+    }
+    st5_context *context = open_route(routes[_i], 1);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 1));
+    expect_decodes_to(context, archive, content);
+    bytes decoded = new_bytes(content.size);
+    decoded.size = plain_decode(archive.data, archive.size, decoded.data, decoded.size);
+    expect_equal(decoded, content);
+    free(archive.data);
+    free(content.data);
+    st5_destroy(context);
+    st5_destroy(writer);
+}
+END_TEST
+
 /* A step of the GPU's walk may restore two bytes, with the end of a launch between them. */
 START_TEST(a_walk_resumes_at_any_byte)
 {
@@ -113,7 +169,8 @@ START_TEST(inverse_is_safe_on_any_bytes)
 {
     st5_context *context = open_route(routes[_i], 1);
     for (pattern pattern = 0; pattern < PATTERN_COUNT; pattern++) {
-        for (size_t size = 1; size < 30000; size = size * 9 + 1) {
+        set_order(context, 1 + (pattern + 1) % MAX_ORDER);
+        for (size_t size = 1; size < (order <= 2 ? 70000 : 30000); size = size * 9 + 1) {
             const bytes column = make_data(pattern, size);
             const bytes out = new_bytes(size);
             for (size_t index = 0; index < size; index += size / 2 + 1) {
@@ -139,6 +196,9 @@ Suite *transform_suite(void)
     tcase_add_loop_test(add_case(suite, "lengths"), every_length_to_300, 0, route_count);
     tcase_add_loop_test(add_case(suite, "edges"), tile_and_slice_edges, 0, route_count);
     tcase_add_loop_test(add_case(suite, "patterns"), every_pattern, 0, route_count);
+    tcase_add_loop_test(add_case(suite, "orders"), every_order, 0, route_count);
+    tcase_add_loop_test(add_case(suite, "mixed"), one_batch_inverts_all_orders, 0,
+                        carry_route_count);
     tcase_add_loop_test(add_case(suite, "walk"), a_walk_resumes_at_any_byte, 0, carry_route_count);
     tcase_add_loop_test(add_case(suite, "blocks"), many_blocks_in_one_launch, 0, route_count);
     tcase_add_loop_test(add_case(suite, "inverse"), inverse_is_safe_on_any_bytes, 0,

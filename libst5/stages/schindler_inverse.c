@@ -1,10 +1,11 @@
-/* The inverse of ST5: links that number the contexts, and a serial walk along them. */
-#include "stages/st5_stage.h"
+/* The inverse of Schindler's transform: links that number the contexts, and a serial walk along
+ * them. */
+#include "stages/schindler.h"
 
 enum { CPU_SCRATCH = FIRST_SORT_BUFFER, SORTED_ROWS, CONTEXT_COUNTS, STRIPS, LINKS, HEADERS };
 enum { SORTING, LINKING, WALKING };
 
-void plan_st5_inverse(stage_plan *plan, block_limits limits)
+void plan_schindler_inverse(stage_plan *plan, block_limits limits)
 {
     const batch_extent *extent = plan->extent;
     if (plan->traits->shape == ST5_SHAPE_CPU) {
@@ -13,7 +14,7 @@ void plan_st5_inverse(stage_plan *plan, block_limits limits)
              SORTING, WALKING);
         return;
     }
-    const u64 tiles = grid_limit(limits, divide_up(limits.longest, LINK_TILE_ROWS));
+    const u64 tiles = tile_limit(extent, limits, LINK_TILE_ROWS);
     plan_radix(plan, limits, SORTING);
     need(plan, SORTED_ROWS, sizeof(u32) * batch_room(extent), SORTING, LINKING);
     need(plan, CONTEXT_COUNTS, tiles * sizeof(u32), SORTING, LINKING);
@@ -34,12 +35,11 @@ static void invert_on_gpu(stage_run *run)
     const buffer *at = run->buffers;
     const u32 tiles = divide_up(run->largest_block, LINK_TILE_ROWS);
     const u32 groups = run->block_count * tiles;
-    begin_radix(run, at[CONTEXT_COUNTS]);
-    radix_pass(run, launch_sort_rows, (planes){at[INPUT], at[INPUT]},
-               (planes){.low = at[SORTED_ROWS]}, (digit_place){at[INPUT], 1, 0, 0});
-    queue_fill(queue, at[CONTEXT_COUNTS], 0, groups * sizeof(u32));
-    launch_mark_contexts(queue, groups, at[SORTED_ROWS], at[INPUT], at[BLOCKS], tiles, at[STRIPS],
-                         at[CONTEXT_COUNTS]);
+    sort_column(run, launch_sort_rows, at[SORTED_ROWS], at[CONTEXT_COUNTS]);
+    queue_fill(queue, at[CONTEXT_COUNTS], 0,
+               tiles_before(run, run->block_count, LINK_TILE_ROWS) * sizeof(u32));
+    launch_mark_contexts(queue, groups, at[SORTED_ROWS], at[INPUT], at[BLOCKS], at[ORDERS], tiles,
+                         at[STRIPS], at[CONTEXT_COUNTS]);
     launch_number_contexts(queue, groups, at[CONTEXT_COUNTS], at[BLOCKS], tiles, at[STRIPS]);
     launch_write_links(queue, groups, at[SORTED_ROWS], at[STRIPS], at[BLOCKS], tiles, at[LINKS],
                        at[INPUT]);
@@ -53,14 +53,14 @@ static void invert_on_gpu(stage_run *run)
     }
 }
 
-void invert_st5(stage_run *run)
+void invert_schindler_blocks(stage_run *run)
 {
     queue *queue = run->queue;
     const buffer *at = run->buffers;
     if (queue->traits.shape == ST5_SHAPE_CPU) {
         queue_fill(queue, at[TICKETS], 0, sizeof(u32));
         launch_invert_blocks(queue, blocks_at_once(&queue->traits, run->block_count), at[INPUT],
-                             at[BLOCKS], at[INDICES], run->block_count, at[TICKETS],
+                             at[BLOCKS], at[ORDERS], at[INDICES], run->block_count, at[TICKETS],
                              at[CPU_SCRATCH],
                              inverse_scratch_words(run->extent->longest_schindler_block));
     } else {
