@@ -10,9 +10,10 @@ PYTEST := PYTHONDONTWRITEBYTECODE=1 ST5=$(abspath $(BUILD))/st5
 PYTEST_FLAGS ?= -q
 RUN_PYTEST = -m pytest -p no:cacheprovider $(PYTEST_FLAGS)
 
-$(PYTHON_BUILD)/st5/_native.abi3.so: $(NATIVE_SOURCES) python/native/native.h $(BUILD)/libst5.a
+$(PYTHON_BUILD)/st5/_native.abi3.so: $(NATIVE_SOURCES) python/native/native.h $(BUILD)/libst5.a \
+		$(OS_LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK) -std=c11 $(WARNINGS) -Ilibst5 $(PYTHON_INCLUDE) -fPIC -fvisibility=hidden -shared \
+	$(LINK) -std=c11 $(WARNINGS) -I. -Ilibst5 $(PYTHON_INCLUDE) -fPIC -fvisibility=hidden -shared \
 		$(filter-out %.h,$^) $(LIBS) -o $@
 
 # The package, to be used with PYTHONPATH=build/python.
@@ -47,8 +48,8 @@ lint-python: $(CONDA)/zarr3/created
 	$(CONDA)/zarr3/bin/mypy --cache-dir=$(BUILD)/mypy
 	clang-format --dry-run --Werror python/native/* python/bench/*.c
 	shellcheck python/tests/wheel.sh
-	$(CC) -std=c11 $(WARNINGS) -Werror -Ilibst5 $(PYTHON_INCLUDE) -fsyntax-only $(NATIVE_SOURCES)
-	clang-tidy --quiet $(NATIVE_SOURCES) -- -std=c11 -Ilibst5 $(PYTHON_INCLUDE)
+	$(CC) -std=c11 $(WARNINGS) -Werror -I. -Ilibst5 $(PYTHON_INCLUDE) -fsyntax-only $(NATIVE_SOURCES)
+	clang-tidy --quiet $(NATIVE_SOURCES) -- -std=c11 -I. -Ilibst5 $(PYTHON_INCLUDE)
 	clang-tidy --quiet python/bench/*.c -- $(SOURCE_FLAGS)
 
 test-python-wheel: $(patsubst %,$(CONDA)/%/created,zarr3 zarr2 threads) $(BUILD)/st5

@@ -1,7 +1,7 @@
 /* Running one library call without the GIL, and its callbacks, which take the GIL back. */
 #include "native.h"
 
-#include <sys/syscall.h>
+static atomic_ulong main_thread;
 
 PyObject *raise_error(st5_status status, const char *message)
 {
@@ -33,12 +33,19 @@ bool run_call(context_object *context, call call)
     return is_ok;
 }
 
+PyObject *set_main_thread(PyObject *module, PyObject *identifier)
+{
+    (void)module;
+    main_thread = PyLong_AsUnsignedLong(identifier);
+    return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
+}
+
 /* Python runs signal handlers only on its main thread. Another must not even ask for the GIL: at
  * exit, that would end it here, under the library's running job. */
 int check_signals(void *user)
 {
     context_object *context = user;
-    if (context->call.defers_signals || syscall(SYS_gettid) != getpid())
+    if (context->call.defers_signals || PyThread_get_thread_ident() != main_thread)
         return false;
     PyEval_RestoreThread(context->thread_state);
     const bool has_raised = PyErr_Occurred() || PyErr_CheckSignals() != 0;

@@ -88,7 +88,7 @@ static void destroy(context_object *context)
 static void free_context(PyObject *self)
 {
     context_object *context = (context_object *)self;
-    if (!context->is_in_call && (!context->opened_in || context->opened_in == getpid()))
+    if (!context->is_in_call && (!context->opened_in || context->opened_in == process_id()))
         destroy(context);
     free_object(self);
 }
@@ -210,7 +210,10 @@ static PyModuleDef_Slot module_slots[] = {
     {0, NULL},
 };
 
-static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "st5._native",
+static PyMethodDef functions[] = {{"set_main_thread", set_main_thread, METH_O, NULL},
+                                  {NULL, NULL, 0, NULL}};
+
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "st5._native", .m_methods = functions,
                              .m_slots = module_slots};
 
 PyMODINIT_FUNC PyInit__native(void);

@@ -12,6 +12,8 @@
 #endif
 #include <Python.h>
 
+#include "os/fork.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <st5_cuda.h>
@@ -20,7 +22,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct byte_queue {
     char *bytes;
@@ -48,7 +49,7 @@ struct context_object {
     PyThreadState *thread_state;
 
     /* A file's own lock guards this group. */
-    pid_t opened_in; /* the process that opened a stream or a reader, or 0 */
+    uint64_t opened_in; /* the process that opened a stream or a reader, or 0 */
     st5_reader *reader;
     byte_queue output; /* a stream's */
     bool is_delivering;
@@ -64,6 +65,7 @@ struct context_object {
 bool run_call(context_object *context, call call);
 PyObject *raise_error(st5_status status, const char *message); /* returns NULL */
 bool check_status(const context_object *context, st5_status status);
+PyObject *set_main_thread(PyObject *module, PyObject *identifier);
 st5_tick_fn check_signals;
 st5_read_at_fn read_from_python;
 

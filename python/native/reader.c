@@ -14,7 +14,7 @@ PyObject *open_reader(context_object *context, PyObject *arguments)
     unsigned long long size;
     if (!PyArg_ParseTuple(arguments, "OK", &read_at, &size))
         return NULL;
-    context->opened_in = getpid();
+    context->opened_in = process_id();
     return run_call(context, (call){run_open, &size, read_at, false}) ? Py_NewRef(Py_None) : NULL;
 }
 

@@ -22,7 +22,7 @@ PyObject *begin_stream(context_object *context, PyObject *arguments)
     int operation;
     if (!PyArg_ParseTuple(arguments, "i", &operation))
         return NULL;
-    context->opened_in = getpid();
+    context->opened_in = process_id();
     st5_set_frame_end(context->library, stop_at_frame_end, NULL);
     const call begin = {.run = run_begin, .arguments = &operation};
     return run_call(context, begin) ? Py_NewRef(Py_None) : NULL;

@@ -14,7 +14,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, Unpack
 
 from ._errors import DeviceError
-from ._native import Context
+from ._native import Context, set_main_thread
 from ._options import PER_CALL, MachineOptions, Settings, adjust, free_buffers, new_context, settle
 
 MOST_IDLE = 16
@@ -172,3 +172,6 @@ def _has_large() -> bool:
 _sweeper = _Sweeper()
 os.register_at_fork(after_in_child=_sweeper.reset)
 atexit.register(_sweeper.stop)
+
+set_main_thread(threading.main_thread().ident)
+os.register_at_fork(after_in_child=lambda: set_main_thread(threading.get_ident()))

@@ -7,6 +7,9 @@ _View: TypeAlias = memoryview | Tensor
 
 version: str
 
+def set_main_thread(identifier: int | None, /) -> None:
+    """Only its calls look for signals."""
+
 @final
 class Tensor:
     """The bytes of a DLPack capsule, which must be contiguous."""
