@@ -31,7 +31,7 @@ class FormatOptions(TypedDict, total=False):
     item_size: int | None
     item_type: Literal["auto", "integer", "float", "integer:big", "float:big"] | None
     row_items: int | None
-    coder: Literal["auto", "static", "adaptive"] | None
+    coder: Literal["auto", "static", "adaptive", "order0"] | None
     format: Literal[1, 2, 3] | None
 
 
@@ -82,15 +82,11 @@ _WORDS = {
     "gather": _from_zero("auto", "buffer", "image", "carry"),
     "shape": _from_zero("auto", "nvidia", "portable", "cpu"),
     "order": {"auto": 0, **{str(k): _ORDER_SCHINDLER + k for k in range(1, 9)}, "full": 2},
-    "filter": {
-        **_from_zero("auto", "none", "x86", "arm64"),
-        "columns": 7,
-        "numbers": 8,
-        "columns+numbers": 9,
-        "no-columns": 10,
-        "no-numbers": 11,
-    },
-    "coder": _from_zero("auto", "static", "adaptive"),
+    "filter": _from_zero(
+        *("auto", "none", "x86", "arm64", "planes", "tokens", "ranks"),
+        *("columns", "numbers", "columns+numbers", "no-columns", "no-numbers"),
+    ),
+    "coder": _from_zero("auto", "static", "adaptive", "order0"),
     "item_type": {
         **_from_zero("auto", "integer", "float"),
         "integer:big": INTEGER + BIG_ENDIAN,
