@@ -18,32 +18,25 @@ st5_status end_call(const st5_context *context);
 void notice_fork(st5_context *context);
 
 bool is_pinned(const st5_context *context, const void *bytes, size_t size);
-/* Each checks the job's input and output, and connects it to them. A refusal is the job's failure.
- */
-bool connect_memory(const st5_context *context, job *job, const void *in, size_t size, void *out,
+/* Each checks an input and an output, and connects the job. A refusal is the job's failure. */
+void connect_memory(const st5_context *context, job *job, const void *in, size_t size, void *out,
                     size_t capacity);
-bool connect_files(const st5_context *context, job *job, int in, int out);
+void connect_files(const st5_context *context, job *job, int in, int out);
 
 /* Runs the job if `is_ready`, and ends the call. Each result is optional. */
 st5_status finish_call(st5_context *context, st5_operation operation, job *job, bool is_ready,
                        size_t *written, size_t *primary_index);
-/* Cuts the jobs, and closes the pipeline. The context is busy meanwhile. */
-void run_jobs(pipeline *pipeline, job *jobs, size_t count);
-/* What the caller is told was written. */
-size_t reported_size(const job *job);
+/* Closes the pipeline, and completes what was written to a device. */
+void finish_jobs(pipeline *pipeline, job *jobs, size_t count);
+/* What the caller is told of a job, or with NULL, of one that the call did not come to. */
+st5_status report_job(const st5_context *context, const job *job, size_t *written);
 
-/* Describes the archive, and ends the call. */
+/* For a batch call that has begun: zeroed jobs, for free(), or NULL if there is nothing to run. */
+job *new_jobs(st5_context *context, st5_operation operation, const void *items, size_t count);
+/* Once they are connected. Accepts NULL. */
+void run_batch_call(st5_context *context, st5_operation operation, job *jobs, size_t count);
+
+/* What st5_inspect() does, for a call that has begun. */
 st5_status inspect_source(st5_context *context, source *source, st5_info *info, size_t info_size);
-
-/* How a batch call reaches its kind of item. */
-typedef struct item_access {
-    size_t (*input_size)(const void *items, size_t number);
-    void (*connect)(st5_context *context, job *job, const void *items, size_t number);
-    void (*report)(void *items, size_t number, size_t written, st5_status status);
-} item_access;
-
-/* If not `is_ready`, all items get the context's failure. Ends the call. */
-st5_status finish_batch_call(st5_context *context, st5_operation operation,
-                             const item_access *access, void *items, size_t count, bool is_ready);
 
 #endif

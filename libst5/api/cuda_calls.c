@@ -2,6 +2,8 @@
 #include "api/device_call.h"
 #include "st5_cuda.h"
 
+#include <stdlib.h>
+
 static device_span unwrap(st5_cuda_span span)
 {
     return (device_span){cuda_memory(span.is_host), (uintptr_t)span.bytes, span.size};
@@ -77,28 +79,16 @@ st5_status st5_cuda_inspect(st5_context *context, st5_cuda_span in, st5_info *in
     return end_call(context);
 }
 
-static size_t input_size(const void *items, size_t number)
-{
-    return ((const st5_cuda_item *)items)[number].in.size;
-}
-
-static void connect_item(st5_context *context, job *job, const void *items, size_t number)
-{
-    const st5_cuda_item *item = (const st5_cuda_item *)items + number;
-    connect_spans(context, job, unwrap(item->in), unwrap(item->out));
-}
-
-static void report_item(void *items, size_t number, size_t written, st5_status status)
-{
-    st5_cuda_item *item = (st5_cuda_item *)items + number;
-    item->written = written;
-    item->status = status;
-}
-
 st5_status st5_cuda_batch(st5_context *context, st5_operation operation, st5_cuda_item *items,
                           size_t count)
 {
-    static const item_access access = {input_size, connect_item, report_item};
-    return finish_batch_call(context, operation, &access, items, count,
-                             begin_device_call(context, IN_CUDA));
+    job *jobs =
+        begin_device_call(context, IN_CUDA) ? new_jobs(context, operation, items, count) : NULL;
+    for (size_t i = 0; jobs && i < count; i++)
+        connect_spans(context, &jobs[i], unwrap(items[i].in), unwrap(items[i].out));
+    run_device_batch(context, operation, jobs, count);
+    for (size_t i = 0; items && i < count; i++)
+        items[i].status = report_job(context, jobs ? &jobs[i] : NULL, &items[i].written);
+    free(jobs);
+    return end_call(context);
 }

@@ -1,28 +1,21 @@
 /* The calls that do a whole job, between buffers or between file descriptors. */
 #include "api/call.h"
 
-static bool use_memory(st5_context *context, job *job, const void *in, size_t size, void *out,
-                       size_t capacity)
+static st5_status in_memory(st5_context *context, st5_operation operation, job job, const void *in,
+                            size_t size, void *out, size_t capacity, size_t *result)
 {
     const bool is_ready = begin_call(context);
     if (is_ready)
-        (void)connect_memory(context, job, in, size, out, capacity);
-    return is_ready;
+        connect_memory(context, &job, in, size, out, capacity);
+    return finish_call(context, operation, &job, is_ready, is_framed(&job) ? result : NULL,
+                       is_framed(&job) ? NULL : result);
 }
 
 st5_status st5_transform_block(st5_context *context, const void *in, size_t size, void *out,
                                size_t capacity, size_t *primary_index)
 {
-    job job = {.scope = BARE_BLOCK};
-    return finish_call(context, ST5_TRANSFORM, &job,
-                       use_memory(context, &job, in, size, out, capacity), NULL, primary_index);
-}
-
-static st5_status in_memory(st5_context *context, st5_operation operation, job job, const void *in,
-                            size_t size, void *out, size_t capacity, size_t *written)
-{
-    return finish_call(context, operation, &job, use_memory(context, &job, in, size, out, capacity),
-                       written, NULL);
+    const job job = {.scope = BARE_BLOCK};
+    return in_memory(context, ST5_TRANSFORM, job, in, size, out, capacity, primary_index);
 }
 
 st5_status st5_inverse_block(st5_context *context, const void *in, size_t size, void *out,
@@ -78,7 +71,7 @@ static st5_status in_files(st5_context *context, st5_operation operation, job jo
 {
     const bool is_ready = begin_call(context);
     if (is_ready)
-        (void)connect_files(context, &job, in, out);
+        connect_files(context, &job, in, out);
     return finish_call(context, operation, &job, is_ready, NULL, NULL);
 }
 

@@ -2,6 +2,8 @@
 #include "api/device_call.h"
 #include "st5_opencl.h"
 
+#include <stdlib.h>
+
 static device_span unwrap(st5_cl_span span)
 {
     return (device_span){(device_buffer *)span.buffer, span.offset, span.size};
@@ -57,28 +59,16 @@ st5_status st5_cl_decompress(st5_context *context, st5_cl_span in, st5_cl_span o
     return in_buffers(context, ST5_DECOMPRESS, (job){0}, in, out, written, NULL);
 }
 
-static size_t input_size(const void *items, size_t number)
-{
-    return ((const st5_cl_item *)items)[number].in.size;
-}
-
-static void connect_item(st5_context *context, job *job, const void *items, size_t number)
-{
-    const st5_cl_item *item = (const st5_cl_item *)items + number;
-    connect_spans(context, job, unwrap(item->in), unwrap(item->out));
-}
-
-static void report_item(void *items, size_t number, size_t written, st5_status status)
-{
-    st5_cl_item *item = (st5_cl_item *)items + number;
-    item->written = written;
-    item->status = status;
-}
-
 st5_status st5_cl_batch(st5_context *context, st5_operation operation, st5_cl_item *items,
                         size_t count)
 {
-    static const item_access access = {input_size, connect_item, report_item};
-    return finish_batch_call(context, operation, &access, items, count,
-                             begin_device_call(context, IN_OPENCL));
+    job *jobs =
+        begin_device_call(context, IN_OPENCL) ? new_jobs(context, operation, items, count) : NULL;
+    for (size_t i = 0; jobs && i < count; i++)
+        connect_spans(context, &jobs[i], unwrap(items[i].in), unwrap(items[i].out));
+    run_device_batch(context, operation, jobs, count);
+    for (size_t i = 0; items && i < count; i++)
+        items[i].status = report_job(context, jobs ? &jobs[i] : NULL, &items[i].written);
+    free(jobs);
+    return end_call(context);
 }

@@ -5,6 +5,11 @@
 #include <inttypes.h>
 
 #define FIELD(name) offsetof(st5_context, name), sizeof((st5_context *)NULL)->name
+#define SET_CALLBACK(name, function)                                                               \
+    if (begin_call(context)) {                                                                     \
+        context->name = (function);                                                                \
+        context->name##_user = user;                                                               \
+    }
 
 static const struct {
     const char *name;
@@ -67,48 +72,30 @@ st5_status st5_set_option(st5_context *context, st5_option option, uint64_t valu
 
 void st5_set_progress(st5_context *context, st5_progress_fn *progress, void *user)
 {
-    if (!begin_call(context))
-        return;
-    context->progress = progress;
-    context->progress_user = user;
+    SET_CALLBACK(progress, progress)
 }
 
 void st5_set_log(st5_context *context, st5_log_fn *log, void *user)
 {
-    if (!begin_call(context))
-        return;
-    context->log = log;
-    context->log_user = user;
+    SET_CALLBACK(log, log)
 }
 
 void st5_set_frame_end(st5_context *context, st5_frame_end_fn *frame_end, void *user)
 {
-    if (!begin_call(context))
-        return;
-    context->frame_end = frame_end;
-    context->frame_end_user = user;
+    SET_CALLBACK(frame_end, frame_end)
 }
 
 void st5_set_tick(st5_context *context, st5_tick_fn *tick, void *user)
 {
-    if (!begin_call(context))
-        return;
-    context->tick = tick;
-    context->tick_user = user;
+    SET_CALLBACK(tick, tick)
 }
 
 void st5_set_segment_visitor(st5_context *context, st5_segment_fn *visit, void *user)
 {
-    if (!begin_call(context))
-        return;
-    context->visit_segment = visit;
-    context->visit_segment_user = user;
+    SET_CALLBACK(visit_segment, visit)
 }
 
 void st5_set_chain_visitor(st5_context *context, st5_chain_fn *visit, void *user)
 {
-    if (!begin_call(context))
-        return;
-    context->visit_chain = visit;
-    context->visit_chain_user = user;
+    SET_CALLBACK(visit_chain, visit)
 }

@@ -3,7 +3,6 @@
 #define ST5_API_READER_H
 
 #include "api/call.h"
-#include "api/reader_cache.h"
 
 /* Reads are sequential after this much in a row, or a segment's worth if that is less. */
 #define SEQUENCE_BYTES MIB
@@ -27,7 +26,12 @@ struct st5_reader {
     const packet *current; /* in the cache */
     u64 planned_until;     /* reading ahead has been seen to for the segment that ends here */
 
-    reader_cache cache;
+    /* The segments that it has come to, last used first, with offsets in the content. Workers
+     * restore straight into these packets, and a read copies out of them, so a byte is copied once.
+     */
+    packet *cache;
+    u32 cached_count;
+    u64 cached_bytes;
     u64 capacity;       /* of the cache and the job's output together */
     u32 usual_segments; /* that it should hold */
     u64 longest;        /* of the segments so far, and the most that decoding one takes */
@@ -39,6 +43,11 @@ struct st5_reader {
     job job;
     cutter cutter;
 };
+
+INLINE u64 packet_end(const packet *packet)
+{
+    return packet->offset + packet->size;
+}
 
 INLINE u64 content_size(const st5_reader *reader)
 {
@@ -63,6 +72,8 @@ bool feed_job(st5_reader *reader, failure *failure);
 /* Fails in a forked child, which has neither the job's threads nor locks that it can trust. */
 bool has_own_job(const st5_reader *reader, failure *failure);
 void stop_job(st5_reader *reader);
+/* Frees the oldest cached segment that starts in this range or, unless `is_inside`, outside it. */
+bool evict(st5_reader *reader, u64 start, u64 end, bool is_inside);
 /* Makes the segment at the position current. A random read decodes only up to `last`. Returns false
  * on failure, or at an end that was not known. */
 bool fetch_segment(st5_reader *reader, u64 last, failure *failure);

@@ -6,7 +6,39 @@
 #include "schedule/plan.h"
 
 #define LEAST_USUAL_CACHE (256 * MIB)
+#define MAX_CACHED_SEGMENTS 256U
 #define CUTS_AHEAD 2U /* for each segment that is read, where cutting one means fetching it */
+
+/* The cached segment that holds this position, which then counts as used, or NULL. */
+static packet *use_cached(st5_reader *reader, u64 position)
+{
+    packet **link = &reader->cache;
+    while (*link && position - (*link)->offset >= (*link)->size)
+        link = &(*link)->next;
+    packet *found = *link;
+    if (found) {
+        *link = found->next;
+        found->next = reader->cache;
+        reader->cache = found;
+    }
+    return found;
+}
+
+bool evict(st5_reader *reader, u64 start, u64 end, bool is_inside)
+{
+    packet **oldest = NULL;
+    for (packet **link = &reader->cache; *link; link = &(*link)->next)
+        if (((*link)->offset >= start && (*link)->offset < end) == is_inside)
+            oldest = link;
+    if (!oldest)
+        return false;
+    packet *victim = *oldest;
+    *oldest = victim->next;
+    reader->cached_count--;
+    reader->cached_bytes -= victim->room.size;
+    free_packet(reader->has_job ? &reader->pipeline.output : NULL, victim);
+    return true;
+}
 
 bool has_own_job(const st5_reader *reader, failure *failure)
 {
@@ -31,10 +63,14 @@ static bool take_output(st5_reader *reader)
     packet->offset = next_offset(reader);
     output->taken += packet->size;
     reader->packets_taken++;
-    if (use_cached(&reader->cache, packet->offset))
+    if (use_cached(reader, packet->offset)) {
         free_packet(output, packet);
-    else
-        add_to_cache(&reader->cache, packet);
+    } else {
+        packet->next = reader->cache;
+        reader->cache = packet;
+        reader->cached_count++;
+        reader->cached_bytes += packet->room.size;
+    }
     return true;
 }
 
@@ -96,19 +132,15 @@ static void size_cache(st5_reader *reader, const segment_header *header)
  * the cache has it to itself. */
 static bool make_room(st5_reader *reader, const segment_header *header)
 {
-    reader_cache *cache = &reader->cache;
     const u64 ahead = reader->job.cut_output - reader->pipeline.output.taken;
     const u64 count = reader->job.tasks - reader->packets_taken;
     const u64 start = reader->current ? reader->current->offset : UINT64_MAX;
     const u64 end = reader->current ? max_u64(next_offset(reader), start + 1) : 0;
     size_cache(reader, header);
-    while (cache->bytes + ahead + header->length > reader->capacity ||
-           cache->count + count >= MAX_CACHED_SEGMENTS) {
-        packet *victim = evict(cache, start, end, false);
-        if (!victim)
-            return cache->count + count == 0;
-        free_packet(&reader->pipeline.output, victim);
-    }
+    while (reader->cached_bytes + ahead + header->length > reader->capacity ||
+           reader->cached_count + count >= MAX_CACHED_SEGMENTS)
+        if (!evict(reader, start, end, false))
+            return reader->cached_count + count == 0;
     return true;
 }
 
@@ -145,7 +177,7 @@ static bool await_segment(st5_reader *reader, failure *failure)
         while (take_output(reader) && next_offset(reader) <= reader->position) {
         }
         if (next_offset(reader) > reader->position)
-            reader->current = use_cached(&reader->cache, reader->position);
+            reader->current = use_cached(reader, reader->position);
         if (reader->current || is_finished)
             return true;
         if (!cut_more(reader))
@@ -164,7 +196,7 @@ bool fetch_segment(st5_reader *reader, u64 last, failure *failure)
     if (!has_own_job(reader, failure) ||
         !check_cancel(&reader->context->is_read_cancelled, failure))
         return false;
-    reader->current = use_cached(&reader->cache, reader->position);
+    reader->current = use_cached(reader, reader->position);
     if (!reader->current && is_coming(reader, reader->position) && !await_segment(reader, failure))
         return false;
     if (!reader->current && (reader->has_index || !reader->has_job)) {
@@ -187,12 +219,11 @@ bool fetch_segment(st5_reader *reader, u64 last, failure *failure)
 
 void read_ahead(st5_reader *reader)
 {
-    reader_cache *cache = &reader->cache;
     const packet *current = reader->current;
     u64 start = reader->planned_until = packet_end(current);
     if (!has_own_job(reader, &(failure){0}))
         return;
-    for (const packet *later; (later = use_cached(cache, start));)
+    for (const packet *later; (later = use_cached(reader, start));)
         start = packet_end(later);
     if (start < content_size(reader) && !is_coming(reader, start) &&
         start - current->offset < reader->capacity)
@@ -201,10 +232,10 @@ void read_ahead(st5_reader *reader)
         return;
     /* If the content does not fit, the job reuses what has been passed, which saves the faults of
      * fresh memory. The segment before this one stays, since parsers step back a little. */
-    const packet *before = current->offset ? use_cached(cache, current->offset - 1) : NULL;
-    for (packet *passed; before && content_size(reader) > reader->capacity &&
-                         (passed = evict(cache, reader->job.range_offset, before->offset, true));)
-        free_packet(&reader->pipeline.output, passed);
+    const packet *before = current->offset ? use_cached(reader, current->offset - 1) : NULL;
+    while (before && content_size(reader) > reader->capacity &&
+           evict(reader, reader->job.range_offset, before->offset, true)) {
+    }
     const u64 most = needs_packets(&reader->source) ? reader->job.tasks + CUTS_AHEAD : UINT64_MAX;
     while (reader->job.tasks < most && cut_more(reader)) {
     }

@@ -152,8 +152,8 @@ void st5_reader_close(st5_reader *reader)
         return;
     stop_job(reader);
     reader->context->has_reader = reader->context->is_busy = false;
-    while (reader->cache.count > 0)
-        free_packet(NULL, evict(&reader->cache, 0, 0, false));
+    while (evict(reader, 0, 0, false)) {
+    }
     free_index(&reader->index);
     free(reader);
 }

@@ -80,29 +80,22 @@ static st5_stream_state advance(open_stream *stream, st5_buffers *buffers, st5_a
     }
 }
 
-static bool has_stream(st5_context *context)
-{
-    if (!context)
-        return false;
-    clear_failure(&context->failure);
-    return require(context, context->stream != NULL, "no stream is open");
-}
-
 st5_status st5_stream_code(st5_context *context, st5_buffers *buffers, st5_action action)
 {
-    if (!has_stream(context) ||
+    if (!context)
+        return ST5_ERROR_ARGUMENT;
+    open_stream *stream = context->stream;
+    clear_failure(&context->failure);
+    if (!require(context, stream != NULL, "no stream is open") ||
         !require(context,
                  buffers && (buffers->in || !buffers->in_size) &&
                      (buffers->out || !buffers->out_size),
                  "a buffer is NULL") ||
-        !require(context, action == ST5_RUN || action == ST5_FLUSH || action == ST5_FINISH,
-                 "there is no such action"))
-        return end_call(context);
-    open_stream *stream = context->stream;
-    source *source = &stream->job.source;
-    if (!require(context, action == ST5_FINISH || !source->is_last_feed,
+        !require(context, (u32)action <= ST5_FINISH, "there is no such action") ||
+        !require(context, action == ST5_FINISH || !stream->job.source.is_last_feed,
                  "the stream is being finished"))
         return end_call(context);
+    source *source = &stream->job.source;
     source->fed = buffers->in;
     source->fed_size = buffers->in_size;
     source->is_last_feed = action == ST5_FINISH;

@@ -5,6 +5,8 @@
 #include "common/layout.h"
 #include "st5.h"
 
+#include <stdatomic.h>
+
 typedef struct failure {
     st5_status status;
     int error_number; /* for ST5_ERROR_READ and ST5_ERROR_WRITE */
@@ -25,6 +27,17 @@ void record_system_failure(failure *failure, st5_status status);
 INLINE bool has_failed(const failure *failure)
 {
     return failure->status != ST5_OK;
+}
+
+/* A cancel is a flag, since a signal handler may set it. So whoever waits looks at it this often.
+ */
+#define WAIT_MILLISECONDS 50
+
+/* False, with that failure, once it is set. Accepts NULL. */
+INLINE bool check_cancel(const atomic_bool *is_cancelled, failure *failure)
+{
+    return !is_cancelled || !*is_cancelled ||
+           FAIL(failure, ST5_ERROR_CANCELLED, "%s", st5_status_text(ST5_ERROR_CANCELLED));
 }
 
 INLINE void clear_failure(failure *failure)

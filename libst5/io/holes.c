@@ -9,30 +9,23 @@ typedef struct hole {
     u64 end;
 } hole;
 
-typedef struct search {
-    holes *holes;
-    u64 least;
-    u64 explained; /* bytes of storage */
-} search;
-
 static bool note_hole(void *user, u64 start, u64 end)
 {
-    search *search = user;
-    search->explained += TRACKING_BYTES_PER_HOLE - (end - start);
-    if (end - start < search->least)
+    holes *holes = user;
+    holes->explained += TRACKING_BYTES_PER_HOLE - (end - start);
+    if (end - start < holes->least)
         return true;
-    search->holes->bytes += end - end % search->least - round_up(start, search->least);
-    return append_item(&search->holes->ranges, &(hole){start, end}, sizeof(hole), &(failure){0});
+    holes->bytes += end - end % holes->least - round_up(start, holes->least);
+    return append_item(&holes->ranges, &(hole){start, end}, sizeof(hole), &(failure){0});
 }
 
 /* OpenZFS has reported holes where data was still on its way to the disk. Such a file takes more
  * storage than its other parts explain. */
 void find_holes(holes *holes, int descriptor, const descriptor_facts *file, u64 least)
 {
-    search search = {holes, least, file->size + TRACKING_BYTES};
-    if (file->is_regular && file->allocated + least <= search.explained &&
-        list_holes(descriptor, file->size, note_hole, &search) &&
-        file->allocated <= search.explained)
+    *holes = (struct holes){.least = least, .explained = file->size + TRACKING_BYTES};
+    if (file->is_regular && file->allocated + least <= holes->explained &&
+        list_holes(descriptor, file->size, note_hole, holes) && file->allocated <= holes->explained)
         return;
     free_list(&holes->ranges);
     holes->bytes = 0;

@@ -9,7 +9,9 @@
 typedef struct holes {
     list ranges;
     size_t next;
-    u64 bytes; /* in whole units of `least` */
+    u64 least;
+    u64 explained; /* bytes of storage, by the rest of the file */
+    u64 bytes;     /* in whole units of `least` */
 } holes;
 
 /* Finds those of at least `least` bytes, or none if the file system is not to be believed. */

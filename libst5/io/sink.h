@@ -3,7 +3,6 @@
 #define ST5_IO_SINK_H
 
 #include "backend/device_io.h"
-#include "io/cancel.h"
 #include "io/packets.h"
 
 typedef struct sink {

@@ -4,7 +4,6 @@
 #define ST5_IO_SOURCE_H
 
 #include "backend/device_io.h"
-#include "io/cancel.h"
 #include "io/holes.h"
 #include "io/packets.h"
 

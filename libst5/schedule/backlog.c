@@ -47,14 +47,6 @@ void add_task(backlog *backlog, task *task)
     pthread_mutex_unlock(&backlog->lock);
 }
 
-void set_closed(backlog *backlog, bool is_closed)
-{
-    pthread_mutex_lock(&backlog->lock);
-    backlog->is_closed = is_closed;
-    pthread_cond_broadcast(&backlog->has_tasks);
-    pthread_mutex_unlock(&backlog->lock);
-}
-
 static void count_news(backlog *backlog)
 {
     backlog->news++;
@@ -94,11 +86,9 @@ task *await_round(backlog *backlog)
     return first;
 }
 
-void rouse_workers(backlog *backlog, u64 batch_bytes, u32 batch_tasks)
+void rouse_all(backlog *backlog)
 {
     pthread_mutex_lock(&backlog->lock);
-    backlog->batch_bytes = batch_bytes;
-    backlog->batch_tasks = batch_tasks;
     pthread_cond_broadcast(&backlog->has_tasks);
     count_news(backlog);
     pthread_mutex_unlock(&backlog->lock);

@@ -43,16 +43,16 @@ typedef struct backlog {
     task *first;
     task *last;
     u64 serials;
-    u64 bytes; /* that the tasks take in a batch */
-    atomic_bool is_closed;
+    u64 bytes;             /* that the tasks take in a batch */
+    atomic_bool is_closed; /* nobody waits for more tasks */
     bool is_stalled; /* a caller waits for the workers, so they must not wait for more tasks */
     u64 news;        /* counts the events that a caller may wait for */
     pthread_cond_t has_tasks;
     pthread_cond_t has_news;
     pthread_cond_t has_turn; /* for job.c */
 
-    u64 batch_bytes; /* this group for the round */
-    u32 batch_tasks;
+    _Atomic u64 batch_bytes; /* this group for the round */
+    atomic_uint batch_tasks;
     atomic_bool ends_round; /* workers take no more */
     atomic_bool
         is_recalling; /* tasks have come back, so nobody may wait for them to be delivered */
@@ -66,8 +66,6 @@ INLINE u64 work_in(const task *task)
 void open_backlog(backlog *backlog);
 void free_backlog(backlog *backlog);
 void add_task(backlog *backlog, task *task);
-/* While it is closed, nobody waits for more tasks. */
-void set_closed(backlog *backlog, bool is_closed);
 
 void announce(backlog *backlog);
 /* Until there is news that `*seen` does not count, or for a moment. */
@@ -75,8 +73,8 @@ void await_news(backlog *backlog, u64 *seen, bool stalls);
 
 /* Waits for a task, and begins a round. NULL if there will be none. */
 task *await_round(backlog *backlog);
-/* Has the waiting workers look again, and gather batches of this size. */
-void rouse_workers(backlog *backlog, u64 batch_bytes, u32 batch_tasks);
+/* Has the workers look again too, after a change to one of the atomic fields. */
+void rouse_all(backlog *backlog);
 /* Frees the settled tasks of a batch. Any others go back to their places, and end the round. */
 void return_tasks(backlog *backlog, task *tasks);
 

@@ -1,4 +1,4 @@
-/* What an st5_context holds, and the callbacks that any layer may make. */
+/* What an st5_context holds. */
 #ifndef ST5_SCHEDULE_CONTEXT_H
 #define ST5_SCHEDULE_CONTEXT_H
 
@@ -91,13 +91,5 @@ INLINE u32 thread_count(const st5_context *context)
 {
     return context->threads ? context->threads : context->limits.cpus;
 }
-
-/* On the caller's thread: calls the tick if that is due, and fails if it says so. */
-bool check_tick(st5_context *context, failure *failure);
-/* The same for a call that cannot be resumed. */
-void cancel_on_tick(st5_context *context);
-
-void log_line(st5_context *context, st5_log_level level, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
 
 #endif

@@ -24,6 +24,7 @@ static void describe(st5_context *context, const worker_plan *plan)
 void add_workers(crew *crew, const worker_plan *plan)
 {
     st5_context *context = crew->context;
+    backlog *backlog = &crew->pipeline->backlog;
     failure failure = {0};
     describe(context, plan);
     crew->budget -= min_u64(crew->budget, plan->host_bytes);
@@ -35,7 +36,9 @@ void add_workers(crew *crew, const worker_plan *plan)
     if (crew->prepared == 0)
         crew->failure = failure;
     crew->pipeline->window += plan->window;
-    rouse_workers(&crew->pipeline->backlog, plan->batch_bytes, crew->work.most_tasks);
+    backlog->batch_bytes = plan->batch_bytes;
+    backlog->batch_tasks = crew->work.most_tasks;
+    rouse_all(backlog);
 }
 
 void start_workers(crew *crew)

@@ -95,7 +95,7 @@ void end_cutting(cutter *cutter, const failure *failure)
     expect(cutter, 0);
     free_reader(&cutter->frames);
     if (has_failed(failure))
-        fail_job(cutter->job, cutter->job->tasks, failure);
+        fail_job(cutter->job, cutter->job->tasks, UINT64_MAX, failure);
     release_job(cutter->job);
 }
 

@@ -35,7 +35,8 @@ void release_job(job *job)
         job->written = min_u64(job->cut_output, job->good_output);
     else if (is_whole)
         job->written = is_framed(job) ? job->writer.size : job->source.size;
-    report_last_loss(context, &job->losses);
+    if (job->losses.has_any)
+        report_loss(context, &job->losses, NO_MORE_LOSSES, 0);
     close_source(&job->source);
     if (close_sink(&job->sink, job->written, is_whole, failure) && job->losses.has_any)
         record_status(failure, ST5_ERROR_DATA_LOST);
@@ -46,7 +47,7 @@ void release_job(job *job)
     job->is_finished = true;
 }
 
-static void fail_at(job *job, u64 task_number, u64 output_offset, const failure *failure)
+void fail_job(job *job, u64 task_number, u64 output_offset, const failure *failure)
 {
     backlog *backlog = &job->pipeline->backlog;
     pthread_mutex_lock(&backlog->lock);
@@ -57,11 +58,6 @@ static void fail_at(job *job, u64 task_number, u64 output_offset, const failure 
         pthread_cond_broadcast(&backlog->has_turn);
     }
     pthread_mutex_unlock(&backlog->lock);
-}
-
-void fail_job(job *job, u64 task_number, const failure *failure)
-{
-    fail_at(job, task_number, UINT64_MAX, failure);
 }
 
 bool wait_for_turn(const task *task)
@@ -120,7 +116,7 @@ bool drop_task(task *task, const failure *failure)
     /* Unless an earlier task has failed, only a cancel makes one unwanted. */
     struct failure cancelled = {0};
     record_status(&cancelled, ST5_ERROR_CANCELLED);
-    fail_at(task->job, task->number, task->output_offset, has_cause ? failure : &cancelled);
+    fail_job(task->job, task->number, task->output_offset, has_cause ? failure : &cancelled);
     settle(task);
     return true;
 }

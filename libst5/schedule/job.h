@@ -67,7 +67,7 @@ INLINE bool needs_codec(const task *task)
 void begin_job(pipeline *pipeline, job *job);
 void release_job(job *job);
 /* The failure of the earliest task wins. Earlier tasks go on, so their output stands. */
-void fail_job(job *job, u64 task_number, const failure *failure);
+void fail_job(job *job, u64 task_number, u64 output_offset, const failure *failure);
 
 /* Until the job's earlier tasks have had their turn. False if this one is no longer wanted, or must
  * go back to the backlog. */

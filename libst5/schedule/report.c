@@ -1,6 +1,40 @@
 #include "schedule/report.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+/* A worker's callback may block for long, and the tick does not wait for it. */
+bool check_tick(st5_context *context, failure *failure)
+{
+    if (!context->tick || seconds_now() < context->next_tick ||
+        pthread_mutex_trylock(&context->callback_lock) != 0)
+        return true;
+    const atomic_bool stops = context->tick(context->tick_user) != 0;
+    pthread_mutex_unlock(&context->callback_lock);
+    context->next_tick = seconds_now() + WAIT_MILLISECONDS / 1e3;
+    return check_cancel(&stops, failure);
+}
+
+void cancel_on_tick(st5_context *context)
+{
+    if (context->tick && !check_tick(context, &(failure){0}))
+        context->is_cancelled = true;
+}
+
+void log_line(st5_context *context, st5_log_level level, const char *format, ...)
+{
+    if (!context->log)
+        return;
+    char line[768];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    pthread_mutex_lock(&context->callback_lock);
+    context->log(context->log_user, level, line);
+    pthread_mutex_unlock(&context->callback_lock);
+}
 
 static void count_recipe(report *report, const recipe *recipe)
 {
@@ -39,29 +73,18 @@ void log_recipes(st5_context *context, const report *report)
     }
 }
 
-static void call_back(st5_context *context, const losses *losses, u64 offset, u64 length)
-{
-    pthread_mutex_lock(&context->callback_lock);
-    if (losses->callback)
-        losses->callback(losses->user, offset, length);
-    pthread_mutex_unlock(&context->callback_lock);
-}
-
-void report_last_loss(st5_context *context, losses *losses)
-{
-    if (losses->length)
-        call_back(context, losses, losses->offset, losses->length);
-    losses->length = 0;
-}
-
 void report_loss(st5_context *context, losses *losses, u64 offset, u64 length)
 {
-    losses->has_any = true;
+    pthread_mutex_lock(&context->callback_lock);
     if (length == 0 || losses->offset + losses->length != offset) {
-        report_last_loss(context, losses);
+        if (losses->callback && losses->length)
+            losses->callback(losses->user, losses->offset, losses->length);
+        if (losses->callback && length == 0 && offset != NO_MORE_LOSSES)
+            losses->callback(losses->user, offset, 0);
         losses->offset = offset;
+        losses->length = 0;
     }
+    losses->has_any = true;
     losses->length += length;
-    if (length == 0)
-        call_back(context, losses, offset, 0);
+    pthread_mutex_unlock(&context->callback_lock);
 }

@@ -1,8 +1,16 @@
-/* What a call tells its caller along the way: progress, recipes and losses. */
+/* What a call tells its caller along the way: ticks, lines of log, progress, recipes and losses. */
 #ifndef ST5_SCHEDULE_REPORT_H
 #define ST5_SCHEDULE_REPORT_H
 
 #include "schedule/context.h"
+
+/* On the caller's thread: calls the tick if that is due, and fails if it says so. */
+bool check_tick(st5_context *context, failure *failure);
+/* The same for a call that cannot be resumed. */
+void cancel_on_tick(st5_context *context);
+
+void log_line(st5_context *context, st5_log_level level, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 #define MAX_RECIPES 16U
 
@@ -29,8 +37,9 @@ typedef struct losses {
     u64 length;
 } losses;
 
-/* Call in order. Joins ranges that touch; report_last_loss() hands over the one that is open. */
+#define NO_MORE_LOSSES UINT64_MAX
+
+/* Call in order. Joins ranges that touch, so the last waits for an `offset` of NO_MORE_LOSSES. */
 void report_loss(st5_context *context, losses *losses, u64 offset, u64 length);
-void report_last_loss(st5_context *context, losses *losses);
 
 #endif

@@ -149,15 +149,10 @@ const u8 *fetch_piece(worker *worker, const task *task, piece wanted, failure *f
     return room && read_piece(source, wanted, room, failure) ? room : NULL;
 }
 
-static buffer_span result_of(const worker *worker, const task *task)
-{
-    return result_span(&worker->batch, task->segment);
-}
-
 void copy_result(const worker *worker, const task *task, u64 offset)
 {
     const sink *sink = &task->job->sink;
-    const buffer_span result = result_of(worker, task);
+    const buffer_span result = result_span(&worker->batch, task->segment);
     queue_copy(worker->batch.queue, (buffer){.handle = sink->buffer}, sink->origin + offset,
                result.buffer, result.start, result.end - result.start);
 }
@@ -172,11 +167,11 @@ static bool goes_direct(const transfer *transfer, const task *task, buffer_span 
 /* Asks for the part that starts at `start` in a task's result, and those that fit after it. */
 static void request_part(transfer *transfer, const task *task, size_t start)
 {
-    buffer_span span = result_of(transfer->worker, task);
+    buffer_span span = result_span(&transfer->worker->batch, task->segment);
     span.start = start;
     span.end = min_u64(span.end, start + transfer->part_size);
     while ((task = task->next) && needs_codec(task)) {
-        const buffer_span later = result_of(transfer->worker, task);
+        const buffer_span later = result_span(&transfer->worker->batch, task->segment);
         if (!is_close_after(span, later.buffer, later.start) ||
             later.end - start > transfer->part_size)
             break;
@@ -191,7 +186,7 @@ static void request_following(transfer *transfer, const task *task)
 {
     const size_t end = transfer->spans[0].end;
     for (; task && needs_codec(task); task = task->next) {
-        const buffer_span result = result_of(transfer->worker, task);
+        const buffer_span result = result_span(&transfer->worker->batch, task->segment);
         if (result.end <= end)
             continue;
         if (!goes_direct(transfer, task, result))
@@ -207,7 +202,7 @@ static bool holds(buffer_span span, buffer buffer, size_t offset)
 
 bool next_part(transfer *transfer, const task *task, piece *part)
 {
-    const buffer_span result = result_of(transfer->worker, task);
+    const buffer_span result = result_span(&transfer->worker->batch, task->segment);
     const size_t position = part->position + part->size;
     const size_t offset = result.start + position;
     if (offset == result.end)
@@ -236,7 +231,7 @@ bool next_part(transfer *transfer, const task *task, piece *part)
 const u8 *download(transfer *transfer, const task *task, u8 *target, u64 *hash, failure *failure)
 {
     worker *worker = transfer->worker;
-    const buffer_span result = result_of(worker, task);
+    const buffer_span result = result_span(&worker->batch, task->segment);
     const size_t size = result.end - result.start;
     if (target && goes_direct(transfer, task, result)) {
         queue_read(queue_of(transfer), result.buffer, result.start, target, size);

@@ -150,7 +150,7 @@ START_TEST(adjacent_reads_decode_each_segment_once)
             open_reader(_i, caches[i]);
             EXPECT_OK(context, read_to_end(sizes[k]));
             ck_assert_uint_eq(st5_reader_tell(reader), content.size);
-            ck_assert_uint_le(reader->cache.bytes, max_u64(reader->capacity, SEGMENT));
+            ck_assert_uint_le(reader->cached_bytes, max_u64(reader->capacity, SEGMENT));
             close_reader();
             ck_assert_uint_le(decoded, SEGMENT_COUNT);
         }
@@ -337,7 +337,7 @@ START_TEST(the_cache_and_the_decoder_share_the_memory_limit)
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, limit));
     open_reader(_i, GIB);
     EXPECT_OK(context, read_to_end(1000));
-    ck_assert_uint_le(reader->cache.bytes + info.memory_needed, limit);
+    ck_assert_uint_le(reader->cached_bytes + info.memory_needed, limit);
     close_reader();
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, SEGMENT));
     open_reader(_i, 0);
