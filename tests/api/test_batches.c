@@ -314,7 +314,8 @@ START_TEST(each_failure_of_shared_copies_is_clean)
     for (long call = 0, left = -1; left < 0; call++) {
         left = call;
         const st5_status status = run_crowd(context, crowds, 6, _i, (cl_mem_flags[2]){0}, &left);
-        ck_assert(status == ST5_OK || status == ST5_ERROR_MEMORY || status == ST5_ERROR_DEVICE);
+        ck_assert_msg(status == ST5_OK || status == ST5_ERROR_MEMORY || status == ST5_ERROR_DEVICE,
+                      "call %ld gave %d: %s", call, status, st5_error_detail(context));
         failures += status != ST5_OK;
     }
     ck_assert_uint_gt(failures, 10);
