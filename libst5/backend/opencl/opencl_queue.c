@@ -92,9 +92,10 @@ static void opencl_fill(queue *queue, void *to, u32 word, size_t size)
 static bool create_kernel(opencl_queue *opencl, kernel_id id)
 {
     failure *failure = &opencl->base.failure;
-    cl_int result;
+    cl_int result = CL_SUCCESS;
     size_t required[3];
-    opencl->kernels[id] = clCreateKernel(opencl->program, kernel_names[id], &result);
+    if (!opencl->kernels[id])
+        opencl->kernels[id] = clCreateKernel(opencl->program, kernel_names[id], &result);
     if (!check_opencl(result, "clCreateKernel", failure) ||
         !OPENCL(failure, clGetKernelWorkGroupInfo, opencl->kernels[id], opencl->device->facts.id,
                 CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof required, required, NULL))
@@ -120,7 +121,7 @@ static void opencl_launch(queue *queue, kernel_id id, u32 groups, const argument
 {
     opencl_queue *opencl = (opencl_queue *)queue;
     send_copies(&opencl->copies);
-    if (!opencl->kernels[id] && !create_kernel(opencl, id))
+    if (!opencl->group_items[id] && !create_kernel(opencl, id))
         return;
     cl_mem image = NULL;
     for (u32 i = 0; i < count && !has_failed(&queue->failure); i++) {
