@@ -139,10 +139,10 @@ typedef enum st5_verify {
  */
 typedef enum st5_option {
     /* These change the bytes that are written. */
-    ST5_OPTION_LEVEL = 1,      /* 1 to 9; also sets the block size to 128 KiB << (level - 1) */
+    ST5_OPTION_LEVEL = 1,      /* 1 to 9: the time to spend. It also resets the block size. */
     ST5_OPTION_BLOCK_SIZE = 2, /* 1 to ST5_MAX_BLOCK_SIZE */
     ST5_OPTION_ORDER = 8,      /* an st5_order */
-    ST5_OPTION_FORMAT = 9,     /* 1, which release 1.0 reads, or 2; 0 is 1 for ST5 alone, else 2 */
+    ST5_OPTION_FORMAT = 9,     /* 1 to 3; 0 is 3, or the oldest that can hold a transform alone */
     ST5_OPTION_SEGMENT_SIZE =
         10,                 /* up to ST5_MAX_BLOCK_SIZE and 256 blocks; 0 follows the block size */
     ST5_OPTION_FILTER = 11, /* an st5_filter */

@@ -40,7 +40,7 @@ static const char file_options[] =
 
 static const char coding_options[] =
     "\n"
-    "  -1 ... -9              the level; the default is -6, and -7 to -9 use the full BWT\n"
+    "  -1 ... -9              the level: how much time to spend; the default is -6\n"
     "      --fast, --best     -1 and -9\n"
     "  -e, --extreme          a smaller file, more slowly, at any level\n"
     "  -b, --block-size=SIZE  any block size up to 512M, in place of the level's\n"

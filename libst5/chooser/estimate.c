@@ -166,24 +166,26 @@ static u32 deepen(sample_sort *sort, u32 *ranks, u32 *cursors)
 }
 
 /* In 1024ths, what the full transform gains on a short order from the rest of its long blocks. That
- * is most where the sample's contexts are still new. Where nearly all are old, the rest only mixes
- * distant parts of the stream, which a short sample has too few of to show. */
-static i32 unseen_gain(stream_sample sample, u32 contexts)
+ * is most where the sample's contexts help, and are still new. Where nearly all are old, the rest
+ * only mixes distant parts of the stream, which a short sample has too few of to show. */
+static i32 unseen_gain(stream_sample sample, u32 contexts, const u32 *bits)
 {
     const bool is_short = sample.size < MAX_SAMPLE_BYTES / 2;
     const u32 doublings = fixed_log2(sample.length / sample.size) / 256;
-    const i32 most = (i32)min_u32(6 * doublings, is_short ? 22 : 32);
-    const i32 least = is_short ? -most : 0;
+    const u32 reach = min_u32(6 * doublings, is_short ? 22 : 32);
+    const u32 saved = bits[1] - min_u32(bits[MAX_ORDER], bits[1]);
+    const i32 most = (i32)min_u32(reach, 256 * saved / max_u32(bits[1], 1));
+    const i32 least = is_short ? -(i32)reach : 0;
     const i32 gain = (i32)(512 * contexts / sample.size) - 72;
     return gain < least ? least : gain > most ? most : gain;
 }
 
-static u32 price_full(sample_sort *sort, stream_sample sample, u32 *spare)
+static u32 price_full(sample_sort *sort, stream_sample sample, const u32 *bits, u32 *spare)
 {
     const u32 contexts = rank_contexts(sort, NULL, 0, spare);
     const u32 order = deepen(sort, spare, spare + sort->size);
-    return (u32)((u64)price_and_scatter(sort, order) * (u32)(1024 - unseen_gain(sample, contexts)) /
-                 1024);
+    return (u32)((u64)price_and_scatter(sort, order) *
+                 (u32)(1024 - unseen_gain(sample, contexts, bits)) / 1024);
 }
 
 void estimate_orders(stream_sample sample, bool is_reversed, u32 last, u32 *scratch,
@@ -202,7 +204,7 @@ void estimate_orders(stream_sample sample, bool is_reversed, u32 last, u32 *scra
     }
     if (last == FULL_ORDER) {
         swap_rows(&sort); /* back to order 8 */
-        bits[FULL_ORDER] = price_full(&sort, sample, scratch + 2 * (size_t)sample.size);
+        bits[FULL_ORDER] = price_full(&sort, sample, bits, scratch + 2 * (size_t)sample.size);
     }
 }
 

@@ -7,17 +7,14 @@
 #define FIRST_ADAPTIVE_LEVEL 9U
 #define SMALL_SEGMENT_BYTES (256 * KIB) /* up to here, the static coder's tables cost too much */
 
-/* Neighbouring levels sample a file alike where they can, so that luck does not rank them. */
+/* The levels with one coder sample a file alike, so that luck does not rank them. */
 static const level_effort efforts[] = {
-    [1] = {17, 17, 3, 32, 12, 32 << 10},
-    [2] = {17, 17, 5, 32, 12, 32 << 10},
-    [3] = {18, 18, 5, 32, 12, 32 << 10},
-    [4] = {21, 18, FULL_ORDER, 32, 12, 32 << 10},
-    [5] = {22, 19, FULL_ORDER, 32, 12, 32 << 10},
-    [6] = {23, 19, FULL_ORDER, 32, 12, 64 << 10},
-    [7] = {23, 20, FULL_ORDER, 8, 64, 128 << 10},
-    [8] = {24, 20, FULL_ORDER, 8, 64, 256 << 10},
-    [9] = {25, 20, FULL_ORDER, LEAST_SAMPLE_SHARE, 128, MOST_SAMPLE_BYTES}};
+    [1] = {17, 17, 3, false},          [2] = {17, 17, 5, false},
+    [3] = {18, 18, 5, false},          [4] = {21, 18, FULL_ORDER, false},
+    [5] = {22, 19, FULL_ORDER, false}, [6] = {23, 19, FULL_ORDER, false},
+    [7] = {23, 20, FULL_ORDER, false}, [8] = {24, 20, FULL_ORDER, false},
+    [9] = {25, 20, FULL_ORDER, true},
+};
 
 const level_effort *effort_of(const settings *settings)
 {

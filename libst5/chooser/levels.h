@@ -25,13 +25,8 @@ typedef struct level_effort {
     u32 block_log;     /* of the full transform */
     u32 schindler_log; /* short, since a walk through one of its blocks is serial */
     u32 last_order;    /* that is tried: up to FULL_ORDER */
-    u32 sample_share;  /* a stream's sample is at most one byte in this many, */
-    u32 sample_factor; /* and this many times the square root of its size; */
-    u32 sample_bytes;  /* and a segment's samples are at most these */
+    bool is_thorough;  /* takes larger samples */
 } level_effort;
-
-#define LEAST_SAMPLE_SHARE 4U
-#define MOST_SAMPLE_BYTES (512U << 10)
 
 const level_effort *effort_of(const settings *settings);
 /* 1 to FULL_ORDER, or 0 if the settings name none. */

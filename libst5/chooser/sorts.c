@@ -6,9 +6,23 @@
 #define LEAST_SAMPLE_BYTES 512U
 #define LONG_PIECE_BYTES (16U << 10) /* shorter ones hide what a table's rows have in common */
 #define MOST_PIECES 16U
-#define PROBE_SHARE 4U /* of a sample's size, for a second look or a quick one */
+#define PROBE_BYTES 4096U /* for a quick look before a sample, or a second one after */
+#define WORDS_ORDER 5U    /* by which words show whether longer contexts help them */
 
-enum { JUDGEMENTS = FIRST_CHOOSER_BUFFER, JOINED_SAMPLE, SCRATCH };
+enum { JUDGEMENTS = FIRST_CHOOSER_BUFFER, TOTALS, JOINED_SAMPLE, SCRATCH };
+
+/* Bounds on a stream's sample, and on those of a whole segment. */
+typedef struct sample_budget {
+    u32 share;  /* one byte in this many */
+    u32 factor; /* times the square root of the stream's size */
+    u32 stream_bytes;
+    u32 segment_bytes;
+} sample_budget;
+
+/* The usual one takes about 2 ms for a segment, which is what a thread that feeds a GPU can spare.
+ */
+static const sample_budget usual_budget = {32, 12, 32 << 10, 48 << 10};
+static const sample_budget thorough_budget = {4, 128, MAX_SAMPLE_BYTES, 512 << 10};
 
 /* Equal pieces, spread evenly over a stream. */
 typedef struct piece_list {
@@ -28,15 +42,23 @@ typedef struct judgement {
     piece_list pieces; /* none if nothing was asked for */
     bool is_made;
     sort_trial best;
+    u64 bytes; /* that the whole stream may come to; 0 if unknown */
 } judgement;
+
+/* Of the bytes that a segment's streams may come to. */
+typedef struct segment_total {
+    u64 all;
+    u64 schindler;
+} segment_total;
 
 static void plan_sorts(stage_plan *plan)
 {
     const u32 room = plan->chooses ? plan->extent->room : 0;
-    const u32 bytes = min_u32(room / LEAST_SAMPLE_SHARE, MOST_SAMPLE_BYTES);
+    const u32 bytes = min_u32(room / thorough_budget.share, thorough_budget.segment_bytes);
     const u32 longest = min_u32(bytes, MAX_SAMPLE_BYTES);
     plan_samples(plan, bytes);
     need_on_host(plan, JUDGEMENTS, batch_streams(plan->extent) * sizeof(judgement));
+    need_on_host(plan, TOTALS, plan->extent->count * sizeof(segment_total));
     need_on_host(plan, JOINED_SAMPLE, longest);
     need_on_host(plan, SCRATCH, ESTIMATE_WORDS(longest) * sizeof(u32));
 }
@@ -52,10 +74,11 @@ static u32 square_root(u32 value)
 /* A segment's streams share its budget by their sizes. 0 if too little is left to judge by. */
 static u32 sample_size(const stream *stream, const level_effort *effort)
 {
+    const sample_budget *budget = effort->is_thorough ? &thorough_budget : &usual_budget;
     const u32 share =
-        (u32)((u64)effort->sample_bytes * stream->size / stream->segment->stream_bytes);
-    const u32 size = min_u32(min_u32(stream->size / effort->sample_share, MAX_SAMPLE_BYTES),
-                             min_u32(effort->sample_factor * square_root(stream->size), share));
+        (u32)((u64)budget->segment_bytes * stream->size / stream->segment->stream_bytes);
+    const u32 size = min_u32(min_u32(stream->size / budget->share, budget->stream_bytes),
+                             min_u32(budget->factor * square_root(stream->size), share));
     return size < LEAST_SAMPLE_BYTES ? 0 : size;
 }
 
@@ -76,6 +99,11 @@ static u32 pieces_for_sample(const stream *stream, u32 bytes)
     return bytes < LONG_PIECE_BYTES ? 1 : min_u32(max_u32(count, 2), MOST_PIECES);
 }
 
+static u32 probe_size(const piece_list *sample)
+{
+    return min_u32(sample->count * sample->size / 4, PROBE_BYTES);
+}
+
 /* Takes the first `size` bytes of each. */
 static stream_sample join_pieces(const stage_run *run, u32 s, u32 size)
 {
@@ -88,13 +116,19 @@ static stream_sample join_pieces(const stage_run *run, u32 s, u32 size)
                            min_u32(stream->size, stream->segment->block_size)};
 }
 
-/* Prose and source have few digits, and few of the bytes 1 to 8 that mark binary data. */
-static bool is_wordy(stream_sample sample)
+/* Prose and source have few digits, and few of the bytes 1 to 8 that mark binary data. Some of
+ * their pieces may be tables. */
+static bool is_wordy(const piece_list *pieces)
 {
-    u32 marks = 0;
-    for (u32 i = 0; i < sample.size; i++)
-        marks += ((u8)(sample.bytes[i] - '0') < 10) + 8U * ((u8)(sample.bytes[i] - 1) < 8);
-    return marks < sample.size / 10;
+    const u32 size = pieces->size / 4;
+    u32 wordy = 0;
+    for (u32 k = 0; k < pieces->count; k++) {
+        u32 marks = 0;
+        for (const u8 *at = pieces->each[k]; at < pieces->each[k] + size; at++)
+            marks += ((u8)(*at - '0') < 10) + 8U * ((u8)(*at - 1) < 8);
+        wordy += marks < size / 8;
+    }
+    return 2 * wordy >= pieces->count;
 }
 
 static sort_trial try_direction(stream_sample sample, block_direction direction, u32 last,
@@ -113,13 +147,13 @@ static bool is_near(u32 bits, u32 least)
     return bits - bits / 64 <= least;
 }
 
-/* Backward is the better direction for most tables, so forward is tried only near a winner. */
-static sort_trial try_sorts(stream_sample sample, u32 last, u32 *scratch)
+/* Backward is the better direction for nearly all text, and forward is tried only near a winner. */
+static sort_trial try_sorts(stream_sample sample, u32 last, bool tries_both, u32 *scratch)
 {
     u32 bits[FULL_ORDER + 1];
     sort_trial best = try_direction(sample, BACKWARD, last, scratch, bits);
     const sort_trial full = {FULL_ORDER, FORWARD, bits[FULL_ORDER], false};
-    if (is_near(best.bits, full.bits)) {
+    if (tries_both && is_near(best.bits, full.bits)) {
         const u32 last_forward = min_u32(best.order + 2, min_u32(last, MAX_ORDER));
         const sort_trial forward = try_direction(sample, FORWARD, last_forward, scratch, bits);
         best = forward.bits < best.bits ? forward : best;
@@ -129,12 +163,9 @@ static sort_trial try_sorts(stream_sample sample, u32 last, u32 *scratch)
     return counted + counted / 64 <= best.bits ? (sort_trial){0, FORWARD, counted, true} : best;
 }
 
-/* Whether words turn out to want the longest context that they may have, as they mostly do. */
-static bool wants_last_order(stream_sample sample, u32 last, u32 *scratch)
+static u64 whole_bytes(const stream *stream, stream_sample sample, u32 bits)
 {
-    u32 bits[FULL_ORDER + 1];
-    const sort_trial best = try_direction(sample, BACKWARD, last, scratch, bits);
-    return last == FULL_ORDER ? bits[last] < best.bits : is_near(bits[last], best.bits);
+    return (u64)bits * stream->size / sample.size / 8;
 }
 
 static bool is_free(const stream *stream)
@@ -149,22 +180,42 @@ static void request_first_look(stage_run *run, u32 s, const settings *settings, 
         is_free(stream) && !settings->order && stream->choice.stages & SCHINDLER_STAGE;
     const u32 bytes = has_choice ? sample_size(stream, effort_of(settings)) : 0;
     judged->is_made = false;
+    judged->bytes = 0;
     judged->pieces.count = 0;
     if (bytes > 0)
         judged->pieces = request_pieces(run, stream, bytes, pieces_for_sample(stream, bytes));
 }
 
-static void take_first_look(const stage_run *run, u32 s, u32 last, judgement *judged)
+/* Words want the longest context that they may have, unless they are a sorted list. */
+static bool dismiss_words(const stage_run *run, u32 s, judgement *judged)
 {
     const stream *stream = run->streams[s];
-    u32 *scratch = run->buffers[SCRATCH].host;
-    last = stream->choice.stages & BWT_STAGE ? last : min_u32(last, MAX_ORDER);
-    if (stream->size == stream->segment->length) {
-        const stream_sample probe = join_pieces(run, s, judged->pieces.size / PROBE_SHARE);
-        if (is_wordy(probe) && (probe.size < 2 * KIB || wants_last_order(probe, last, scratch)))
-            return;
-    }
-    judged->best = try_sorts(join_pieces(run, s, judged->pieces.size), last, scratch);
+    if (stream->choice.kind == BINARY_BYTES || stream->size <= stream->segment->length / 2 ||
+        !is_wordy(&judged->pieces))
+        return false;
+    const stream_sample probe =
+        join_pieces(run, s, probe_size(&judged->pieces) / judged->pieces.count);
+    if (probe.size < KIB)
+        return true;
+    u32 bits[FULL_ORDER + 1];
+    const sort_trial best =
+        try_direction(probe, BACKWARD, WORDS_ORDER, run->buffers[SCRATCH].host, bits);
+    judged->bytes = whole_bytes(stream, probe, best.bits);
+    return best.order >= 2 && bits[WORDS_ORDER] <= best.bits + best.bits / 32;
+}
+
+static void take_first_look(const stage_run *run, u32 s, const level_effort *effort,
+                            judgement *judged)
+{
+    const stream *stream = run->streams[s];
+    if (!effort->is_thorough && dismiss_words(run, s, judged))
+        return;
+    const u32 last =
+        min_u32(effort->last_order, stream->choice.stages & BWT_STAGE ? FULL_ORDER : MAX_ORDER);
+    const bool tries_both = effort->is_thorough || stream->choice.kind != TEXT_BYTES;
+    const stream_sample sample = join_pieces(run, s, judged->pieces.size);
+    judged->best = try_sorts(sample, last, tries_both, run->buffers[SCRATCH].host);
+    judged->bytes = whole_bytes(stream, sample, judged->best.bits);
     judged->is_made = true;
 }
 
@@ -172,7 +223,7 @@ static void take_first_look(const stage_run *run, u32 s, u32 last, judgement *ju
 static void request_second_look(stage_run *run, u32 s, judgement *judged)
 {
     const stream *stream = run->streams[s];
-    const u32 bytes = judged->pieces.count * judged->pieces.size / PROBE_SHARE;
+    const u32 bytes = probe_size(&judged->pieces);
     judged->pieces.count = 0;
     if (judged->is_made && judged->best.order <= 2 && bytes >= MOST_PIECES * 64)
         judged->pieces = request_pieces(run, stream, bytes, MOST_PIECES);
@@ -185,6 +236,31 @@ static void take_second_look(const stage_run *run, u32 s, judgement *judged)
         try_direction(join_pieces(run, s, judged->pieces.size), judged->best.direction, 3,
                       run->buffers[SCRATCH].host, bits);
     judged->is_made = bits[judged->best.order] <= other.bits + other.bits / 16;
+}
+
+static bool wants_schindler(const judgement *judged)
+{
+    return judged->is_made && judged->best.order > 0 && judged->best.order < FULL_ORDER;
+}
+
+/* One block of Schindler's makes a GPU's whole batch wait for its walk, so a segment has none where
+ * they would be a trifle of its size. */
+static void spare_walks(const stage_run *run, judgement *judged)
+{
+    segment_total *totals = run->buffers[TOTALS].host;
+    memset(totals, 0, run->extent->count * sizeof *totals);
+    for (u32 s = 0; s < run->count; s++) {
+        segment_total *total = &totals[run->streams[s]->segment->number];
+        total->all += judged[s].bytes;
+        total->schindler += wants_schindler(&judged[s]) ? judged[s].bytes : 0;
+    }
+    for (u32 s = 0; s < run->count; s++) {
+        const stream *stream = run->streams[s];
+        const segment_total *total = &totals[stream->segment->number];
+        if (wants_schindler(&judged[s]) && stream->choice.stages & BWT_STAGE &&
+            total->schindler < total->all / 32)
+            judged[s].is_made = false;
+    }
 }
 
 /* What a stream gets that has no choice, or no sample to trust. Only formats 1 and 2 reverse the
@@ -227,17 +303,18 @@ static void choose_sorts(stage_run *run, const settings *settings)
         return;
     for (u32 s = 0; s < run->count; s++)
         if (judged[s].pieces.count > 0)
-            take_first_look(run, s, effort_of(settings)->last_order, &judged[s]);
+            take_first_look(run, s, effort_of(settings), &judged[s]);
     for (u32 s = 0; s < run->count; s++)
         request_second_look(run, s, &judged[s]);
     if (!await_samples(run))
         return;
-    for (u32 s = 0; s < run->count; s++) {
+    for (u32 s = 0; s < run->count; s++)
         if (judged[s].pieces.count > 0)
             take_second_look(run, s, &judged[s]);
+    spare_walks(run, judged);
+    for (u32 s = 0; s < run->count; s++)
         settle_sort(run->streams[s],
                     judged[s].is_made ? judged[s].best : usual_sort(run->streams[s], settings));
-    }
 }
 
 const step_chooser sort_chooser = {MATCH_STEP, CODER_STEP, plan_sorts, choose_sorts};

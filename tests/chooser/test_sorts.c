@@ -131,7 +131,7 @@ END_TEST
 START_TEST(noise_is_not_sorted_unless_it_is_only_a_part)
 {
     const bytes content = make_data(NOISE, 120000);
-    st5_context *context = open_at_level(routes[0], 7);
+    st5_context *context = open_at_level(routes[0], 9);
     for (size_t i = 0; i < content.size; i++)
         content.data[i] = (u8) "0123456789abcdef"[content.data[i] % 16];
     ck_assert(!(first_header(context, content).recipe & stages_at(SORT_STEP)));
