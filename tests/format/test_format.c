@@ -141,13 +141,13 @@ static recipe first_recipe(bytes archive)
                : 0;
 }
 
-/* A good sample's own checksums say what it holds. */
-START_TEST(samples_of_format_2_are_read_or_refused)
+/* A good sample's own checksums say what it holds. Returns the stages of their first segments. */
+static recipe check_samples(const char *names, int route)
 {
-    st5_context *context = open_route(routes[_i], 1);
+    st5_context *context = open_route(routes[route], 1);
     recipe stages = 0;
     glob_t found;
-    ck_assert_int_eq(glob("data/archives-2/*.st5", 0, NULL, &found), 0);
+    ck_assert_int_eq(glob(names, 0, NULL, &found), 0);
     for (size_t i = 0; i < found.gl_pathc; i++) {
         const char *name = found.gl_pathv[i];
         const bytes archive = read_file(name);
@@ -161,14 +161,25 @@ START_TEST(samples_of_format_2_are_read_or_refused)
                       st5_error_detail(context));
         if (status == ST5_OK)
             stages |= first_recipe(archive);
-        if (status == ST5_OK && _i == 0)
+        if (status == ST5_OK && route == 0)
             expect_plain_decoding(archive, decoded);
         free(archive.data);
         free(decoded.data);
     }
-    ck_assert_uint_eq(stages, stages_of_format(2));
     globfree(&found);
     st5_destroy(context);
+    return stages;
+}
+
+START_TEST(samples_of_format_2_are_read_or_refused)
+{
+    ck_assert_uint_eq(check_samples("data/archives-2/*.st5", _i), stages_of_format(2));
+}
+END_TEST
+
+START_TEST(samples_of_format_3_are_read_or_refused)
+{
+    ck_assert(check_samples("data/archives-3/*.st5", _i) & SCHINDLER_STAGE);
 }
 END_TEST
 
@@ -182,6 +193,8 @@ Suite *format_suite(void)
     tcase_add_test(tests, only_recipes_that_make_sense_are_accepted);
     tcase_add_test(tests, samples_of_format_2_are_read_or_refused);
     tcase_add_loop_test(add_case(suite, "routes"), samples_of_format_2_are_read_or_refused, 1,
+                        carry_route_count);
+    tcase_add_loop_test(add_case(suite, "routes"), samples_of_format_3_are_read_or_refused, 1,
                         carry_route_count);
     return suite;
 }
