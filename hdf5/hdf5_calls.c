@@ -20,14 +20,22 @@ bool find_hdf5_calls(const void *caller, hdf5_calls *calls)
            FIND(H5Tget_class) && FIND(H5Tget_order) && FIND(H5Tget_size);
 }
 
+/* Through a stack of its own, since some releases pause the current one while a filter runs. */
 void report_to_hdf5(const void *caller, const char *problem)
 {
     void *library = library_at(caller);
+    hid_t (*create)(void);
     int (*push)(hid_t stack, const char *file, const char *function, unsigned line, hid_t origin,
                 hid_t major, hid_t minor, const char *format, ...);
+    int (*make_current_and_close)(hid_t stack);
     const hid_t *origin = find_function(library, "H5E_ERR_CLS_g");
     const hid_t *major = find_function(library, "H5E_PLINE_g");
     const hid_t *minor = find_function(library, "H5E_CANTFILTER_g");
-    if (find(library, "H5Epush2", &push) && origin && major && minor)
-        (void)push(H5E_DEFAULT, "libh5st5", "st5", 0, *origin, *major, *minor, "st5: %s", problem);
+    if (!find(library, "H5Ecreate_stack", &create) || !find(library, "H5Epush2", &push) ||
+        !find(library, "H5Eset_current_stack", &make_current_and_close) || !origin || !major ||
+        !minor)
+        return;
+    const hid_t stack = create();
+    (void)push(stack, "libh5st5", "st5", 0, *origin, *major, *minor, "st5: %s", problem);
+    (void)make_current_and_close(stack);
 }

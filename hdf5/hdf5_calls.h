@@ -16,7 +16,6 @@ enum { H5Z_CLASS_T_VERS = 1 };
 enum { H5Z_FILTER_SHUFFLE = 2, H5Z_FILTER_FLETCHER32 = 3 };
 enum { H5T_INTEGER = 0, H5T_FLOAT = 1 };
 enum { H5T_ORDER_BE = 1 };
-enum { H5E_DEFAULT = 0 };
 
 typedef struct H5Z_class2_t {
     int version;

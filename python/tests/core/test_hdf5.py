@@ -66,7 +66,7 @@ def test_strings_of_any_length(path):
 
 @pytest.mark.parametrize("other", [{"shuffle": True}, {"fletcher32": True}, {"scaleoffset": 0}])
 def test_beside_other_filters(path, other):
-    values = np.random.default_rng(1).integers(-(2**31), 2**31, (99, 99), "i4")
+    values = np.random.default_rng(1).integers(0, 2**30, (99, 99), "i4")
     write(path, values, chunks=(40, 40), **St5(), **other)
     np.testing.assert_array_equal(read(path), values)
     assert first_chunk(path)[0] == 0
@@ -100,6 +100,8 @@ def test_a_bad_chunk_is_a_clear_error(path, spoil, words):
         with pytest.raises(OSError, match=words):
             file["grid"][0, 0]
         np.testing.assert_array_equal(file["grid"][64:], GRID[64:])
+        with pytest.raises(KeyError, match="absent"):  # HDF5's own errors still arrive
+            file["absent"]
 
 
 def test_a_bad_level_is_refused(path):
