@@ -7,6 +7,7 @@
 #define RANKED_ITEMS 8192U /* sorted together; no more, since neighbours lie close on a disk */
 #define USUAL_RATIO 4U     /* of content to archive, for items that have not been looked at */
 #define MOST_OPEN_ITEMS 4096U
+#define OPEN_ITEMS_PER_THREAD 256U
 #define BYTES_PER_OPENER (32 * MIB) /* of the memory budget, since each has a stack */
 
 typedef struct ranked_item {
@@ -173,7 +174,9 @@ static void run_openers(batch_call *call)
     const u64 budget = usual_budget(context);
     const u64 most_open =
         max_u64(1, min_u64(min_u64(call->count, (descriptor_limit() - 4) / 4),
-                           min_u64(MOST_OPEN_ITEMS, budget / 16 / sizeof(open_item))));
+                           min_u64(min_u64(MOST_OPEN_ITEMS, (u64)OPEN_ITEMS_PER_THREAD *
+                                                                (thread_count(context) + 2)),
+                                   budget / 16 / sizeof(open_item))));
     const u64 count =
         min_u64(min_u64(thread_count(context), most_open), budget / BYTES_PER_OPENER + 1);
     call->ring_size = most_open / count;

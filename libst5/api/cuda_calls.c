@@ -30,7 +30,7 @@ static st5_status in_cuda(st5_context *context, st5_operation operation, job job
     const bool is_ready = begin_device_call(context, IN_CUDA);
     if (is_ready)
         connect_spans(context, &job, unwrap(in), unwrap(out));
-    return finish_call(context, operation, &job, is_ready, written, primary_index);
+    return finish_device_call(context, operation, &job, is_ready, written, primary_index);
 }
 
 st5_status st5_cuda_transform_block(st5_context *context, st5_cuda_span in, st5_cuda_span out,

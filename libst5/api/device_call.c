@@ -1,5 +1,7 @@
 #include "api/device_call.h"
 
+#include "schedule/plan.h"
+
 #include <stdlib.h>
 
 /* What a small frame has before its body, as a rule, and after it. */
@@ -36,37 +38,102 @@ void connect_spans(st5_context *context, job *job, device_span in, device_span o
                        .device_io = context->device_io};
 }
 
-/* Many archives on a device would take several round trips each. Returns memory that the jobs then
- * point into, or NULL if they must fetch their own records after all. */
-static void *fetch_ends(device_io *io, job *jobs, size_t count)
+/* Each record that a decoder reads from a device is a round trip, which waits for the work that is
+ * running. So the records are fetched together, beforehand. If that fails, they are just not there.
+ */
+static piece *fetch_spans(device_io *io, const device_span *spans, size_t count)
 {
     failure ignored = {0};
-    device_span *spans = allocate(count, 2 * sizeof *spans + HEAD_BYTES + TAIL_BYTES, &ignored);
-    if (!spans)
-        return NULL;
-    for (size_t i = 0; i < count; i++) {
+    size_t total = count * sizeof(piece);
+    for (size_t i = 0; spans && i < count; i++)
+        total += spans[i].size;
+    piece *pieces = spans ? allocate(1, total, &ignored) : NULL;
+    u8 *bytes = pieces ? (u8 *)(pieces + count) : NULL;
+    for (size_t i = 0; pieces && i < count; bytes += spans[i++].size)
+        pieces[i] = (piece){spans[i].offset, spans[i].size, bytes, false};
+    if (pieces && gather_device(io, spans, count, (u8 *)(pieces + count), &ignored))
+        return pieces;
+    free(pieces);
+    return NULL;
+}
+
+static device_span span_of(const source *source, u64 position, u64 size)
+{
+    return (device_span){source->buffer, source->origin + position,
+                         min_u64(size, bytes_after(source, position))};
+}
+
+static piece *fetch_ends(device_io *io, job *jobs, size_t count)
+{
+    device_span *spans = allocate(count, 2 * sizeof *spans, &(failure){0});
+    for (size_t i = 0; spans && i < count; i++) {
         const source *source = &jobs[i].source;
-        const size_t tail = min_u64(source->size, TAIL_BYTES);
-        spans[2 * i] =
-            (device_span){source->buffer, source->origin, min_u64(source->size, HEAD_BYTES)};
-        spans[2 * i + 1] =
-            (device_span){source->buffer, source->origin + source->size - tail, tail};
+        spans[2 * i] = span_of(source, 0, HEAD_BYTES);
+        spans[2 * i + 1] = span_of(source, bytes_after(source, TAIL_BYTES), TAIL_BYTES);
     }
-    u8 *bytes = (u8 *)(spans + 2 * count);
-    const bool has_them = gather_device(io, spans, 2 * count, bytes, &ignored);
-    for (size_t i = 0; has_them && i < 2 * count; bytes += spans[i++].size) {
-        source *source = &jobs[i / 2].source;
-        source->ends[i % 2] =
-            (piece){spans[i].offset - source->origin, spans[i].size, bytes, false};
+    piece *pieces = fetch_spans(io, spans, 2 * count);
+    for (size_t i = 0; pieces && i < count; i++) {
+        jobs[i].source.fetched = pieces + 2 * i;
+        jobs[i].source.fetched_count = 2;
     }
-    return spans;
+    free(spans);
+    return pieces;
+}
+
+/* Of a frame with an index: first every header, and then each with its side information, as far as
+ * a 64th of the memory goes. Frees the `ends` if it has more. */
+static piece *fetch_records(const st5_context *context, source *source, piece *ends)
+{
+    failure ignored = {0};
+    archive_index index = {0};
+    u64 end = source->size;
+    end_marker marker;
+    const bool has_index =
+        find_marker(source, bytes_after(source, TAIL_BYTES), &end, &marker, &ignored) &&
+        marker.frame_size == end && marker.version > 1 && marker.segment_count > 2 &&
+        load_whole_index(&index, source, &ignored);
+    const size_t count = index.segments.count;
+    device_span *spans = has_index ? allocate(count + 2, sizeof *spans, &ignored) : NULL;
+    for (u32 has_headers = 0; spans && has_headers < 2; has_headers++) {
+        spans[0] = span_of(source, 0, FRAME_HEADER_BYTES);
+        for (size_t i = 0; i < count; i++) {
+            const segment_place *place = place_of(&index, i);
+            segment_header header;
+            const bool has_side = has_headers &&
+                                  read_listed_header(source, place, &header, &ignored) &&
+                                  header.side_size <= usual_budget(context) / 64 / count;
+            spans[i + 1] = span_of(source, place->position,
+                                   SEGMENT_HEADER_BYTES + (has_side ? header.side_size : 0));
+            spans[i + 2] = span_of(source, place->position + place->entry.span, MIB);
+        }
+        piece *more = fetch_spans(source->device_io, spans, count + 2);
+        if (!more)
+            break;
+        free(ends);
+        source->fetched = ends = more;
+        source->fetched_count = count + 2;
+    }
+    free(spans);
+    free_index(&index);
+    return ends;
+}
+
+st5_status finish_device_call(st5_context *context, st5_operation operation, job *job,
+                              bool is_ready, size_t *written, size_t *primary_index)
+{
+    piece *records =
+        is_ready && operation == ST5_DECOMPRESS && is_framed(job)
+            ? fetch_records(context, &job->source, fetch_ends(context->device_io, job, 1))
+            : NULL;
+    (void)finish_call(context, operation, job, is_ready, written, primary_index);
+    free(records);
+    return end_call(context);
 }
 
 void run_device_batch(st5_context *context, st5_operation operation, job *jobs, size_t count)
 {
-    void *ends = jobs && count > 1 && operation == ST5_DECOMPRESS
-                     ? fetch_ends(context->device_io, jobs, count)
-                     : NULL;
+    piece *ends =
+        jobs && operation == ST5_DECOMPRESS ? fetch_ends(context->device_io, jobs, count) : NULL;
     run_batch_call(context, operation, jobs, count);
     free(ends);
 }

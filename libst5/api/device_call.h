@@ -11,7 +11,9 @@ typedef enum device_memory_kind { IN_OPENCL, IN_CUDA } device_memory_kind;
 bool begin_device_call(st5_context *context, device_memory_kind kind);
 /* Checks the spans, and connects the job to them. A refusal is the job's failure. */
 void connect_spans(st5_context *context, job *job, device_span in, device_span out);
-/* As run_batch_call(). */
+/* As finish_call() and run_batch_call(). */
+st5_status finish_device_call(st5_context *context, st5_operation operation, job *job,
+                              bool is_ready, size_t *written, size_t *primary_index);
 void run_device_batch(st5_context *context, st5_operation operation, job *jobs, size_t count);
 
 #endif

@@ -27,7 +27,7 @@ static st5_status in_buffers(st5_context *context, st5_operation operation, job 
     const bool is_ready = begin_device_call(context, IN_OPENCL);
     if (is_ready)
         connect_spans(context, &job, unwrap(in), unwrap(out));
-    return finish_call(context, operation, &job, is_ready, written, primary_index);
+    return finish_device_call(context, operation, &job, is_ready, written, primary_index);
 }
 
 st5_status st5_cl_transform_block(st5_context *context, st5_cl_span in, st5_cl_span out,

@@ -54,10 +54,12 @@ const u8 *bytes_in_memory(const source *source, piece wanted)
 {
     if (wanted.bytes)
         return wanted.bytes;
-    for (const piece *end = source->ends; end < source->ends + COUNT_OF(source->ends); end++)
-        if (end->bytes && wanted.position >= end->position &&
-            wanted.position + wanted.size <= end->position + end->size)
-            return end->bytes + (wanted.position - end->position);
+    const u64 start = source->origin + wanted.position;
+    const piece *last = source->fetched;
+    for (size_t left = source->fetched_count; left > 1; left -= left / 2)
+        last += last[left / 2].position <= start ? left / 2 : 0;
+    if (last && start >= last->position && start + wanted.size <= last->position + last->size)
+        return last->bytes + (start - last->position);
     return source->kind == FROM_MEMORY && wanted.size ? source->bytes + wanted.position : NULL;
 }
 

@@ -24,7 +24,8 @@ typedef struct source {
     bool is_pinned;
     device_buffer *buffer;
     device_io *device_io;
-    piece ends[2]; /* of the device's buffer, if they were fetched beforehand */
+    const piece *fetched; /* of the device's buffer beforehand, by rising positions in it */
+    size_t fetched_count;
     int descriptor;
     descriptor_facts file;
     holes holes;

@@ -1,6 +1,7 @@
 /* Many buffers in one call, in host memory and on a device. */
 #include "schedule/devices.h"
 #include "schedule/worker.h"
+#include "support/archives.h"
 #include "support/faults.h"
 
 #define BLOCK ((size_t)300)
@@ -157,12 +158,14 @@ static bytes reveal(const device *device, cl_mem hidden, size_t size)
 }
 
 static atomic_size_t bytes_read_back;
+static atomic_uint reads_asked;
 static __typeof__(opencl_table.clEnqueueReadBuffer) read_buffer;
 
 static cl_int count_read(cl_command_queue queue, cl_mem from, cl_bool blocks, size_t offset,
                          size_t size, void *to, cl_uint waits, const cl_event *events,
                          cl_event *event)
 {
+    reads_asked++;
     bytes_read_back += size;
     return read_buffer(queue, from, blocks, offset, size, to, waits, events, event);
 }
@@ -326,6 +329,30 @@ START_TEST(each_failure_of_shared_copies_is_clean)
 }
 END_TEST
 
+/* Stored segments need no reads but of their records and their hashes. */
+START_TEST(the_records_of_a_long_frame_come_in_a_few_reads)
+{
+    st5_context *owner = open_opencl(BLOCK);
+    st5_context *context = open_host(BLOCK);
+    const device *device = attach(context, owner);
+    const bytes content = make_data(NOISE, 100 * KIB);
+    const bytes archive = store(2, content, KIB);
+    const st5_cl_span in = {hidden_buffer(device, archive, archive.size), 3, archive.size};
+    const st5_cl_span out = {hidden_buffer(device, (bytes){0}, content.size), 3, content.size};
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 1));
+    read_buffer = opencl_table.clEnqueueReadBuffer;
+    opencl_table.clEnqueueReadBuffer = count_read;
+    EXPECT_OK(context, st5_cl_decompress(context, in, out, NULL));
+    ck_assert_uint_lt(reads_asked, 30);
+    expect_equal(reveal(device, out.buffer, content.size), content);
+    ck_assert(clReleaseMemObject(in.buffer) == 0 && clReleaseMemObject(out.buffer) == 0);
+    free(content.data);
+    free(archive.data);
+    st5_destroy(context);
+    st5_destroy(owner);
+}
+END_TEST
+
 START_TEST(content_on_the_device_stays_there)
 {
     st5_context *owner = open_opencl(MIB);
@@ -394,6 +421,7 @@ Suite *batches_suite(void)
     tcase_add_loop_test(tests, device_items_need_no_access_from_the_host, 0, 2);
     tcase_add_loop_test(tests, each_failure_of_shared_copies_is_clean, 0, 2);
     tcase_add_test(tests, content_on_the_device_stays_there);
+    tcase_add_test(tests, the_records_of_a_long_frame_come_in_a_few_reads);
     tcase_add_loop_test(tests, each_failure_on_device_buffers_is_clean, 0, 2);
     /* Apart, since `make test-drivers` runs it too. */
     tests = add_case(suite, "copies");
