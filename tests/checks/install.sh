@@ -71,6 +71,10 @@ END
     ./with_st5_static
     cc readme.c $(pkg-config --static --cflags --libs st5) -o static
     ./static
+    # glibc warns of dlopen() there, which the library then does not call.
+    cc -static readme.c $(pkg-config --static --cflags --libs st5) -Wl,--no-warnings -o wholly-static
+    ./wholly-static
+    echo '#include <st5_cuda.h>' | c++ -Wall -Wextra -Werror -fsyntax-only -x c++ - $(pkg-config --cflags st5)
     cd "$top"
 }
 

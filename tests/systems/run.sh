@@ -81,12 +81,16 @@ $emulator "$folder/with_st5$suffix" > /dev/null
 $emulator "$folder/with_st5_static$suffix" > /dev/null
 NATIVE=$ST5
 ST5=$folder/bin/st5
-export NATIVE ST5 SYSTEM_FOLDER="$folder"
+failed=
+export LEFT_OUT="${LEFT_OUT:-}" NATIVE ST5 SYSTEM_FOLDER="$folder"
 run_script() {
-    sed -n 's/^\(test_[a-z0-9_]*\)() {$/\1/p' "$1" | while read -r name; do
-        bash tests/cli/run.bash "$1" "$name" < /dev/null || { echo "FAILED: $name"; exit 1; }
+    names=$(sed -n 's/^\(test_[a-z0-9_]*\)() {$/\1/p' "$1")
+    for name in $names; do
+        case " $LEFT_OUT " in *[[:space:]]"$name"[[:space:]]*) continue ;; esac
+        timeout 300 bash tests/cli/run.bash "$1" "$name" < /dev/null || failed="$failed $name"
     done
 }
 run_script tests/systems/same_bytes.sh
 [ ! -e "tests/systems/$system.sh" ] || run_script "tests/systems/$system.sh"
+[ -z "$failed" ] || { echo "$system FAILED:$failed"; exit 1; }
 echo "$system: passed"

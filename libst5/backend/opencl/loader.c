@@ -65,7 +65,7 @@ static void load(void)
     cl_platform_id platform = NULL;
     if (!loader) {
         record_failure(&load_failure, ST5_ERROR_NO_DEVICE,
-                       "no OpenCL loader: install ocl-icd-libopencl1 or your system's like (%s)",
+                       "no OpenCL loader (%s): install one, such as ocl-icd-libopencl1",
                        problem);
         save_signals();
         platform = find_unlisted_platform();
