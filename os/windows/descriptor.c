@@ -88,7 +88,7 @@ int64_t read_descriptor(int descriptor, void *bytes, size_t size)
         SetLastError(ERROR_SUCCESS);
         got = read_handle(file, bytes, size, NULL);
     } while (got == 0 && size > 0 && GetLastError() == ERROR_SUCCESS &&
-             GetFileType(file) == FILE_TYPE_PIPE);
+             PeekNamedPipe(file, NULL, 0, NULL, NULL, NULL));
     return got;
 }
 

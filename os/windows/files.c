@@ -37,29 +37,31 @@ static bool describe_handle(HANDLE file, file_facts *facts)
 {
     if (file == INVALID_HANDLE_VALUE)
         return false;
+    /* What has no number of its own is the same as nothing else. */
     const DWORD type = GetFileType(file);
-    if (type != FILE_TYPE_DISK) {
-        *facts = (file_facts){.kind = type == FILE_TYPE_PIPE ? KIND_PIPE : KIND_OTHER,
-                              .device = UINT64_MAX,
-                              .number = (uintptr_t)file};
+    *facts = (file_facts){.kind = type == FILE_TYPE_PIPE ? KIND_PIPE : KIND_OTHER,
+                          .device = UINT64_MAX,
+                          .number = (uintptr_t)file};
+    if (type != FILE_TYPE_DISK)
         return true;
-    }
-    BY_HANDLE_FILE_INFORMATION found;
+    FILE_STANDARD_INFO found;
     FILE_BASIC_INFO times;
-    if (!SUCCEEDS(GetFileInformationByHandle(file, &found) &&
-                  GetFileInformationByHandleEx(file, FileBasicInfo, &times, sizeof times)))
+    BY_HANDLE_FILE_INFORMATION identity;
+    if (!SUCCEEDS(GetFileInformationByHandleEx(file, FileStandardInfo, &found, sizeof found)))
         return false;
-    *facts =
-        (file_facts){.kind = is_link(file)                                       ? KIND_LINK
-                             : found.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY ? KIND_FOLDER
-                                                                                 : KIND_REGULAR,
-                     .device = found.dwVolumeSerialNumber,
-                     .number = (uint64_t)found.nFileIndexHigh << 32 | found.nFileIndexLow,
-                     .links = found.nNumberOfLinks,
-                     .size = (uint64_t)found.nFileSizeHigh << 32 | found.nFileSizeLow,
-                     .accessed = time_of(times.LastAccessTime),
-                     .modified = time_of(times.LastWriteTime),
-                     .changed = time_of(times.ChangeTime)};
+    facts->kind = is_link(file) ? KIND_LINK : found.Directory ? KIND_FOLDER : KIND_REGULAR;
+    facts->links = found.NumberOfLinks;
+    facts->size = (uint64_t)found.EndOfFile.QuadPart;
+    /* A handle that only writes may not ask for the rest. */
+    if (GetFileInformationByHandleEx(file, FileBasicInfo, &times, sizeof times)) {
+        facts->accessed = time_of(times.LastAccessTime);
+        facts->modified = time_of(times.LastWriteTime);
+        facts->changed = time_of(times.ChangeTime);
+    }
+    if (GetFileInformationByHandle(file, &identity)) {
+        facts->device = identity.dwVolumeSerialNumber;
+        facts->number = (uint64_t)identity.nFileIndexHigh << 32 | identity.nFileIndexLow;
+    }
     return true;
 }
 

@@ -4,8 +4,8 @@
  * it.
  *
  * MOCK_CUDA may hold these words: "unshared" (OpenCL imports nothing), "blind" (it imports, but
- * sees other memory), "pci" (it knows no UUID), "capturing" (every stream is). MOCK_CUDA_MIB is the
- * size of the GPU's memory. */
+ * sees other memory), "pci" (it knows no UUID), "spent" (no descriptor is left), "capturing" (every
+ * stream is). MOCK_CUDA_MIB is the size of the GPU's memory. */
 #include "backend/cuda/driver.h"
 #include "base/numbers.h"
 
@@ -31,7 +31,8 @@ typedef struct block {
     u8 *bytes;
     size_t size;
     int ordinal;
-    cl_mem import;  /* for these, `bytes` is CUDA's view */
+    cl_mem import; /* for these, `bytes` is CUDA's view */
+    bool is_acquired;
     u8 *other_view; /* OpenCL's */
 } block;
 
@@ -250,6 +251,8 @@ cuda_result cuMemSetAccess(cuda_address address, size_t size, const cuda_access 
 
 cuda_result cuMemExportToShareableHandle(void *handle, u64 memory, int type, u64 flags)
 {
+    if (is_set("spent"))
+        return CUDA_INVALID_VALUE;
     *(int *)handle = dup(STDERR_FILENO);
     return block_at(memory) != newest || type != CUDA_EXPORTS_DESCRIPTOR || flags;
 }
@@ -266,7 +269,9 @@ cuda_result cuMemUnmap(cuda_address address, size_t size)
 
 cuda_result cuMemAddressFree(cuda_address address, size_t size)
 {
-    return block_at(address)->size != size || cuMemFree_v2(address);
+    /* As with NVIDIA's driver, one that OpenCL still holds is lost. */
+    const block *found = block_at(address);
+    return found->size != size || (!found->is_acquired && cuMemFree_v2(address));
 }
 
 cuda_result cuPointerGetAttributes(u32 count, int *attributes, void **values, cuda_address address)
@@ -393,6 +398,7 @@ static cl_int hand_over(cl_command_queue queue, cl_mem buffer, bool to_cuda)
     block *found = blocks;
     while (found->import != buffer)
         found++;
+    found->is_acquired = !to_cuda;
     if (!is_set("blind"))
         memcpy(to_cuda ? found->bytes : found->other_view,
                to_cuda ? found->other_view : found->bytes, found->size);

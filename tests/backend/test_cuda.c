@@ -114,12 +114,14 @@ static size_t open_descriptors(void)
 
 START_TEST(every_way_to_reach_the_memory_gives_the_hosts_bytes)
 {
-    static const char *const modes[] = {NULL, NULL, "unshared", "blind", "pci"};
+    static const char *const modes[] = {NULL, NULL, "unshared", "blind", "pci", ""};
     start_cuda(modes[_i]);
     st5_context *context = attach(MIB);
     cuda_gpu *gpu = context->attached->cuda;
-    ck_assert_int_eq(gpu->can_share, _i < 2 || _i == 4);
+    ck_assert_int_eq(gpu->can_share, _i < 2 || _i >= 4);
     gpu->can_share &= _i != 1;
+    if (_i == 5)
+        ck_assert(setenv("MOCK_CUDA", "spent", 1) == 0);
     expect_round_trip(context, MIB, is_mock ? 3 * MIB + 5 : 100 * MIB + 5);
     expect_round_trip(context, MIB, 1000);
     expect_round_trip(context, MIB, 0);
@@ -130,7 +132,7 @@ END_TEST
 
 START_TEST(shared_buffers_are_bounded_reused_and_given_back)
 {
-    const size_t limit = 48 * MIB;
+    const size_t limit = 56 * MIB;
     const size_t size = 64 * MIB;
     start_cuda(NULL);
     size_t descriptors[2];
@@ -141,7 +143,7 @@ START_TEST(shared_buffers_are_bounded_reused_and_given_back)
         const st5_cuda_span spans[] = {on_gpu(size), on_gpu(size + MIB)};
         EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, limit));
         EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 1));
-        EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SEGMENT_SIZE, MIB));
+        EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SEGMENT_SIZE, 512 * KIB));
         EXPECT_OK(context, st5_cuda_compress(context, spans[0], spans[1], NULL));
         ck_assert(gpu->held_bytes > 0 && gpu->held_bytes <= limit);
         const _Atomic u32 *imports = dlsym(driver, "mock_cuda_imports");
@@ -155,6 +157,7 @@ START_TEST(shared_buffers_are_bounded_reused_and_given_back)
         free_bytes[round] = free_memory();
     }
     ck_assert_uint_eq(descriptors[1], descriptors[0]);
+    /* Other processes may be using a real GPU. */
     ck_assert(!is_mock || free_bytes[1] == free_bytes[0]);
 }
 END_TEST
@@ -316,7 +319,11 @@ START_TEST(a_nearly_full_gpu_works_and_a_full_one_says_so)
     ck_assert_ptr_nonnull(strstr(st5_error_detail(context), "memory"));
     ck_assert(cuMemFree(most.bytes) == 0 && cuMemFree(rest.bytes) == 0);
     expect_round_trip(context, MIB, size);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, 0));
+    const size_t before = free_memory();
+    expect_round_trip(context, MIB, size);
     st5_destroy(context);
+    ck_assert_uint_ge(free_memory() + (is_mock ? 0 : 64 * MIB), before);
 }
 END_TEST
 
@@ -324,7 +331,7 @@ Suite *cuda_suite(void)
 {
     Suite *suite = suite_create("cuda");
     TCase *tests = add_case(suite, "cuda");
-    tcase_add_loop_test(tests, every_way_to_reach_the_memory_gives_the_hosts_bytes, 0, 5);
+    tcase_add_loop_test(tests, every_way_to_reach_the_memory_gives_the_hosts_bytes, 0, 6);
     tcase_add_test(tests, shared_buffers_are_bounded_reused_and_given_back);
     tcase_add_test(tests, either_side_may_be_on_the_host_and_the_thread_needs_no_context);
     tcase_add_test(tests, a_bare_block_is_the_hosts);

@@ -82,12 +82,14 @@ $emulator "$folder/with_st5_static$suffix" > /dev/null
 NATIVE=$ST5
 ST5=$folder/bin/st5
 failed=
+seconds=${THOROUGH:+900}
+seconds=${seconds:-120}
 export LEFT_OUT="${LEFT_OUT:-}" NATIVE ST5 SYSTEM_FOLDER="$folder"
 run_script() {
     names=$(sed -n 's/^\(test_[a-z0-9_]*\)() {$/\1/p' "$1")
     for name in $names; do
         case " $LEFT_OUT " in *[[:space:]]"$name"[[:space:]]*) continue ;; esac
-        timeout 300 bash tests/cli/run.bash "$1" "$name" < /dev/null || failed="$failed $name"
+        timeout "$seconds" bash tests/cli/run.bash "$1" "$name" < /dev/null || failed="$failed $name"
     done
 }
 run_script tests/systems/same_bytes.sh

@@ -16,11 +16,15 @@ cl_mem allocate_shared(cuda_exchange *exchange, size_t size)
 {
     const cuda_gpu *gpu = exchange->stream.gpu;
     shared_buffer shared;
-    if (!create_shared(&shared, gpu, exchange->context, exchange->queue, size, exchange->failure))
+    failure problem = {0};
+    if (!create_shared(&shared, gpu, exchange->context, exchange->queue, size, &problem)) {
+        if (problem.status == ST5_ERROR_MEMORY)
+            *exchange->failure = problem;
         return NULL;
+    }
     if (append_item(&exchange->shared, &shared, sizeof shared, exchange->failure))
         return shared.handle;
-    destroy_shared(&shared, gpu);
+    destroy_shared(&shared, gpu, exchange->queue);
     return NULL;
 }
 
@@ -38,7 +42,7 @@ bool release_shared(cuda_exchange *exchange, cl_mem handle)
     shared_buffer *shared = find_shared(exchange, handle);
     if (!shared)
         return false;
-    destroy_shared(shared, exchange->stream.gpu);
+    destroy_shared(shared, exchange->stream.gpu, exchange->queue);
     *shared = ((shared_buffer *)exchange->shared.room.bytes)[--exchange->shared.count];
     return true;
 }
@@ -50,7 +54,7 @@ static void copy_shared(cuda_exchange *exchange, const shared_buffer *shared,
     const cuda_gpu *gpu = exchange->stream.gpu;
     const cuda_address to = copies->to == shared->handle ? shared->address : 0;
     const cuda_address from = copies->from == shared->handle ? shared->address : 0;
-    if (!lend_to_cuda(gpu, exchange->queue, &shared->handle, 1, exchange->failure))
+    if (!lend_to_cuda(gpu, exchange->queue, shared->handle, exchange->failure))
         return;
     for (u32 i = 0; i < count;) {
         copy_span run = copies[i++].span;
@@ -61,7 +65,7 @@ static void copy_shared(cuda_exchange *exchange, const shared_buffer *shared,
                         exchange->failure);
     }
     (void)finish_cuda_copies(&exchange->stream, exchange->failure);
-    (void)take_from_cuda(gpu, exchange->queue, &shared->handle, 1, exchange->failure);
+    (void)take_from_cuda(gpu, exchange->queue, shared->handle, exchange->failure);
 }
 
 /* One leg of the way through pinned memory, where the parts lie one after the other. */

@@ -22,6 +22,8 @@ void close_exchange(cuda_exchange *exchange);
 
 /* Whether a buffer of this size should be a shared one. */
 bool is_worth_sharing(const cuda_exchange *exchange, size_t size);
+/* NULL with no failure leaves it to an ordinary buffer: each takes one of the process's
+ * descriptors. */
 cl_mem allocate_shared(cuda_exchange *exchange, size_t size);
 /* False if the buffer is not a shared one. */
 bool release_shared(cuda_exchange *exchange, cl_mem handle);

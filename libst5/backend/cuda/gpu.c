@@ -67,24 +67,22 @@ static const device_facts *find_twin(int ordinal, int handle, failure *failure)
     return twins == 1 ? twin : NULL;
 }
 
-static device *open_twin(cuda_gpu *gpu, int ordinal, failure *failure)
+static bool start_gpu(cuda_gpu *gpu, int ordinal, failure *failure)
 {
-    if (gpu->twin)
-        return open_device(gpu->twin, failure);
     int handle;
     if (!CUDA(failure, cuDeviceGet, &handle, ordinal))
-        return NULL;
-    const device_facts *twin = find_twin(ordinal, handle, failure);
-    if (!twin || (!gpu->context && !CUDA(failure, cuDevicePrimaryCtxRetain, &gpu->context, handle)))
-        return NULL;
+        return false;
+    const device_facts *facts = find_twin(ordinal, handle, failure);
+    if (!facts ||
+        (!gpu->context && !CUDA(failure, cuDevicePrimaryCtxRetain, &gpu->context, handle)))
+        return false;
     gpu->ordinal = ordinal;
-    device *opened = open_device(twin, failure);
-    if (!opened || !try_sharing(gpu, opened, failure)) {
-        close_device(opened);
-        return NULL;
-    }
-    gpu->twin = twin;
-    return opened;
+    device *twin = open_device(facts, failure);
+    if (twin && try_sharing(gpu, twin, failure))
+        gpu->twin = twin;
+    else
+        close_device(twin);
+    return gpu->twin != NULL;
 }
 
 device *open_cuda_device(int ordinal, failure *failure)
@@ -101,12 +99,11 @@ device *open_cuda_device(int ordinal, failure *failure)
                        ordinal, count - 1);
         return NULL;
     }
+    cuda_gpu *gpu = &gpus[ordinal];
     pthread_mutex_lock(&gpus_lock);
-    device *twin = open_twin(&gpus[ordinal], ordinal, failure);
+    const bool is_started = gpu->twin || start_gpu(gpu, ordinal, failure);
     pthread_mutex_unlock(&gpus_lock);
-    device *opened = twin ? adopt_twin(twin, &gpus[ordinal], failure) : NULL;
-    close_device(twin);
-    return opened;
+    return is_started ? adopt_twin(gpu->twin, gpu, failure) : NULL;
 }
 
 bool is_cuda_device(const device *device, int ordinal)

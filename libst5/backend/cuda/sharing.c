@@ -53,19 +53,22 @@ bool create_shared(shared_buffer *shared, const cuda_gpu *gpu, cl_context contex
     if (is_made) {
         is_made = map_memory(shared, gpu, memory, failure) &&
                   import_memory(shared, gpu, context, memory, failure) &&
-                  take_from_cuda(gpu, queue, &shared->handle, 1, failure);
+                  take_from_cuda(gpu, queue, shared->handle, failure);
         (void)cuda.cuMemRelease(memory); /* the mapping and the import keep it */
     }
     leave_gpu();
     if (!is_made)
-        destroy_shared(shared, gpu);
+        destroy_shared(shared, gpu, queue);
     return is_made;
 }
 
-void destroy_shared(const shared_buffer *shared, const cuda_gpu *gpu)
+void destroy_shared(const shared_buffer *shared, const cuda_gpu *gpu, cl_command_queue queue)
 {
-    if (shared->handle)
+    /* NVIDIA's driver never frees a buffer that is released while OpenCL holds it. */
+    if (shared->handle) {
+        (void)lend_to_cuda(gpu, queue, shared->handle, &(failure){0});
         (void)clReleaseMemObject(shared->handle);
+    }
     if (shared->address && enter_gpu(gpu, &(failure){0})) {
         (void)cuda.cuMemUnmap(shared->address, shared->size);
         (void)cuda.cuMemAddressFree(shared->address, shared->size);
@@ -73,18 +76,16 @@ void destroy_shared(const shared_buffer *shared, const cuda_gpu *gpu)
     }
 }
 
-bool lend_to_cuda(const cuda_gpu *gpu, cl_command_queue queue, const cl_mem *buffers, u32 count,
-                  failure *failure)
+bool lend_to_cuda(const cuda_gpu *gpu, cl_command_queue queue, cl_mem buffer, failure *failure)
 {
-    return check_opencl(gpu->release(queue, count, buffers, 0, NULL, NULL),
+    return check_opencl(gpu->release(queue, 1, &buffer, 0, NULL, NULL),
                         "clEnqueueReleaseExternalMemObjectsKHR", failure) &&
            OPENCL(failure, clFinish, queue);
 }
 
-bool take_from_cuda(const cuda_gpu *gpu, cl_command_queue queue, const cl_mem *buffers, u32 count,
-                    failure *failure)
+bool take_from_cuda(const cuda_gpu *gpu, cl_command_queue queue, cl_mem buffer, failure *failure)
 {
-    return check_opencl(gpu->acquire(queue, count, buffers, 0, NULL, NULL),
+    return check_opencl(gpu->acquire(queue, 1, &buffer, 0, NULL, NULL),
                         "clEnqueueAcquireExternalMemObjectsKHR", failure);
 }
 
@@ -125,10 +126,10 @@ static bool passes_bytes(const shared_buffer *shared, const cuda_gpu *gpu, cl_co
     cuda_stream stream = {.gpu = gpu};
     if (OPENCL(failure, clEnqueueWriteBuffer, queue, shared->handle, CL_TRUE, 0, sizeof sent, sent,
                0, NULL, NULL) &&
-        lend_to_cuda(gpu, queue, &shared->handle, 1, failure)) {
+        lend_to_cuda(gpu, queue, shared->handle, failure)) {
         start_cuda_copy(&stream, shared->address + place, shared->address, sizeof sent, failure);
         if (finish_cuda_copies(&stream, failure) &&
-            take_from_cuda(gpu, queue, &shared->handle, 1, failure))
+            take_from_cuda(gpu, queue, shared->handle, failure))
             (void)OPENCL(failure, clEnqueueReadBuffer, queue, shared->handle, CL_TRUE, place,
                          sizeof got, got, 0, NULL, NULL);
     }
@@ -143,7 +144,7 @@ bool try_sharing(cuda_gpu *gpu, const device *twin, failure *failure)
     if (find_calls(gpu, twin->facts.id) &&
         create_shared(&shared, gpu, twin->context, twin->queue, 1, &problem)) {
         gpu->can_share = passes_bytes(&shared, gpu, twin->queue, &problem);
-        destroy_shared(&shared, gpu);
+        destroy_shared(&shared, gpu, twin->queue);
     }
     return problem.status != ST5_ERROR_MEMORY ||
            FAIL(failure, problem.status, "%s", problem.detail);

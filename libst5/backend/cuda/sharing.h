@@ -16,13 +16,11 @@ bool try_sharing(cuda_gpu *gpu, const device *twin, failure *failure);
 
 bool create_shared(shared_buffer *shared, const cuda_gpu *gpu, cl_context context,
                    cl_command_queue queue, size_t size, failure *failure);
-void destroy_shared(const shared_buffer *shared, const cuda_gpu *gpu);
+void destroy_shared(const shared_buffer *shared, const cuda_gpu *gpu, cl_command_queue queue);
 
 /* Waits for all that is in the queue. */
-bool lend_to_cuda(const cuda_gpu *gpu, cl_command_queue queue, const cl_mem *buffers, u32 count,
-                  failure *failure);
-/* Call when CUDA's work on them is complete. */
-bool take_from_cuda(const cuda_gpu *gpu, cl_command_queue queue, const cl_mem *buffers, u32 count,
-                    failure *failure);
+bool lend_to_cuda(const cuda_gpu *gpu, cl_command_queue queue, cl_mem buffer, failure *failure);
+/* Call when CUDA's work on it is complete. */
+bool take_from_cuda(const cuda_gpu *gpu, cl_command_queue queue, cl_mem buffer, failure *failure);
 
 #endif

@@ -65,8 +65,7 @@ static void load(void)
     cl_platform_id platform = NULL;
     if (!loader) {
         record_failure(&load_failure, ST5_ERROR_NO_DEVICE,
-                       "no OpenCL loader (%s): install one, such as ocl-icd-libopencl1",
-                       problem);
+                       "no OpenCL loader (%s): install one, such as ocl-icd-libopencl1", problem);
         save_signals();
         platform = find_unlisted_platform();
         restore_signals();

@@ -41,9 +41,10 @@ static cl_mem create_buffer(const device *device, size_t size, failure *failure)
 static void *opencl_allocate(queue *queue, size_t size)
 {
     opencl_queue *opencl = (opencl_queue *)queue;
-    cl_mem buffer = is_worth_sharing(&opencl->cuda, size)
-                        ? allocate_shared(&opencl->cuda, size)
-                        : create_buffer(opencl->device, size, &queue->failure);
+    cl_mem buffer =
+        is_worth_sharing(&opencl->cuda, size) ? allocate_shared(&opencl->cuda, size) : NULL;
+    if (!buffer && !has_failed(&queue->failure))
+        buffer = create_buffer(opencl->device, size, &queue->failure);
     if (buffer && opencl->device->cuda)
         opencl->device->cuda->held_bytes += size;
     return buffer;
