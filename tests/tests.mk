@@ -50,6 +50,8 @@ test-install: dist
 
 LINTED = $(filter-out libst5/package/% tests/releases/%.h,$(shell find $(wildcard bench cl cli docs hdf5 libst5 os tests) -type f))
 C_SOURCES = $(filter %.c,$(LINTED))
+# The rest compile only for other systems.
+NATIVE_C_SOURCES = $(filter-out os/macos/% os/plain/% os/windows/% tests/systems/%,$(C_SOURCES))
 OTHER_SOURCES = $(filter %.h %.cl %.cc %.cu,$(LINTED))
 
 lint: $(BUILD)/kernel_source.inc $(BUILD)/suites.inc $(KERNEL_HEADERS)
@@ -57,7 +59,8 @@ lint: $(BUILD)/kernel_source.inc $(BUILD)/suites.inc $(KERNEL_HEADERS)
 	for compiler in gcc clang; do \
 		$(MAKE) all $(BUILD)/$$compiler/run-tests $(BUILD)/$$compiler/run-bench \
 			BUILD=$(BUILD)/$$compiler CC=$$compiler CFLAGS='-O2 -Werror' || exit; done
-	printf '%s\n' $(C_SOURCES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS) -Itests
+	sh tests/checks/layers.sh $(BUILD)/gcc
+	printf '%s\n' $(NATIVE_C_SOURCES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS) -Itests
 	sh tests/checks/lint_kernels.sh
 	shellcheck -x .ci/* $(filter %.sh %.bash,$(LINTED))
 
@@ -76,6 +79,6 @@ fuzz:
 		SEED_FOLDER=$$corpus $(BUILD)/fuzz/fuzz-$$target $(FUZZ_FLAGS) -verbosity=0 -print_funcs=0 -timeout=20 \
 			-print_final_stats=1 -artifact_prefix=$(BUILD)/fuzz/ $$corpus || exit; done
 
--include tests/releases/releases.mk tests/checks/drivers.mk bench/bench.mk python/python.mk
+-include tests/releases/releases.mk tests/checks/drivers.mk bench/bench.mk python/python.mk tests/systems/systems.mk
 
 .SECONDARY:
