@@ -114,14 +114,25 @@ static void append(char *text, size_t capacity, const char *separator, const cha
     (void)snprintf(text + used, capacity - used, "%s%s", used ? separator : "", word);
 }
 
+/* A driver takes seconds to build a program, so there are few: one for each transform alone, one
+ * for formats 1 and 2, and one with everything. */
+batch_plan plan_of_program(batch_plan plan)
+{
+    const recipe older = stages_of_format(2);
+    plan.hashes = true;
+    if (is_coded(plan.stages))
+        plan.stages = older | (plan.chooses || plan.stages & ~older ? stages_of_format(3) : 0);
+    return plan;
+}
+
 void name_kernel_parts(const batch_plan *plan, char text[KERNEL_PARTS_BYTES])
 {
-    (void)snprintf(text, KERNEL_PARTS_BYTES, plan->decodes ? "-DDECODES" : "-DENCODES");
+    const recipe stages = plan_of_program(*plan).stages;
+    (void)snprintf(text, KERNEL_PARTS_BYTES, "-D%s -D%s", plan->decodes ? "DECODES" : "ENCODES",
+                   HASH_KERNELS);
     for (const stage_row *row = stage_table; row < stage_table + STAGE_COUNT; row++)
-        if (plan->stages & row->id)
+        if (stages & row->id)
             append(text, KERNEL_PARTS_BYTES, " -D", row->stage->kernels);
-    if (plan->hashes)
-        append(text, KERNEL_PARTS_BYTES, " -D", HASH_KERNELS);
 }
 
 void describe_recipe(recipe recipe, char text[RECIPE_TEXT_BYTES])

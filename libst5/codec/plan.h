@@ -52,7 +52,9 @@ plan_costs costs_of(const batch_plan *plan);
 bool may_gather(const batch_plan *plan);
 /* "transform", "compress" or "decode". */
 const char *work_of(const batch_plan *plan);
-/* The defines that build its kernels. */
+/* All that the program which runs this plan can run. */
+batch_plan plan_of_program(batch_plan plan);
+/* The defines that build that program. */
 void name_kernel_parts(const batch_plan *plan, char text[KERNEL_PARTS_BYTES]);
 void describe_recipe(recipe recipe, char text[RECIPE_TEXT_BYTES]);
 

@@ -123,10 +123,10 @@ static void try_all_settings(trial *trial, const settings *own)
 static program_verdict run_trial(const st5_context *context, const worker_plan *plan,
                                  failure *failure)
 {
-    const batch_plan *built = &plan->batch;
-    trial trial = {.test = {.decodes = built->decodes, .hashes = built->hashes},
-                   .program = *built,
-                   .tried = {.decodes = built->decodes}};
+    const batch_plan built = plan_of_program(plan->batch);
+    trial trial = {.test = {.decodes = built.decodes, .hashes = built.hashes},
+                   .program = built,
+                   .tried = {.decodes = built.decodes}};
     host_threads threads = {.cpus = 1};
     open_pool(&threads.pool);
     batch *batches[] = {&trial.test.host, &trial.test.suspect};
