@@ -27,14 +27,17 @@ START_TEST(levels_and_options_choose_the_recipe)
         {ST5_TRANSFORM, 9, ST5_OPTION_CODER, ST5_CODER_ADAPTIVE, "1:st5 1:st5 "},
         {ST5_TRANSFORM, 1, ST5_OPTION_ORDER, ST5_ORDER_FULL, "2:bwt 2:bwt "},
         {ST5_TRANSFORM, 1, ST5_OPTION_FORMAT, 2, "2:st5 2:st5 "},
-        {ST5_COMPRESS, 6, ST5_OPTION_FORMAT, 0, "2:matches+st5+static 2:matches+st5+adaptive "},
-        {ST5_COMPRESS, 7, ST5_OPTION_FORMAT, 0, "2:matches+bwt+static 2:matches+bwt+adaptive "},
-        {ST5_COMPRESS, 9, ST5_OPTION_FORMAT, 0, "2:matches+bwt+adaptive 2:matches+bwt+adaptive "},
+        {ST5_TRANSFORM, 1, ST5_OPTION_ORDER, ST5_ORDER_SCHINDLER + 2, "3:st 3:st "},
+        {ST5_COMPRESS, 3, ST5_OPTION_FORMAT, 0, "3:matches+st+static 3:matches+st+adaptive "},
+        {ST5_COMPRESS, 6, ST5_OPTION_FORMAT, 0, "3:matches+bwt+static 3:matches+bwt+adaptive "},
+        {ST5_COMPRESS, 9, ST5_OPTION_FORMAT, 0, "3:matches+bwt+adaptive 3:matches+bwt+adaptive "},
+        {ST5_COMPRESS, 6, ST5_OPTION_FORMAT, 2, "2:matches+st5+static 2:matches+st5+adaptive "},
+        {ST5_COMPRESS, 7, ST5_OPTION_FORMAT, 2, "2:matches+bwt+static 2:matches+bwt+adaptive "},
         {ST5_COMPRESS, 9, ST5_OPTION_FORMAT, 1, "1:matches+st5+static 1:matches+st5+static "},
         {ST5_COMPRESS, 9, ST5_OPTION_ORDER, ST5_ORDER_5,
-         "2:matches+st5+adaptive 2:matches+st5+adaptive "},
+         "3:matches+st+adaptive 3:matches+st+adaptive "},
         {ST5_COMPRESS, 9, ST5_OPTION_CODER, ST5_CODER_STATIC,
-         "2:matches+bwt+static 2:matches+bwt+static "}};
+         "3:matches+bwt+static 3:matches+bwt+static "}};
     st5_context *context = open_host(1);
     const bytes content = make_data(PROSE, 320000);
     char text[200] = "";
@@ -68,6 +71,9 @@ START_TEST(options_that_contradict_each_other_are_refused)
     EXPECT_STATUS(context,
                   st5_set_option(context, ST5_OPTION_FILTER, ST5_FILTER_PLANES + 1 + 32 * (_i % 2)),
                   ST5_ERROR_ARGUMENT);
+    EXPECT_STATUS(context,
+                  st5_set_option(context, ST5_OPTION_ORDER, ST5_ORDER_SCHINDLER + 9 * (_i % 2)),
+                  ST5_ERROR_ARGUMENT);
     st5_destroy(context);
 }
 END_TEST
@@ -100,6 +106,8 @@ START_TEST(holes_give_the_bytes_of_zeros_and_come_back)
     ck_assert_int_eq(ftruncate(sparse, (off_t)content.size), 0);
     for (size_t at = 2 * MIB - 2; at < 20 * MIB; at += 15 * MIB)
         ck_assert_int_eq(pwrite(sparse, memcpy(content.data + at, "text", 4), 4, (off_t)at), 4);
+    /* Every bit of this coder's body matters. */
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_CODER, ST5_CODER_STATIC));
     const bytes archive = encode(context, ST5_COMPRESS, content);
     const int packed = file_with((bytes){0});
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SPARSE, 1));
@@ -193,7 +201,7 @@ Suite *options_suite(void)
 {
     Suite *suite = suite_create("options");
     TCase *tests = add_case(suite, "options");
-    tcase_add_loop_test(tests, levels_and_options_choose_the_recipe, 0, 9);
+    tcase_add_loop_test(tests, levels_and_options_choose_the_recipe, 0, 12);
     tcase_add_loop_test(tests, options_that_contradict_each_other_are_refused, 0, 4);
     tcase_add_test(tests, the_output_can_be_capped);
     tcase_add_loop_test(tests, holes_give_the_bytes_of_zeros_and_come_back, 0, 3);

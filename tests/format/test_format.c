@@ -192,6 +192,7 @@ Suite *format_suite(void)
     tcase_add_loop_test(tests, a_frame_allocates_in_proportion_to_its_segments, 1, 3);
     tcase_add_test(tests, only_recipes_that_make_sense_are_accepted);
     tcase_add_test(tests, samples_of_format_2_are_read_or_refused);
+    tcase_add_test(tests, samples_of_format_3_are_read_or_refused);
     tcase_add_loop_test(add_case(suite, "routes"), samples_of_format_2_are_read_or_refused, 1,
                         carry_route_count);
     tcase_add_loop_test(add_case(suite, "routes"), samples_of_format_3_are_read_or_refused, 1,

@@ -8,15 +8,17 @@
 START_TEST(the_stated_need_is_the_least_that_works)
 {
     st5_context *context = open_host(4 * KIB);
-    const bytes content = make_data(PROSE, _i ? 3 * MIB : 4);
+    const bool chooses = _i >= 2; /* format 3 needs room for stages that the data may not take */
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_FORMAT, chooses ? 3 : 2));
+    const bytes content = make_data(PROSE, _i % 2 ? 3 * MIB : 4);
     const bytes archive = encode(context, ST5_COMPRESS, content);
     const u64 to_compress = st5_memory_needed(context, ST5_COMPRESS, content.size);
     st5_info info;
     bytes decoded;
     EXPECT_OK(context, st5_inspect(context, archive.data, archive.size, &info, sizeof info));
     const u64 to_restore = st5_memory_needed(context, ST5_DECOMPRESS, content.size);
-    ck_assert(_i ? info.memory_needed == to_restore : info.memory_needed <= to_restore);
-    ck_assert_uint_lt(to_compress, 2 * MIB + 18 * min_u64(content.size, MIB));
+    ck_assert(_i == 1 ? info.memory_needed == to_restore : info.memory_needed <= to_restore);
+    ck_assert_uint_lt(to_compress, (chooses ? 3 : 1) * (2 * MIB + 18 * min_u64(content.size, MIB)));
 
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, to_compress));
     expect_equal(encode(context, ST5_COMPRESS, content), archive);
@@ -90,10 +92,10 @@ START_TEST(buffers_follow_the_input_and_the_limit)
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 16));
     for (size_t size = 4; size <= 4 * MIB; size *= MIB) {
         const bytes content = make_data(ZEROS, size);
-        EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, size == 4 ? 0 : 24 * MIB));
+        EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, size == 4 ? 0 : 48 * MIB));
         free(encode(context, ST5_COMPRESS, content).data);
         ck_assert(buffer_bytes(context) > 0 &&
-                  buffer_bytes(context) < (size == 4 ? MIB : 24 * MIB));
+                  buffer_bytes(context) < (size == 4 ? 4 * MIB : 48 * MIB));
         free(content.data);
     }
     st5_destroy(context);
@@ -201,7 +203,7 @@ Suite *limits_suite(void)
 {
     Suite *suite = suite_create("limits");
     TCase *tests = add_case(suite, "limits");
-    tcase_add_loop_test(tests, the_stated_need_is_the_least_that_works, 0, 2);
+    tcase_add_loop_test(tests, the_stated_need_is_the_least_that_works, 0, 4);
     tcase_add_test(tests, frames_of_any_levels_decode_within_the_stated_need);
     tcase_add_loop_test(tests, items_that_fit_alone_fit_in_a_batch, 0, 2);
     tcase_add_loop_test(tests, buffers_follow_the_input_and_the_limit, 0, carry_route_count);
