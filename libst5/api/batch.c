@@ -172,13 +172,12 @@ static void run_openers(batch_call *call)
 {
     st5_context *context = call->pipeline.context;
     const u64 budget = usual_budget(context);
-    const u64 most_open =
-        max_u64(1, min_u64(min_u64(call->count, (descriptor_limit() - 4) / 4),
-                           min_u64(min_u64(MOST_OPEN_ITEMS, (u64)OPEN_ITEMS_PER_THREAD *
-                                                                (thread_count(context) + 2)),
-                                   budget / 16 / sizeof(open_item))));
+    const u64 wanted =
+        min_u64(MOST_OPEN_ITEMS, (u64)OPEN_ITEMS_PER_THREAD * (thread_count(context) + 2));
+    const u64 allowed = min_u64((descriptor_limit() - 4) / 4, budget / 16 / sizeof(open_item));
+    const u64 most_open = max_u64(1, min_u64(call->count, min_u64(wanted, allowed)));
     const u64 count =
-        min_u64(min_u64(thread_count(context), most_open), budget / BYTES_PER_OPENER + 1);
+        1 + min_u64(min_u64(thread_count(context), most_open) - 1, budget / BYTES_PER_OPENER);
     call->ring_size = most_open / count;
     call->pipeline.set_aside = (most_open - 1) * sizeof(open_item);
     opener *openers = allocate(count, sizeof *openers, &context->failure);

@@ -81,7 +81,8 @@ void stop_job(st5_reader *reader)
     while (take_output(reader)) {
     }
     abandon_cutting(&reader->cutter);
-    reader->has_job = reader->context->is_cancelled = false;
+    reader->context->is_cancelled = false;
+    reader->has_job = false;
 }
 
 /* Both lie between segments. */

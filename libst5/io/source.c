@@ -111,7 +111,7 @@ static bool make_room(source *source, size_t size, failure *failure)
     packet *larger = new_packet(source->spares, min_u64(room, size), failure);
     if (!larger)
         return false;
-    if (held > 0)
+    if (old)
         memcpy(larger->room.bytes, old->room.bytes, held);
     larger->size = held;
     free_packet(NULL, old);

@@ -16,9 +16,9 @@ static st5_context *context;
 static struct {
     bytes in;
     bytes expected;
+    st5_outcome outcome;
     int descriptors[2];
     u32 finishes;
-    st5_outcome outcome;
     bool is_right;
 } items[ITEMS];
 static u64 sizes[ITEMS];
