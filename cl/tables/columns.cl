@@ -24,13 +24,14 @@ INLINE cell_part read_cell(const GLOBAL u8 *text, u32 at, u32 left, u32 column, 
 
 #ifdef ENCODES
 
-KERNEL(GROUP_PIECES)
+KERNEL(PIECE_ITEMS)
 measure_columns(const GLOBAL u8 *restrict text, GLOBAL column_piece *restrict pieces, u32 count)
 {
-    if (piece_id() >= count)
+    const u32 own = piece_number(count);
+    if (own >= count)
         return;
-    GLOBAL column_piece *piece = pieces + piece_id();
-    const block_span span = piece_of(text, piece->stream, piece->text, '\n');
+    GLOBAL column_piece *piece = pieces + own;
+    const block_span span = piece_at(text, piece->stream, piece->text.start, COLUMN_STRIDE, '\n');
     const u32 columns = piece->columns, delimiter = piece->delimiter;
     u32 sizes[MAX_COLUMNS] = {0};
     for (u32 at = span.start, column = 0; at < span_end(span);) {
@@ -57,13 +58,14 @@ INLINE void open_cells(const GLOBAL column_piece *piece, u32 *cursors, u32 *ends
 
 #ifdef ENCODES
 
-KERNEL(GROUP_PIECES)
+KERNEL(PIECE_ITEMS)
 split_columns(const GLOBAL u8 *restrict text, const GLOBAL column_piece *restrict pieces, u32 count,
               GLOBAL u8 *restrict cells)
 {
-    if (piece_id() >= count)
+    const u32 own = piece_number(count);
+    if (own >= count)
         return;
-    const GLOBAL column_piece *piece = pieces + piece_id();
+    const GLOBAL column_piece *piece = pieces + own;
     const u32 columns = piece->columns, delimiter = piece->delimiter, end = span_end(piece->text);
     u32 cursors[MAX_COLUMNS], ends[MAX_COLUMNS];
     open_cells(piece, cursors, ends);
@@ -81,13 +83,14 @@ split_columns(const GLOBAL u8 *restrict text, const GLOBAL column_piece *restric
 #ifdef DECODES
 
 /* The host has checked that a piece's cells lie in their streams, and add up to its text. */
-KERNEL(GROUP_PIECES)
+KERNEL(PIECE_ITEMS)
 join_columns(const GLOBAL u8 *restrict cells, const GLOBAL column_piece *restrict pieces, u32 count,
              GLOBAL u8 *restrict text, GLOBAL u32 *damage)
 {
-    if (piece_id() >= count)
+    const u32 own = piece_number(count);
+    if (own >= count)
         return;
-    const GLOBAL column_piece *piece = pieces + piece_id();
+    const GLOBAL column_piece *piece = pieces + own;
     const u32 columns = piece->columns, delimiter = piece->delimiter, end = span_end(piece->text);
     u32 cursors[MAX_COLUMNS], ends[MAX_COLUMNS];
     open_cells(piece, cursors, ends);

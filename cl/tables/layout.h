@@ -1,25 +1,38 @@
 /* What the kernels of columns and numbers agree on with their drivers and choosers.
  *
- * Both stages cut a stream into pieces, one for each slice and where possible at the start of a
- * line. Side information gives each piece's sizes, so one work-item takes a piece alone. */
+ * Both stages cut a stream into pieces of about one stride, where possible at the start of a line.
+ * Side information gives each piece's sizes, so one work-item takes a piece alone. */
 #ifndef ST5_CL_TABLES_LAYOUT_H
 #define ST5_CL_TABLES_LAYOUT_H
 
 #include "common/layout.h"
 
 /* These belong to the format. */
-#define CUT_REACH 16384U /* how far into its slice a piece may start */
-#define MAX_PIECE_BYTES (SLICE_BYTES + CUT_REACH)
+#define COLUMN_STRIDE 65536U
+#define MIN_NUMBER_STRIDE 4096U
+#define MAX_NUMBER_STRIDE 65536U
 #define MAX_COLUMNS 32U
 #define MAX_LISTS 512U
 #define KEY_BITS 24U
 #define MAX_LIST_WIDTH 2U
 
-/* Pieces take different branches, so a full warp of them would wait on each other. */
-#define GPU_GROUP_PIECES 4U
+/* How long after a multiple of the stride a piece may start. */
+INLINE u32 cut_reach(u32 stride)
+{
+    return stride / 4;
+}
+
+/* A GPU's warp waits for each branch that any of its pieces takes, so it is given more than one
+ * only when there are enough to fill the GPU anyway. */
+#define GPU_PIECE_ITEMS 32U
+
+INLINE u32 gpu_group_pieces(u32 pieces)
+{
+    return min_u32(1 + pieces / 1024, GPU_PIECE_ITEMS);
+}
 
 typedef struct column_piece {
-    block_span text; /* the encoder is given its slice, and moves both ends to their cuts */
+    block_span text; /* the encoder is given a multiple of the stride, and finds the cuts */
     block_span stream;
     u32 delimiter;
     u32 columns;
@@ -49,6 +62,7 @@ typedef struct number_stream {
     number_rules rules;
     block_span text;
     block_span tokens;
+    u32 stride;
     u32 first_list; /* they are sorted by key */
     u32 lists;
     u32 first_piece;

@@ -79,30 +79,22 @@ typedef struct digit_group {
     u32 digits;
     u64 value; /* both wrap past MAX_GROUP_DIGITS */
     u64 power;
+    bool is_zero;
 } digit_group;
 
 /* The byte at `at` is a digit. */
 INLINE digit_group read_group(const number_scan *scan, u32 at)
 {
-    digit_group group = {0, 0, 1};
-    u32 count = 0;
+    digit_group group = {0, 0, 1, true};
+    u32 next = at, digit = scan->text[at] - '0', any = 0;
     do {
-        const u64 word = load_u64(scan->text, at);
-        count = min_u32(bytes_before(non_digits(word)), scan->end - at);
-        u64 part = (word & 15 * EACH_BYTE) << (64 - 8 * count);
-        part = (part * 10 + (part >> 8)) & 0x00FF00FF00FF00FFUL;
-        part = (part * 100 + (part >> 16)) & 0x0000FFFF0000FFFFUL;
-        part = (u32)(part * 10000 + (part >> 32));
-        /* A table of the powers of 5, in two factors. */
-        const u32 power = (u32)(0x7D190501U >> 8 * (count & 3) & 255) * (count & 8   ? 390625
-                                                                         : count & 4 ? 625
-                                                                                     : 1)
-                          << count;
-        group.digits += count;
-        group.value = group.value * power + part;
-        group.power *= power;
-        at += count;
-    } while (count == 8 && at < scan->end && is_digit(scan->text[at]));
+        group.value = group.value * 10 + digit;
+        group.power *= 10;
+        any |= digit;
+        digit = scan->text[++next] - '0';
+    } while (next < scan->end && digit < 10);
+    group.digits = next - at;
+    group.is_zero = any == 0;
     return group;
 }
 
@@ -110,19 +102,18 @@ INLINE digit_group read_group(const number_scan *scan, u32 at)
 INLINE u32 find_digit(number_scan *scan, u32 *gap_start)
 {
     u32 at = *gap_start = scan->at;
-    while (at < scan->end) {
-        const u64 word = load_u64(scan->text, at);
-        const u64 stops = (TOP_BITS ^ non_digits(word)) | ends_in(word, scan->rules.delimiter);
-        if (stops == 0) {
-            at += 8;
-            continue;
+    while (at < scan->end && !is_digit(scan->text[at])) {
+        const u32 byte = scan->text[at++];
+        if (byte == '\n' || byte == scan->rules.delimiter) {
+            *gap_start = at;
+            scan->line_key = 0;
         }
-        const u32 before = trailing_zeros(stops) / 8;
-        at += before;
-        if (is_digit((u8)(word >> 8 * before)))
-            break;
-        *gap_start = ++at;
-        scan->line_key = 0;
+        /* Most gaps are a byte or two. The others pass a word at a time. */
+        for (u64 stops = is_digit(scan->text[at]); stops == 0 && at < scan->end;) {
+            const u64 word = load_u64(scan->text, at);
+            stops = (TOP_BITS ^ non_digits(word)) | ends_in(word, scan->rules.delimiter);
+            at += stops ? trailing_zeros(stops) / 8 : 8;
+        }
     }
     return at;
 }
@@ -146,7 +137,7 @@ INLINE u32 read_tail(const number_scan *scan, text_number *number)
         const digit_group group = read_group(scan, number->end + 1);
         const u64 radix = group_radix(joint, group.power);
         const bool is_short = group.digits <= MAX_GROUP_DIGITS;
-        number->is_mark &= is_short & (group.value == 0);
+        number->is_mark &= is_short & group.is_zero;
         number->fits &=
             is_short & (group.value < radix) &
             (leading_zeros(number->value | 1) + leading_zeros(radix | 1) >= 128 - VALUE_BITS);
@@ -170,7 +161,7 @@ INLINE bool next_number(number_scan *scan, text_number *number)
     number->end = number->tail = digit + first.digits;
     number->value = first.value;
     number->fits = first.digits <= MAX_GROUP_DIGITS;
-    number->is_mark = number->fits & (first.value == 0) & !is_negative;
+    number->is_mark = number->fits & first.is_zero & !is_negative;
     const u32 shape = read_tail(scan, number);
     const bool is_short = number->end - number->start <= MAX_NUMBER_LENGTH;
     number->is_mark &= is_short;

@@ -6,12 +6,18 @@
 #include "tables/layout.h"
 
 #ifdef SHAPE_CPU
-#define GROUP_PIECES 1
+#define PIECE_ITEMS 1
+#define group_pieces(count) 1
 #else
-#define GROUP_PIECES GPU_GROUP_PIECES
+#define PIECE_ITEMS GPU_PIECE_ITEMS
+#define group_pieces(count) gpu_group_pieces(count)
 #endif
 
-#define piece_id() (group_id() * GROUP_PIECES + item_id())
+/* The work-item's piece. If it has none, not below `count`. */
+INLINE u32 piece_number(u32 count)
+{
+    return item_id() < group_pieces(count) ? group_id() * group_pieces(count) + item_id() : count;
+}
 
 #define EACH_BYTE 0x0101010101010101UL
 #define TOP_BITS 0x8080808080808080UL
@@ -34,9 +40,9 @@ INLINE u32 bytes_before(u64 top_bits)
     return (trailing_zeros(top_bits >> 7 | (u64)1 << 63) + 1) / 8;
 }
 
-INLINE u32 cut_near(const GLOBAL u8 *text, block_span stream, u32 edge, u32 delimiter)
+INLINE u32 cut_near(const GLOBAL u8 *text, block_span stream, u32 edge, u32 stride, u32 delimiter)
 {
-    const u32 end = min_u32(edge + CUT_REACH, span_end(stream) - 1);
+    const u32 end = min_u32(edge + cut_reach(stride), span_end(stream) - 1);
     for (u32 at = edge; at < end && edge > stream.start; at += 8) {
         const u32 before = bytes_before(ends_in(load_u64(text, at), delimiter));
         if (before < 8 && at + before < end)
@@ -45,12 +51,13 @@ INLINE u32 cut_near(const GLOBAL u8 *text, block_span stream, u32 edge, u32 deli
     return edge;
 }
 
-/* A slice's piece, which is never empty. */
-INLINE block_span piece_of(const GLOBAL u8 *text, block_span stream, block_span slice,
+/* The piece that starts at or soon after `edge`. It is never empty. */
+INLINE block_span piece_at(const GLOBAL u8 *text, block_span stream, u32 edge, u32 stride,
                            u32 delimiter)
 {
-    const u32 start = cut_near(text, stream, slice.start, delimiter);
-    const block_span piece = {start, cut_near(text, stream, span_end(slice), delimiter) - start};
+    const u32 start = cut_near(text, stream, edge, stride, delimiter);
+    const u32 next = min_u32(edge + stride, span_end(stream));
+    const block_span piece = {start, cut_near(text, stream, next, stride, delimiter) - start};
     return piece;
 }
 

@@ -7,16 +7,17 @@
 #define MARK_LENGTH(mark) ((mark) / MAX_LISTS % (MAX_NUMBER_LENGTH + 1))
 #define MARK_LIST(mark) ((mark) % MAX_LISTS)
 
-KERNEL(GROUP_PIECES)
+KERNEL(PIECE_ITEMS)
 find_marks(const GLOBAL u8 *restrict skeleton, const GLOBAL number_stream *restrict streams,
            const GLOBAL number_list *restrict lists, GLOBAL number_piece *restrict pieces,
            u32 count, GLOBAL u64 *restrict sizes, GLOBAL u32 *restrict marks)
 {
-    if (piece_id() >= count)
+    const u32 own = piece_number(count);
+    if (own >= count)
         return;
-    const number_piece piece = pieces[piece_id()];
+    const number_piece piece = pieces[own];
     const number_stream stream = streams[piece.stream];
-    const u32 row = table_row(&stream, piece_id());
+    const u32 row = table_row(&stream, own);
     lists += stream.first_list;
     for (u32 list = 0; list < stream.lists; list++)
         sizes[row + list] = 0;
@@ -30,7 +31,7 @@ find_marks(const GLOBAL u8 *restrict skeleton, const GLOBAL number_stream *restr
         marks[piece.first_mark + found++] = (number.end - piece.skeleton.start) << 15 |
                                             (number.end - number.start) * MAX_LISTS | list;
     }
-    pieces[piece_id()].marks = found;
+    pieces[own].marks = found;
 }
 
 /* The value or difference of a token whose raw bits start at `position` in the piece's. */
@@ -44,21 +45,22 @@ INLINE u64 read_token(const GLOBAL u8 *in, const number_piece *piece, u32 token,
 }
 
 /* Leaves `cursors` after each list's entries. A piece that it refuses is left with no marks. */
-KERNEL(GROUP_PIECES)
+KERNEL(PIECE_ITEMS)
 add_differences(const GLOBAL u8 *restrict in, const GLOBAL number_stream *restrict streams,
                 const GLOBAL number_list *restrict lists, GLOBAL number_piece *restrict pieces,
                 u32 count, const GLOBAL u32 *restrict marks, GLOBAL u64 *restrict cursors,
                 GLOBAL u64 *restrict sums, GLOBAL u32 *damage)
 {
-    if (piece_id() >= count)
+    const u32 own = piece_number(count);
+    if (own >= count)
         return;
-    const number_piece piece = pieces[piece_id()];
+    const number_piece piece = pieces[own];
     const number_stream stream = streams[piece.stream];
-    const u32 row = table_row(&stream, piece_id());
+    const u32 row = table_row(&stream, own);
     lists += stream.first_list;
     for (u32 list = 0; list < stream.lists; list++)
         sums[row + list] = 0;
-    bool is_sound = place_lists(&stream, piece_id(), cursors);
+    bool is_sound = place_lists(&stream, own, cursors);
     u32 position = 0;
     for (u32 i = 0; i < piece.marks && is_sound; i++) {
         const u32 owner = MARK_LIST(marks[piece.first_mark + i]);
@@ -72,10 +74,10 @@ add_differences(const GLOBAL u8 *restrict in, const GLOBAL number_stream *restri
             sums[row + owner] += read_token(in, &piece, token, position);
         position += raw_bits_of_token(token);
     }
-    pieces[piece_id()].raw_bits = position;
+    pieces[own].raw_bits = position;
     if (is_sound && position + 32 > piece.raw_bits)
         return;
-    pieces[piece_id()].marks = 0;
+    pieces[own].marks = 0;
     global_add(damage + stream.segment, 1);
 }
 
@@ -106,45 +108,55 @@ INLINE void copy_before(backward_output *out, const GLOBAL u8 *source, u32 start
         put_before(out, source[end - 1]);
 }
 
+INLINE u64 put_last_digit(backward_output *out, u64 value)
+{
+    const u64 higher = value / 10;
+    put_before(out, '0' + (u32)(value - 10 * higher));
+    return higher;
+}
+
 INLINE void print_number(backward_output *out, const GLOBAL u8 *mark, u32 length, u64 value)
 {
     const bool is_negative = value >> 63;
     value = is_negative ? 0 - value : value;
-    u32 digits = 0;
-    for (u64 power = 1; length-- > 0;) {
-        if (mark[length] == '0') {
-            digits++;
-            power *= 10;
-            continue;
+    while (true) {
+        const bool is_pair = length > 3 && mark[length - 2] == '0';
+        const u64 radix = is_pair ? group_radix(mark[length - 3], 100) : 100;
+        if (radix < 100) {
+            /* Constant divisors are much faster. */
+            const u64 higher = radix == 60 ? value / 60 : value / 24;
+            put_last_digit(out, put_last_digit(out, value - higher * radix));
+            value = higher;
+            length -= 2;
         }
-        const u64 radix = group_radix(mark[length], power), higher = value / radix;
-        for (u64 group = value - higher * radix; digits > 0; digits--, group /= 10)
-            put_before(out, '0' + group % 10);
-        put_before(out, mark[length]);
-        value = higher;
-        power = 1;
+        for (; length > 0 && mark[length - 1] == '0'; length--)
+            value = put_last_digit(out, value);
+        if (length == 0)
+            break;
+        put_before(out, mark[--length]);
     }
-    for (u32 done = 0; done < digits || value > 0; done++, value /= 10)
-        put_before(out, '0' + value % 10);
+    while (value > 0)
+        value = put_last_digit(out, value);
     if (is_negative)
         put_before(out, '-');
 }
 
 /* `sums` has been summed, so the next row holds each list's last value in this piece. */
-KERNEL(GROUP_PIECES)
+KERNEL(PIECE_ITEMS)
 restore_numbers(const GLOBAL u8 *restrict in, const GLOBAL number_stream *restrict streams,
                 const GLOBAL number_list *restrict lists,
                 const GLOBAL number_piece *restrict pieces, u32 count,
                 const GLOBAL u32 *restrict marks, GLOBAL u64 *restrict cursors,
                 GLOBAL u64 *restrict sums, GLOBAL u8 *restrict text, GLOBAL u32 *damage)
 {
-    if (piece_id() >= count)
+    const u32 own = piece_number(count);
+    if (own >= count)
         return;
-    const number_piece piece = pieces[piece_id()];
+    const number_piece piece = pieces[own];
     const number_stream stream = streams[piece.stream];
     lists += stream.first_list;
-    cursors += table_row(&stream, piece_id());
-    sums += table_row(&stream, piece_id() + 1);
+    cursors += table_row(&stream, own);
+    sums += table_row(&stream, own + 1);
     backward_output out = {text + piece.text.start, (i32)piece.text.size};
     u32 position = piece.raw_bits, copied = span_end(piece.skeleton);
     for (u32 i = piece.marks; i-- > 0;) {

@@ -4,23 +4,25 @@
 #define NO_VALUE ((u64)1 << 63)
 
 /* Leaves out the raw bits of each list's first difference, which carry_values() adds. */
-KERNEL(GROUP_PIECES)
+KERNEL(PIECE_ITEMS)
 measure_numbers(const GLOBAL u8 *restrict text, const GLOBAL number_stream *restrict streams,
                 const GLOBAL number_list *restrict lists, GLOBAL number_piece *restrict pieces,
                 u32 count, GLOBAL u64 *restrict sizes, GLOBAL u64 *restrict firsts,
                 GLOBAL u64 *restrict lasts)
 {
-    if (piece_id() >= count)
+    const u32 own = piece_number(count);
+    if (own >= count)
         return;
-    number_piece piece = pieces[piece_id()];
+    number_piece piece = pieces[own];
     const number_stream stream = streams[piece.stream];
-    const u32 row = table_row(&stream, piece_id());
+    const u32 row = table_row(&stream, own);
     lists += stream.first_list;
     for (u32 list = 0; list < stream.lists; list++) {
         sizes[row + list] = 0;
         lasts[row + list] = NO_VALUE;
     }
-    piece.text = piece_of(text, stream.text, piece.text, stream.rules.delimiter);
+    piece.text =
+        piece_at(text, stream.text, piece.text.start, stream.stride, stream.rules.delimiter);
     piece.skeleton.size = piece.text.size;
     number_scan scan = scan_numbers(text, piece.text, stream.rules);
     for (text_number number; next_number(&scan, &number);) {
@@ -42,7 +44,7 @@ measure_numbers(const GLOBAL u8 *restrict text, const GLOBAL number_stream *rest
             piece.raw_bits += raw_bits_of_number(fold_sign(number.value - last));
         lasts[row + taker] = number.value;
     }
-    pieces[piece_id()] = piece;
+    pieces[own] = piece;
 }
 
 /* Turns each list's last value in a piece into its last before that piece. */
@@ -115,18 +117,19 @@ INLINE u32 put_text(GLOBAL u8 *skeleton, u32 at, u32 end, const GLOBAL u8 *text,
 }
 
 /* A piece with no text belongs to a stream that was declined. */
-KERNEL(GROUP_PIECES)
+KERNEL(PIECE_ITEMS)
 take_numbers(const GLOBAL u8 *restrict text, const GLOBAL number_stream *restrict streams,
              const GLOBAL number_list *restrict lists, const GLOBAL number_piece *restrict pieces,
              u32 count, GLOBAL u64 *restrict cursors, GLOBAL u64 *restrict lasts, GLOBAL u8 *out)
 {
-    if (piece_id() >= count)
+    const u32 own = piece_number(count);
+    if (own >= count)
         return;
-    const number_piece piece = pieces[piece_id()];
+    const number_piece piece = pieces[own];
     const number_stream stream = streams[piece.stream];
-    const u32 row = table_row(&stream, piece_id()), end = span_end(piece.skeleton);
+    const u32 row = table_row(&stream, own), end = span_end(piece.skeleton);
     lists += stream.first_list;
-    place_lists(&stream, piece_id(), cursors);
+    place_lists(&stream, own, cursors);
     raw_output raw = {(GLOBAL u32 *)out + piece.first_word, 0, 0};
     u32 copied = piece.text.start, at = piece.skeleton.start;
     number_scan scan = scan_numbers(text, piece.text, stream.rules);

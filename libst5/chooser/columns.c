@@ -6,9 +6,7 @@
 
 enum { SPOTS = FIRST_CHOOSER_BUFFER, JOINED, SCRATCH };
 
-#define TRIAL_SPOTS 4U
-#define TRIAL_SPOT_BYTES 8192U
-#define TRIAL_BYTES (TRIAL_SPOTS * TRIAL_SPOT_BYTES)
+#define GLANCE_SPOTS 4U
 
 /* Commas count for less, as they may be decimal ones, and spaces only if nothing else does. */
 static const struct {
@@ -18,8 +16,9 @@ static const struct {
 
 static void plan_column_choice(stage_plan *plan)
 {
-    const u32 trial = min_u32(plan->extent->stride, TRIAL_BYTES);
-    plan_samples(plan, min_u64(plan->extent->room, (u64)plan->extent->streams * TRIAL_BYTES));
+    const u32 trial = min_u32(plan->extent->stride, MAX_TRIAL_BYTES);
+    plan_samples(plan,
+                 min_u32(plan->extent->room, MAX_PARTS * (MAX_TRIAL_BYTES + 64 * TRIAL_SPOTS)));
     need_on_host(plan, SPOTS, batch_streams(plan->extent) * sizeof(text_spots));
     need_on_host(plan, JOINED, 2 * (u64)trial);
     need_on_host(plan, SCRATCH, ESTIMATE_WORDS(trial) * sizeof(u32));
@@ -133,7 +132,7 @@ static bool gains_by_columns(const stream *stream, stream_sample lines, u8 *cell
         bits += least_bits((stream_sample){cells + start, size, length}, COLUMN_ORDER, scratch);
     }
     const u32 whole = least_bits(lines, MAX_ORDER, scratch);
-    return bits < whole - whole / 16;
+    return bits < whole - whole / 24;
 }
 
 static void choose_columns(stage_run *run, const settings *settings)
@@ -143,7 +142,7 @@ static void choose_columns(stage_run *run, const settings *settings)
     for (u32 s = 0; s < run->count; s++) {
         spots[s].count = 0;
         if (is_forced || may_be_table(run->streams[s]))
-            request_glance(run, run->streams[s], &spots[s]);
+            request_glance(run, run->streams[s], GLANCE_SPOTS, &spots[s]);
     }
     if (!await_samples(run))
         return;
@@ -153,7 +152,8 @@ static void choose_columns(stage_run *run, const settings *settings)
     }
     for (u32 s = 0; s < run->count; s++)
         if (run->streams[s]->choice.delimiter)
-            request_spots(run, run->streams[s], TRIAL_SPOTS, TRIAL_SPOT_BYTES, &spots[s]);
+            request_spots(run, run->streams[s], TRIAL_SPOTS,
+                          max_u32(trial_bytes(run->streams[s]) / TRIAL_SPOTS, 1), &spots[s]);
     if (!await_samples(run))
         return;
     for (u32 s = 0; s < run->count; s++) {

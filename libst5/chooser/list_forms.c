@@ -54,24 +54,23 @@ static number_list list_of_bytes(const u64 *values, u32 count)
     return (number_list){0, LIST_OF_BYTES, (u16)(width > MAX_LIST_WIDTH ? 0 : width), (u32)bias};
 }
 
-list_verdict judge_list(const u64 *values, u32 count, bool is_column, u16 *scratch)
+list_verdict judge_list(const u64 *values, u32 count, u16 *scratch)
 {
     u32 changes = 0;
     for (u32 i = 1; i < count; i++)
         changes += values[i] != values[i - 1];
     if (changes == 0)
-        return (list_verdict){{0}, 0, 0};
+        return (list_verdict){{0}, 0};
     const u32 plain = token_bits(values, count, false), steps = token_bits(values, count, true);
     const u32 tokens = min_u32(plain, steps);
     const u32 text = recurring_bits(values, count, tokens / changes + NEW_TEXT_BITS, scratch);
-    list_verdict verdict = {
-        {0, steps < plain ? LIST_OF_DIFFERENCES : LIST_OF_VALUES, 1, 0}, tokens, text};
+    list_verdict verdict = {{0, steps < plain ? LIST_OF_DIFFERENCES : LIST_OF_VALUES, 1, 0},
+                            tokens};
     /* A sequence's values recur only nearby, which its differences show as well. */
     const bool is_sequence = steps + 3 * count < plain;
     if (text < (is_sequence ? tokens - tokens / 3 : tokens - tokens / 32)) {
         verdict.list = changes > count / 8 ? list_of_bytes(values, count) : (number_list){0};
         verdict.bits = text;
     }
-    (void)is_column;
     return verdict;
 }

@@ -10,10 +10,9 @@
 typedef struct list_verdict {
     number_list list; /* with a width of 0 if they had better stay text */
     u32 bits;         /* either way */
-    u32 text_bits;
 } list_verdict;
 
 /* `scratch` has twice as many entries as there are values, of which there is at least one. */
-list_verdict judge_list(const u64 *values, u32 count, bool is_column, u16 *scratch);
+list_verdict judge_list(const u64 *values, u32 count, u16 *scratch);
 
 #endif

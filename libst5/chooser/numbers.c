@@ -1,10 +1,7 @@
-/* Gathers a sample's numbers by key, and gives lists to the keys that gain by one. Numbers with any
- * other key stay text. */
+/* Gives lists to the keys of a sample that gain by one. Numbers with any other key stay text. */
 #include "stages/numbers.h"
+#include "chooser/census.h"
 #include "chooser/estimate.h"
-#include "chooser/list_forms.h"
-#include "chooser/spots.h"
-#include "tables/number.h"
 
 #include <stdlib.h>
 
@@ -13,164 +10,45 @@ enum { SPOTS = FIRST_CHOOSER_BUFFER, LISTS, CENSUS, SCRATCH };
 /* A log needs many spots to show its kinds of line, and long ones to hold whole lines. */
 #define LOG_SPOT_BYTES 16384U
 #define COLUMN_SPOTS 8U
-#define COLUMN_SPOT_BYTES 2048U
-#define TRIAL_SPOTS 4U
-#define TRIAL_BYTES 32768U
-#define COLUMN_TRIAL_BYTES 8192U
-#define MAX_KEYS 2048U
-#define KEY_SLOTS (2 * MAX_KEYS)
+#define COLUMN_SPOT_BYTES 1024U
+#define COLUMN_TRIAL_BYTES 4096U
 #define LIST_BITS 48U /* about what a list's key and first entry cost */
-
-typedef struct sampled_key {
-    u32 key;
-    u32 count;
-    u32 end; /* of its values */
-    list_verdict verdict;
-} sampled_key;
-
-/* The numbers of a sample under one set of rules. */
-typedef struct census {
-    u32 numbers;
-    u32 key_count;
-    u32 bytes;            /* that were read */
-    u32 unfit;            /* of those, in numbers that no list can take */
-    u16 slots[KEY_SLOTS]; /* 1 + a place in `keys` */
-    sampled_key keys[MAX_KEYS];
-    u16 owners[MAX_SAMPLED_NUMBERS];
-    u64 found[MAX_SAMPLED_NUMBERS];
-    u64 gathered[MAX_SAMPLED_NUMBERS];
-    u16 scratch[2 * MAX_SAMPLED_NUMBERS];
-} census;
+#define PIECE_NUMBERS 1500U
+#define PIECE_BITS 8000U
+#define GLANCE_SPOTS 7U
+#define SEEN_KEYS 16384U
 
 static void plan_number_choice(stage_plan *plan)
 {
     const batch_extent *extent = plan->extent;
-    const u32 trial = min_u32(extent->stride, TRIAL_BYTES);
-    plan_samples(plan, min_u64(extent->room, extent->room / 4 + extent->streams * LOG_SPOT_BYTES));
+    const u32 trial = min_u32(extent->stride, MAX_TRIAL_BYTES);
+    const u32 spots = MAX_PARTS * MAX_SPOTS + 2 * extent->streams;
+    plan_samples(plan, min_u32(extent->room, spots * LOG_SPOT_BYTES));
     need_on_host(plan, SPOTS, batch_streams(extent) * sizeof(text_spots));
     need_on_host(plan, LISTS, extent->count * segment_lists(extent) * sizeof(number_list));
     need_on_host(plan, CENSUS, sizeof(census));
     need_on_host(plan, SCRATCH, ESTIMATE_WORDS(trial) * sizeof(u32) + 2 * (u64)trial);
 }
 
-/* Whether it is text of which a sixteenth is digits. Zeros are padding in an archive of text. */
-static bool has_many_digits(const text_spots *glance)
+/* Whether a share of all spots but one is numbers whose keys, in that order, an earlier spot
+ * had. Source may be full of digits here and there, but its files have few keys in common. */
+static bool has_recurring_keys(const stream *stream, const text_spots *glance)
 {
-    u32 digits = 0, controls = 0;
-    for (u32 k = 0; k < glance->count && controls == 0; k++)
-        for (u32 at = 0; at + 8 <= glance->size; at += 8) {
-            const u64 word = load_u64(glance->each[k], at);
-            digits += 8 - count_ones(non_digits(word));
-            controls |= (nonzero_bytes(word) ^ nonzero_bytes(word & 0xF8 * EACH_BYTE)) != 0;
+    const number_rules rules = {stream->choice.is_column ? stream->choice.delimiter : '\n', 0};
+    u8 first_spots[SEEN_KEYS] = {0}; /* counting from 1 */
+    u32 misses = 0;
+    for (u32 k = 1; k <= glance->count && misses < 2; k++) {
+        number_scan scan = scan_spot(glance, k - 1, rules);
+        u32 recurring = 0, last_key = 0;
+        for (text_number number; next_number(&scan, &number);) {
+            u8 *first = &first_spots[(number.key + 3 * last_key) % SEEN_KEYS];
+            last_key = number.key;
+            *first = *first ? *first : (u8)k;
+            recurring += *first < k ? number.end - number.start : 0;
         }
-    return controls == 0 && digits >= glance->count * glance->size / 16;
-}
-
-/* NULL if there are too many. */
-static sampled_key *find_key(census *census, u32 key)
-{
-    u32 slot = key % KEY_SLOTS;
-    for (u32 tries = 0; census->slots[slot]; tries++, slot = (slot + 1) % KEY_SLOTS) {
-        if (census->keys[census->slots[slot] - 1].key == key)
-            return &census->keys[census->slots[slot] - 1];
-        if (tries == 16)
-            return NULL;
+        misses += k > 1 && recurring < glance->size / 40;
     }
-    if (census->key_count == MAX_KEYS)
-        return NULL;
-    census->keys[census->key_count] = (sampled_key){.key = key};
-    census->slots[slot] = (u16)++census->key_count;
-    return &census->keys[census->key_count - 1];
-}
-
-static number_scan scan_spot(const text_spots *spots, u32 k, number_rules rules)
-{
-    const block_span all = {0, spots->size};
-    const u8 *text = spots->each[k];
-    u32 start = 0;
-    while (start < all.size / 2 && text[start] != '\n' && text[start] != rules.delimiter)
-        start++;
-    start = start < all.size / 2 ? start + 1 : 0;
-    return scan_numbers(text, (block_span){start, all.size - start}, rules);
-}
-
-static void gather_numbers(census *census, const text_spots *spots, number_rules rules)
-{
-    census->numbers = census->key_count = census->bytes = census->unfit = 0;
-    memset(census->slots, 0, sizeof census->slots);
-    for (u32 k = 0; k < spots->count; k++) {
-        const u32 limit = census->numbers + MAX_SAMPLED_NUMBERS / spots->count;
-        number_scan scan = scan_spot(spots, k, rules);
-        text_number number;
-        while (census->numbers < limit && next_number(&scan, &number)) {
-            /* The spot's end may have cut it. */
-            if (number.fits && number.end + 4 >= scan.end && census->numbers > 0)
-                break;
-            sampled_key *key = number.fits ? find_key(census, number.key) : NULL;
-            census->unfit += key ? 0 : number.end - number.start;
-            if (!key)
-                continue;
-            key->count++;
-            census->owners[census->numbers] = (u16)(key - census->keys);
-            census->found[census->numbers++] = number.value;
-        }
-        census->bytes += census->numbers < limit ? spots->size : scan.at;
-    }
-    for (u32 k = 0, end = 0; k < census->key_count; end += census->keys[k++].count)
-        census->keys[k].end = end;
-    for (u32 i = 0; i < census->numbers; i++)
-        census->gathered[census->keys[census->owners[i]].end++] = census->found[i];
-}
-
-/* Returns about what the sample's numbers would cost for each 64 KiB. */
-static u64 take_census(census *census, const stream *stream, const text_spots *spots,
-                       number_rules rules)
-{
-    gather_numbers(census, spots, rules);
-    u64 bits = 4 * (u64)census->unfit;
-    for (sampled_key *key = census->keys; key < census->keys + census->key_count; key++) {
-        key->verdict = judge_list(census->gathered + key->end - key->count, key->count,
-                                  stream->choice.is_column, census->scratch);
-        if (key->count < 4)
-            key->verdict.list.width = 0;
-        key->verdict.list.key = key->key;
-        bits += key->verdict.bits + LIST_BITS / 4;
-    }
-    return bits * 65536 / max_u32(census->bytes, 1);
-}
-
-static bool has_comma_between_digits(const text_spots *spots)
-{
-    const u8 *text = spots->each[0];
-    for (u32 i = 1; i + 1 < min_u32(spots->size, GLANCE_BYTES); i++)
-        if (text[i] == ',' && is_digit(text[i - 1]) && is_digit(text[i + 1]))
-            return true;
-    return false;
-}
-
-/* Tries each flag that may matter the other way, and leaves the census of the best. */
-static void choose_rules(census *census, stream *stream, const text_spots *spots)
-{
-    const choice *known = &stream->choice;
-    number_rules best = {known->is_column ? known->delimiter : '\n', TIMES_JOIN};
-    u64 least = take_census(census, stream, spots, best);
-    const u32 doubts = (census->unfit > census->bytes / 64 ? TIMES_JOIN : 0) |
-                       (known->is_column ? 0 : KEYS_SPAN_LINE) |
-                       (best.delimiter != ',' && has_comma_between_digits(spots) ? COMMAS_JOIN : 0);
-    bool is_current = true;
-    for (u32 flag = 1; flag <= doubts; flag *= 2) {
-        if (!(doubts & flag))
-            continue;
-        const number_rules other = {best.delimiter, best.flags ^ flag};
-        const u64 bits = take_census(census, stream, spots, other);
-        is_current = bits < least;
-        best = is_current ? other : best;
-        least = min_u64(least, bits);
-    }
-    if (!is_current)
-        take_census(census, stream, spots, best);
-    stream->choice.delimiter = best.delimiter;
-    stream->choice.number_flags = best.flags;
+    return misses < 2;
 }
 
 static int by_key(const void *a, const void *b)
@@ -217,33 +95,104 @@ static u32 strip_numbers(number_scan scan, const choice *choice, u8 *skeleton)
     return size + scan.end - copied;
 }
 
-/* A list's price ignores the text around its numbers, which may foretell them. A sort does not. */
-static bool gains_by_lists(const census *census, const stream *stream, const text_spots *spots,
-                           u32 *scratch)
+static u64 bits_of_lists(const census *census, const choice *choice)
 {
-    const choice *choice = &stream->choice;
-    const number_rules rules = {choice->delimiter, choice->number_flags};
-    const u32 room = min_u32(stream->size, choice->is_column ? COLUMN_TRIAL_BYTES : TRIAL_BYTES);
-    const u32 count = min_u32(spots->count, TRIAL_SPOTS);
-    u8 *text = (u8 *)(scratch + ESTIMATE_WORDS(room)), *skeleton = text + room;
-    u32 size = 0, left = 0;
-    for (u32 k = 0; k < count; k++) {
-        number_scan scan = scan_spot(spots, (2 * k + 1) * spots->count / (2 * count), rules);
-        scan.end = min_u32(scan.end, scan.at + room / count);
-        memcpy(text + size, scan.text + scan.at, scan.end - scan.at);
-        size += scan.end - scan.at;
-        left += strip_numbers(scan, choice, skeleton + left);
-    }
     u64 bits = 0;
     for (const sampled_key *key = census->keys; key < census->keys + census->key_count; key++)
         if (find_list(choice->lists, choice->list_count, key->key) < choice->list_count)
             bits += key->verdict.bits;
+    return bits;
+}
+
+/* The same few lines with their numbers, and without. */
+typedef struct trial {
+    u32 size;
+    u32 text_bits;
+    u32 skeleton_bits;
+} trial;
+
+static trial try_lists(const census *census, const stream *stream, const text_spots *spots,
+                       u32 *scratch)
+{
+    const choice *choice = &stream->choice;
+    const u32 room = choice->is_column ? COLUMN_TRIAL_BYTES : trial_bytes(stream);
     const u32 order = choice->is_column ? COLUMN_ORDER : MAX_ORDER;
-    bits = bits * size / census->bytes +
-           (u64)(2 * STREAM_BITS + choice->list_count * LIST_BITS) * size / stream->size +
-           least_bits((stream_sample){skeleton, left, stream->size}, order, scratch);
-    const u32 whole = least_bits((stream_sample){text, size, stream->size}, order, scratch);
-    return bits < (choice->is_column ? whole + whole / 4 : whole - whole / 16);
+    const text_spots few = some_spots(spots, TRIAL_SPOTS);
+    u8 *text = (u8 *)(scratch + ESTIMATE_WORDS(room)), *skeleton = text + room;
+    u32 size = 0, left = 0;
+    for (u32 k = 0; k < few.count; k++) {
+        number_scan scan = scan_spot(&few, k, census->rules);
+        scan.end = min_u32(scan.end, scan.at + room / few.count);
+        memcpy(text + size, scan.text + scan.at, scan.end - scan.at);
+        size += scan.end - scan.at;
+        left += strip_numbers(scan, choice, skeleton + left);
+    }
+    return (trial){size, least_bits((stream_sample){text, size, stream->size}, order, scratch),
+                   least_bits((stream_sample){skeleton, left, stream->size}, order, scratch)};
+}
+
+/* A list's price ignores the text around its numbers, which may foretell them, while a sort's does
+ * not. A column has little such text, and the estimate flatters its short cells. */
+static bool is_gain(const census *census, const stream *stream, trial tried)
+{
+    const choice *choice = &stream->choice;
+    const u64 fixed_bits = 2 * STREAM_BITS + choice->list_count * LIST_BITS;
+    const u64 bits = tried.skeleton_bits +
+                     bits_of_lists(census, choice) * tried.size / census->bytes +
+                     fixed_bits * tried.size / stream->size;
+    const u32 whole = tried.text_bits;
+    if (choice->is_column)
+        return bits < whole + whole / 4;
+    /* Most of a small sample's bits may go to learning its lines, which a stream pays only once. */
+    const u32 numbers = whole - min_u32(whole, tried.skeleton_bits);
+    return bits < whole - max_u32(whole / 64, numbers / 14);
+}
+
+/* Large values that recur amid varied text mostly follow from it, as a distance does from two
+ * places. */
+static bool drop_wide_lists(choice *choice, number_list *lists)
+{
+    const u32 count = choice->list_count;
+    choice->list_count = 0;
+    for (u32 k = 0; k < count; k++)
+        if (lists[k].width == 1)
+            lists[choice->list_count++] = lists[k];
+    return choice->list_count < count;
+}
+
+/* A GPU takes as long as its longest piece, so they are short once they pay for their sizes. */
+static u32 choose_stride(const census *census, const choice *choice)
+{
+    const u64 bits = bits_of_lists(census, choice), bytes = census->bytes;
+    const u64 line_bytes = choice->number_flags & KEYS_SPAN_LINE ? census->longest_line : 0;
+    u64 stride = MIN_NUMBER_STRIDE;
+    while (
+        stride < MAX_NUMBER_STRIDE &&
+        ((census->numbers * stride < PIECE_NUMBERS * bytes && bits * stride < PIECE_BITS * bytes) ||
+         choice->list_count > stride / STRIDE_PER_LIST || cut_reach((u32)stride) < 2 * line_bytes))
+        stride *= 2;
+    return (u32)stride;
+}
+
+static void choose_lists(const stage_run *run, stream *stream, const text_spots *spots,
+                         bool is_forced, number_list *lists)
+{
+    choice *choice = &stream->choice;
+    census *census = run->buffers[CENSUS].host;
+    take_census(census, choice, spots);
+    choice->delimiter = census->rules.delimiter;
+    choice->number_flags = census->rules.flags;
+    choice->lists = lists;
+    choice->list_count = pick_lists(census, list_limit(stream->size), is_forced, lists);
+    if (choice->list_count == 0 || is_forced)
+        return;
+    trial tried = try_lists(census, stream, spots, run->buffers[SCRATCH].host);
+    const bool is_periodic = tried.skeleton_bits <= tried.text_bits / 3;
+    if (!is_periodic && drop_wide_lists(choice, lists) && choice->list_count > 0)
+        tried = try_lists(census, stream, spots, run->buffers[SCRATCH].host);
+    if (choice->list_count > 0 && !is_gain(census, stream, tried))
+        choice->list_count = 0;
+    choice->is_periodic = is_periodic && choice->list_count > 0;
 }
 
 static void request_numbers(stage_run *run, const stream *stream, text_spots *spots)
@@ -262,36 +211,31 @@ static void choose_numbers(stage_run *run, const settings *settings)
     for (u32 s = 0; s < run->count; s++) {
         spots[s].count = 0;
         if (run->streams[s]->choice.stages & NUMBERS_STAGE && may_be_table(run->streams[s]))
-            request_glance(run, run->streams[s], &spots[s]);
+            request_glance(run, run->streams[s], GLANCE_SPOTS, &spots[s]);
     }
     if (!await_samples(run))
         return;
     for (u32 s = 0; s < run->count; s++)
-        spots[s].count = is_forced || (spots[s].count > 0 && has_many_digits(&spots[s]));
+        spots[s].count =
+            is_forced || (spots[s].count > 0 && has_recurring_keys(run->streams[s], &spots[s]));
     for (u32 s = 0; s < run->count; s++)
         if (spots[s].count > 0)
             request_numbers(run, run->streams[s], &spots[s]);
     if (!await_samples(run))
         return;
-    census *census = run->buffers[CENSUS].host;
     number_list *lists = run->buffers[LISTS].host;
     for (u32 s = 0; s < run->count; s++) {
         stream *stream = run->streams[s];
         choice *choice = &stream->choice;
-        choice->lists = lists;
-        choice->list_count = 0;
-        if (spots[s].count > 0) {
-            choose_rules(census, stream, &spots[s]);
-            choice->list_count = pick_lists(census, list_limit(stream->size), is_forced, lists);
-        }
-        if (choice->list_count > 0 && !is_forced &&
-            !gains_by_lists(census, stream, &spots[s], run->buffers[SCRATCH].host))
-            choice->list_count = 0;
-        lists += choice->list_count;
-        if (choice->list_count == 0)
+        if (spots[s].count > 0)
+            choose_lists(run, stream, &spots[s], is_forced, lists);
+        if (choice->list_count == 0) {
             choice->stages &= ~(recipe)NUMBERS_STAGE;
-        else
-            settle_step(stream, VALUES_STEP, NUMBERS_STAGE);
+            continue;
+        }
+        choice->piece_stride = choose_stride(run->buffers[CENSUS].host, choice);
+        lists += choice->list_count;
+        settle_step(stream, VALUES_STEP, NUMBERS_STAGE);
     }
 }
 

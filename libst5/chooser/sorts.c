@@ -289,9 +289,11 @@ static void settle_sort(stream *stream, sort_trial sort)
     choice->order = sort.order;
     choice->direction = sort.direction;
     /* The full transform codes repetitive matches better than their list does. The adaptive coder
-     * is chosen for size, so with it a smaller gain is worth the slower sort. */
-    choice->repetitive_limit =
-        is_full ? stream->size / (choice->stages & ADAPTIVE_STAGE ? 8 : 5) : UINT32_MAX;
+     * is chosen for size, so with it a smaller gain is worth the slower sort. A periodic text's is
+     * many times slower. */
+    const bool is_adaptive = choice->stages & ADAPTIVE_STAGE;
+    const bool may_leave = is_full && (is_adaptive || !choice->is_periodic);
+    choice->repetitive_limit = may_leave ? stream->size / (is_adaptive ? 8 : 5) : UINT32_MAX;
 }
 
 static void choose_sorts(stage_run *run, const settings *settings)

@@ -7,7 +7,7 @@
 #define MAX_SPOTS 16U
 #define MIN_TABLE_BYTES 4096U /* a shorter stream cannot pay for more streams */
 #define STREAM_BITS 1200U     /* about what one more stream costs */
-#define COLUMN_ORDER 4U       /* short cells need no deeper sort */
+#define COLUMN_ORDER 3U       /* short cells need no deeper sort */
 
 typedef struct text_spots {
     u32 count;
@@ -27,14 +27,32 @@ INLINE void request_spots(stage_run *run, const stream *stream, u32 count, u32 s
             request_sample(run, stream, k * stride + (stride - spots->size) / 2, spots->size);
 }
 
+/* Up to `count` of them, evenly spread. */
+INLINE text_spots some_spots(const text_spots *spots, u32 count)
+{
+    text_spots some = {.count = min_u32(spots->count, count), .size = spots->size};
+    for (u32 k = 0; k < some.count; k++)
+        some.each[k] = spots->each[(2 * k + 1) * spots->count / (2 * some.count)];
+    return some;
+}
+
+/* What is sorted, to compare a stream with and without a step. */
+#define TRIAL_SPOTS 4U
+#define MAX_TRIAL_BYTES 32768U
+
+INLINE u32 trial_bytes(const stream *stream)
+{
+    const u32 bytes = min_u32(max_u32(stream->size / 256, MAX_TRIAL_BYTES / 2), MAX_TRIAL_BYTES);
+    return min_u32(bytes, stream->size);
+}
+
 /* A first look, which is enough to dismiss most streams. */
-#define GLANCE_SPOTS 3U
 #define GLANCE_BYTES 4096U
 
-INLINE void request_glance(stage_run *run, const stream *stream, text_spots *spots)
+INLINE void request_glance(stage_run *run, const stream *stream, u32 count, text_spots *spots)
 {
     const u32 size = min_u32(max_u32(stream->size / 32, 512), GLANCE_BYTES);
-    request_spots(run, stream, GLANCE_SPOTS, size, spots);
+    request_spots(run, stream, count, size, spots);
 }
 
 INLINE bool may_be_table(const stream *stream)

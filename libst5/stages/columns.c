@@ -7,6 +7,8 @@ enum { PIECES = FIRST_OWN_BUFFER, FIRST_PIECES };
 
 #define COLUMN_COUNT_BITS 5U
 
+_Static_assert(COLUMN_STRIDE == SLICE_BYTES, "there is a piece for each slice");
+
 static void plan_columns(stage_plan *plan)
 {
     need_shared(plan, PIECES, batch_slices(plan->extent) * sizeof(column_piece));
@@ -26,7 +28,7 @@ static column_piece *open_pieces(stage_run *run, u32 s)
     ((u32 *)run->buffers[FIRST_PIECES].host)[s] = run->listed;
     column_piece *pieces = pieces_of(run, s);
     for (u32 p = 0; p < slices_in(stream); p++)
-        pieces[p] = (column_piece){.text = nth_slice(stream, p),
+        pieces[p] = (column_piece){.text = {stream->offset + p * COLUMN_STRIDE, 0},
                                    .stream = span_of(stream),
                                    .delimiter = stream->choice.delimiter,
                                    .columns = stream->choice.columns,
@@ -104,7 +106,7 @@ static bool read_column_side(stage_run *run, u32 s, bit_reader *in)
     for (u32 column = 0; column < pieces->columns; column++) {
         size_series series = NEW_SERIES;
         for (u32 p = 0; p < count; p++)
-            if (!get_size(in, &series, MAX_PIECE_BYTES, &pieces[p].cells[column].size))
+            if (!get_size(in, &series, longest_piece(COLUMN_STRIDE), &pieces[p].cells[column].size))
                 return false;
     }
     u32 length = 0;
@@ -112,7 +114,7 @@ static bool read_column_side(stage_run *run, u32 s, bit_reader *in)
         piece->text = (block_span){stream->offset + length, 0};
         for (u32 column = 0; column < piece->columns; column++)
             piece->text.size += piece->cells[column].size;
-        if (piece->text.size > MAX_PIECE_BYTES)
+        if (piece->text.size > longest_piece(COLUMN_STRIDE))
             return false;
         length += piece->text.size;
     }

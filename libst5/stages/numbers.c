@@ -5,40 +5,44 @@
 
 enum { CURSORS = FIRST_NUMBER_TABLE, VALUES, FIRST_VALUES, MARKS };
 
+/* The steps before this one add no bytes, so its streams hold no more than the content. */
 static void plan_numbers(stage_plan *plan)
 {
     const batch_extent *extent = plan->extent;
     const u64 lists = extent->count * segment_lists(extent);
-    const u64 table = (batch_room(extent) / SLICE_BYTES * MAX_LISTS + 2 * lists) * sizeof(u64);
+    const u64 table = (batch_bytes(extent) / STRIDE_PER_LIST + 2 * lists) * sizeof(u64);
+    const u64 segment_pieces = extent->stride / MIN_NUMBER_STRIDE + extent->streams;
+    const u64 pieces = extent->count * segment_pieces;
     need_shared(plan, NUMBER_STREAMS, batch_streams(extent) * sizeof(number_stream));
     need_shared(plan, NUMBER_LISTS, lists * sizeof(number_list));
-    need_shared(plan, NUMBER_PIECES, batch_slices(extent) * sizeof(number_piece));
+    need_shared(plan, NUMBER_PIECES, pieces * sizeof(number_piece));
     need(plan, CURSORS, table, 0, LAST_MOMENT);
     need(plan, VALUES, table, 0, LAST_MOMENT);
     if (plan->decodes)
-        need(plan, MARKS, (batch_bytes(extent) / 2 + batch_slices(extent)) * sizeof(u32), 0,
-             LAST_MOMENT);
+        need(plan, MARKS, (batch_bytes(extent) / 2 + pieces) * sizeof(u32), 0, LAST_MOMENT);
     else
         need(plan, FIRST_VALUES, table, 0, LAST_MOMENT);
-    plan->side_bytes =
-        (2 * segment_lists(extent) + 6 * (u64)segment_slices(extent)) * MAX_NUMBER_BYTES;
+    plan->side_bytes = (2 * segment_lists(extent) + 6 * segment_pieces) * MAX_NUMBER_BYTES;
 }
 
 void open_number_stream(const stage_run *run, u32 s)
 {
     const stream *stream = run->streams[s];
     const number_stream last = s > 0 ? *record_of(run, s - 1) : (number_stream){0};
+    const u32 stride = stream->choice.piece_stride, pieces = divide_up(stream->size, stride);
     *record_of(run, s) =
         (number_stream){.rules = {stream->choice.delimiter, stream->choice.number_flags},
                         .text = span_of(stream),
+                        .stride = stride,
                         .first_list = last.first_list + last.lists,
                         .lists = stream->choice.list_count,
                         .first_piece = last.first_piece + last.pieces,
-                        .pieces = slices_in(stream),
+                        .pieces = pieces,
                         .first_entry = last.first_entry + (last.pieces + 1) * last.lists,
                         .segment = stream->segment->number};
-    for (u32 p = 0; p < slices_in(stream); p++)
-        pieces_of(run, s)[p] = (number_piece){.stream = s, .text = nth_slice(stream, p)};
+    for (u32 p = 0; p < pieces; p++)
+        pieces_of(run, s)[p] =
+            (number_piece){.stream = s, .text = {stream->offset + p * stride, 0}};
 }
 
 bool place_numbers(stage_run *run, u32 s, u32 tokens)
@@ -57,6 +61,7 @@ bool place_numbers(stage_run *run, u32 s, u32 tokens)
         return false;
     stream *outputs = run->streams[s]->outputs;
     outputs[SKELETON_OUTPUT].choice.kind = TEXT_BYTES;
+    outputs[SKELETON_OUTPUT].choice.is_periodic = run->streams[s]->choice.is_periodic;
     outputs[TOKEN_OUTPUT].choice.kind = TEXT_BYTES;
     outputs[RAW_OUTPUT].choice.kind = NOISE_BYTES;
     outputs[RAW_OUTPUT].choice.stages &= MATCHES_STAGE;

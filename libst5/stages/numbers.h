@@ -7,8 +7,10 @@
 enum { SKELETON_OUTPUT, TOKEN_OUTPUT, RAW_OUTPUT, NUMBER_OUTPUTS };
 enum { NUMBER_STREAMS = FIRST_OWN_BUFFER, NUMBER_LISTS, NUMBER_PIECES, FIRST_NUMBER_TABLE };
 
-/* The format gives a short stream few lists, which keeps the tables in proportion. */
+/* The format gives short streams and short pieces few lists, which keeps the tables in proportion.
+ */
 #define BYTES_PER_LIST 256U
+#define STRIDE_PER_LIST (MAX_NUMBER_STRIDE / MAX_LISTS)
 
 INLINE u32 list_limit(u32 size)
 {

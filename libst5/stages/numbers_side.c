@@ -1,6 +1,7 @@
 /* The number stage's side information: its rules, its lists, and each piece's three sizes. */
 #include "stages/numbers.h"
 
+#define STRIDE_BITS 3U
 #define FORM_BITS 2U
 #define BIAS_ORDER 4U
 #define TOKENS_ORDER 12U
@@ -43,6 +44,7 @@ void write_number_side(const stage_run *run, u32 s, bit_writer *out)
     const number_stream *record = record_of(run, s);
     put_bits(out, record->rules.delimiter, 8);
     put_bits(out, record->rules.flags, NUMBER_FLAG_BITS);
+    put_bits(out, bit_width(record->stride / MIN_NUMBER_STRIDE) - 1, STRIDE_BITS);
     put_number(out, record->lists - 1, 0);
     write_lists(out, lists_of(run, s), record->lists);
     put_number(out, record->tokens.size, TOKENS_ORDER);
@@ -57,24 +59,25 @@ void write_number_side(const stage_run *run, u32 s, bit_writer *out)
 
 /* Raises `*marks` by the most that the pieces can hold: a mark and what follows it take two bytes.
  * It has two words of raw bits at most. */
-static bool read_pieces(bit_reader *in, const stream *stream, number_piece *pieces, u32 *marks)
+static bool read_pieces(bit_reader *in, const number_stream *record, number_piece *pieces,
+                        u32 *marks)
 {
     size_series texts = NEW_SERIES, skeletons = NEW_SERIES, words = NEW_SERIES;
     u32 length = 0;
-    for (number_piece *piece = pieces; piece < pieces + slices_in(stream); piece++) {
+    for (number_piece *piece = pieces; piece < pieces + record->pieces; piece++) {
         u32 size = 0, removed = 0, raw_words = 0;
-        if (!get_size(in, &texts, MAX_PIECE_BYTES, &size) ||
+        if (!get_size(in, &texts, longest_piece(record->stride), &size) ||
             !get_size(in, &skeletons, size, &removed) ||
             !get_size(in, &words, size + 1, &raw_words))
             return false;
-        piece->text = (block_span){stream->offset + length, size};
+        piece->text = (block_span){record->text.start + length, size};
         piece->skeleton.size = size - removed;
         piece->raw_bits = 32 * raw_words;
         piece->first_mark = *marks;
         *marks += divide_up(size - removed, 2);
         length += size;
     }
-    return length == stream->size;
+    return length == record->text.size;
 }
 
 bool read_number_side(stage_run *run, u32 s, bit_reader *in)
@@ -82,8 +85,10 @@ bool read_number_side(stage_run *run, u32 s, bit_reader *in)
     stream *stream = run->streams[s];
     stream->choice.delimiter = get_bits(in, 8);
     stream->choice.number_flags = get_bits(in, NUMBER_FLAG_BITS);
+    const u32 stride = stream->choice.piece_stride = MIN_NUMBER_STRIDE << get_bits(in, STRIDE_BITS);
     const u64 lists = get_number(in, 0) + 1;
-    if (lists > list_limit(stream->size))
+    if (stride > MAX_NUMBER_STRIDE || lists > list_limit(stream->size) ||
+        lists > stride / STRIDE_PER_LIST)
         return false;
     stream->choice.list_count = (u32)lists;
     open_number_stream(run, s);
@@ -92,7 +97,8 @@ bool read_number_side(stage_run *run, u32 s, bit_reader *in)
     const u64 tokens = get_number(in, TOKENS_ORDER);
     u32 marks = run->listed;
     if (tokens > (u64)MAX_LIST_WIDTH * stream->size ||
-        !read_pieces(in, stream, pieces_of(run, s), &marks) || !place_numbers(run, s, (u32)tokens))
+        !read_pieces(in, record_of(run, s), pieces_of(run, s), &marks) ||
+        !place_numbers(run, s, (u32)tokens))
         return false;
     run->listed = marks;
     return true;

@@ -7,7 +7,7 @@
 
 INLINE u32 piece_groups(const queue *queue, u32 pieces)
 {
-    return divide_up(pieces, queue->traits.shape == ST5_SHAPE_CPU ? 1 : GPU_GROUP_PIECES);
+    return divide_up(pieces, queue->traits.shape == ST5_SHAPE_CPU ? 1 : gpu_group_pieces(pieces));
 }
 
 INLINE block_span span_of(const stream *stream)
@@ -15,10 +15,9 @@ INLINE block_span span_of(const stream *stream)
     return (block_span){stream->offset, stream->size};
 }
 
-INLINE block_span nth_slice(const stream *stream, u32 slice)
+INLINE u32 longest_piece(u32 stride)
 {
-    const u32 start = slice * SLICE_BYTES;
-    return (block_span){stream->offset + start, min_u32(stream->size - start, SLICE_BYTES)};
+    return stride + cut_reach(stride);
 }
 
 /* One size of each piece in turn, coded by how it differs from the last. */

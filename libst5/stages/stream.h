@@ -53,9 +53,11 @@ typedef struct choice {
     const struct choice *outputs; /* if set, what they start with instead */
     const u8 *parts;              /* one for each slice */
     bool is_column;
-    u32 delimiter; /* at which to split it, or that ends its lines */
+    bool is_periodic; /* but for its numbers, if it is to lose them */
+    u32 delimiter;    /* at which to split it, or that ends its lines */
     u32 columns;
     u32 number_flags;
+    u32 piece_stride;
     u32 list_count;
     const struct number_list *lists;
     array_choice array;

@@ -4,8 +4,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#define MAX_PIECE 81920U
-
 typedef struct series {
     uint64_t last, order;
 } series;
@@ -58,7 +56,7 @@ void plain_columns(bits *side, plain_stream *stream)
             cells[column] = take(&outputs[column], sizes[piece][column]);
             length += sizes[piece][column];
         }
-        NEED(length <= MAX_PIECE && done + length <= size);
+        NEED(length <= 81920 && done + length <= size);
         NEED(join_piece(cells, columns, delimiter, text + done) == length);
         done += length;
         NEED(piece + 1 < pieces || done == size);
@@ -75,7 +73,7 @@ typedef struct list {
 typedef struct numbers {
     int delimiter;
     bool spans_line, commas_join, times_join;
-    size_t list_count;
+    size_t stride, list_count;
     list lists[512];
 } numbers;
 
@@ -208,8 +206,10 @@ static void read_lists(bits *side, numbers *numbers, size_t size)
     numbers->spans_line = field(side, 1);
     numbers->commas_join = field(side, 1);
     numbers->times_join = field(side, 1);
+    numbers->stride = (size_t)4096 << field(side, 3);
     numbers->list_count = number(side, 0) + 1;
-    NEED(numbers->list_count <= 512 && numbers->list_count <= 1 + size / 256);
+    NEED(numbers->stride <= 65536 && numbers->list_count <= numbers->stride / 128);
+    NEED(numbers->list_count <= 1 + size / 256);
     for (list *list = numbers->lists; list < numbers->lists + numbers->list_count; list++) {
         list->key = number(side, 24 - bits_in(numbers->list_count)) +
                     (list == numbers->lists ? 0 : list[-1].key + 1);
@@ -243,17 +243,17 @@ void plain_numbers(bits *side, plain_stream *stream)
     uint8_t *text = stream->bytes;
     size_t size = stream->size;
     bits outputs[3] = {{0}};
-    const size_t count = (size + 65535) / 65536;
     numbers *numbers = new_array(1, sizeof *numbers);
-    piece *pieces = new_array(count, sizeof *pieces);
     read_lists(side, numbers, size);
+    const size_t count = (size + numbers->stride - 1) / numbers->stride;
+    piece *pieces = new_array(count, sizeof *pieces);
     outputs[1].size = number(side, 12);
     series lengths = {0, 12}, removed = {0, 12}, words = {0, 12};
     for (piece *piece = pieces; piece < pieces + count; piece++) {
         piece->length = next_size(side, &lengths);
         outputs[0].size += piece->skeleton = piece->length - next_size(side, &removed);
         outputs[2].size += piece->raw = 4 * next_size(side, &words);
-        NEED(piece->length <= MAX_PIECE && piece->length <= size);
+        NEED(piece->length <= numbers->stride / 4 * 5 && piece->length <= size);
         NEED(piece->skeleton <= piece->length && piece->raw / 4 <= piece->length + 1);
         size -= piece->length;
     }

@@ -45,7 +45,7 @@ static bytes counting_lines(void)
 /* Each is added to a field of a sound segment of counting_lines(). */
 typedef struct harm {
     const char *error;
-    i32 lists, key, form, tokens, length, removed, words, last_token, last_digit;
+    i32 stride, lists, key, form, tokens, length, removed, words, last_token, last_digit;
 } harm;
 
 #define BAD_FIELDS "invalid side information (numbers)"
@@ -53,6 +53,7 @@ typedef struct harm {
 
 static const harm harms[] = {
     {NULL, .lists = 0},
+    {BAD_FIELDS, .stride = 5},
     {BAD_FIELDS, .lists = 2},
     {BAD_FIELDS, .lists = 1 << 30},
     {BAD_FIELDS, .key = 1 << KEY_BITS},
@@ -93,6 +94,7 @@ static bytes harmed_numbers(const harm *harm, bytes content)
     ck_assert(next_number(&scan, &mark));
     bit_writer out = {.bytes = side};
     put_bits(&out, '\n', 8 + NUMBER_FLAG_BITS);
+    put_bits(&out, harm->stride, 3);
     put_number(&out, harm->lists, 0);
     put_number(&out, mark.key + harm->key, KEY_BITS - 1);
     put_bits(&out, LIST_OF_DIFFERENCES + harm->form, 2);

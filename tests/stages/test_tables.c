@@ -212,8 +212,9 @@ START_TEST(seeded_texts_round_trip)
     st5_context *host = open_host(MIB);
     writer random = {{0}, (u64)_i, 0};
     for (u32 round = 0; round < 12; round++) {
-        const size_t size =
-            round < 3 ? SLICE_BYTES + 1 + draw(&random, 3) * CUT_REACH : 1 + draw(&random, 5000);
+        const size_t size = round < 3
+                                ? COLUMN_STRIDE + 1 + draw(&random, 3) * cut_reach(COLUMN_STRIDE)
+                                : 1 + draw(&random, 5000);
         const bytes text = write_lines(oddities[_i], random.seed, size, UINT32_MAX);
         EXPECT_OK(host, st5_set_option(host, ST5_OPTION_SEGMENT_SIZE, round > 8 ? 1500 : MIB));
         const bytes archive = compress_with(host, forcings[round % 3].filter, text);
