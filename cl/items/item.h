@@ -17,16 +17,18 @@
 #define WITH_ITEM_SIZE(size, statement) WITH_VALUE(item_size, size, statement)
 #else
 #define WITH_ITEM_SIZE(size, statement)                                                            \
-    if ((size) == 1)                                                                               \
-        WITH_VALUE(item_size, 1, statement);                                                       \
-    else if ((size) == 2)                                                                          \
-        WITH_VALUE(item_size, 2, statement);                                                       \
-    else if ((size) == 3)                                                                          \
-        WITH_VALUE(item_size, 3, statement);                                                       \
-    else if ((size) == 4)                                                                          \
-        WITH_VALUE(item_size, 4, statement);                                                       \
-    else                                                                                           \
-        WITH_VALUE(item_size, 8, statement)
+    do {                                                                                           \
+        if ((size) == 1)                                                                           \
+            WITH_VALUE(item_size, 1, statement);                                                   \
+        else if ((size) == 2)                                                                      \
+            WITH_VALUE(item_size, 2, statement);                                                   \
+        else if ((size) == 3)                                                                      \
+            WITH_VALUE(item_size, 3, statement);                                                   \
+        else if ((size) == 4)                                                                      \
+            WITH_VALUE(item_size, 4, statement);                                                   \
+        else                                                                                       \
+            WITH_VALUE(item_size, 8, statement);                                                   \
+    } while (0)
 #endif
 
 #ifdef __OPENCL_VERSION__

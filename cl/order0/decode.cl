@@ -161,9 +161,13 @@ INLINE bool decode_lines(LOCAL order0_decoder *decoder, word_reader in, u32 line
         return false;
     const u32 bits = slot_bits(in.words[0]);
     lane_array states[STATE_SETS];
-    for (u32 k = 0; k < STATE_SETS * LANES; k++)
-        states[k / LANES].each[k % LANES] =
-            (i32)(read_word_pair(&in, in.next + 2 * (state_number(0) + k)) & 0x7FFFFFFF);
+    UNROLL
+    for (u32 set = 0; set < STATE_SETS; set++) {
+        lane_array first;
+        for (u32 lane = 0; lane < LANES; lane++)
+            first.each[lane] = (i32)read_word_pair(&in, in.next + 2 * (state_number(set) + lane));
+        states[set].all = first.all & 0x7FFFFFFF;
+    }
     in.next += 2 * STATES;
     begin_words(decoder);
     for (u32 line = 0; line < lines && in.next <= in.count; line++) {

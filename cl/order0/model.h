@@ -95,7 +95,17 @@ INLINE bool share_slots(LOCAL u32 *shared, const LOCAL u8 *codes, u32 bits, LOCA
 INLINE unsigned_lanes look_up(const LOCAL u32 *table, unsigned_lanes index)
 {
 #ifdef HAS_AVX2
-    return load_pairs((const u16 *)table, to_signed(index + index));
+    /* Quicker than the gather instruction, and than taking the indexes through memory. */
+    const __m128i high = _mm256_extracti128_si256((__m256i)index, 1);
+    const u64 pairs[] = {(u64)((__m256i)index)[0], (u64)((__m256i)index)[1], (u64)high[0],
+                         (u64)high[1]};
+    __m256i twos[LANES / 2];
+    UNROLL
+    for (u32 k = 0; k < LANES / 2; k++)
+        twos[k] = _mm256_blend_epi32(_mm256_set1_epi32((i32)table[(u32)pairs[k]]),
+                                     _mm256_set1_epi32((i32)table[pairs[k] >> 32]), 0xAA);
+    return (unsigned_lanes)_mm256_blend_epi32(_mm256_blend_epi32(twos[0], twos[1], 0xCC),
+                                              _mm256_blend_epi32(twos[2], twos[3], 0xCC), 0xF0);
 #else
     lane_array entries = {.as_unsigned = index};
     UNROLL
