@@ -96,6 +96,13 @@ static void read_type(input *input)
     }
 }
 
+/* Makes a copy of floats unlike the last 31, in the lowest bits of each item. */
+static void vary_floats(const input *input, u8 *bytes, size_t size, size_t copy)
+{
+    for (size_t at = 0; at < size && copy > 0; at += input->item_size)
+        bytes[at] ^= (copy ^ (copy - 1)) % 32;
+}
+
 input make_input(const race *race, const char *path, const char *folder)
 {
     char name[300];
@@ -113,6 +120,8 @@ input make_input(const race *race, const char *path, const char *folder)
     bool ok = file >= 0 && ftruncate(file, (off_t)made.size) == 0;
     for (size_t start = 0; ok && step > 0 && start < made.size;) {
         const size_t size = min_u64(part - start % step, made.size - start);
+        if (made.is_float && start % step == 0)
+            vary_floats(&made, source.bytes, part, start / step);
         const ssize_t done = pwrite(file, source.bytes + start % step, size, (off_t)start);
         ok = done > 0;
         start += (size_t)done + ((size_t)done == size ? step - part : 0);
@@ -120,5 +129,7 @@ input make_input(const race *race, const char *path, const char *folder)
     if (!ok || close(file) != 0)
         die("cannot write the input: set SCRATCH to a larger folder");
     (void)munmap(source.bytes, source.size);
+    if (made.is_float)
+        made.period = min_u64(32 * made.period, made.size);
     return made;
 }

@@ -9,6 +9,10 @@
 #define MAX_DIFFERENCES 2U
 #define MAX_RANKS (1U << 24)
 
+/* Of a digit in the sort of distinct values. Each work-item has its own counters. */
+#define CPU_HOLDER_BITS 8U
+#define GPU_HOLDER_BITS 4U
+
 /* How a stream is read as items. The bytes before the first and after the last are loose. */
 typedef struct item_type {
     u8 size; /* 1, 2, 3, 4 or 8 */

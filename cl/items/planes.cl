@@ -35,6 +35,14 @@ INLINE void split_item(u32 size, bool rotates, u64 bits, GLOBAL u8 *planes, plan
 INLINE void split_range(u32 size, bool rotates, const GLOBAL u8 *items, GLOBAL u8 *planes,
                         plane_set set, item_range range)
 {
+#ifndef SHAPE_CPU
+    /* A branch in the loop would make each load wait for the one before. */
+    if (is_one_word(items, size)) {
+        FOR_EACH_INDEX(
+            range, split_item(size, rotates, load_word(items, size, index), planes, set, index));
+        return;
+    }
+#endif
     FOR_EACH_INDEX(range,
                    split_item(size, rotates, load_item(items, size, index), planes, set, index));
 }

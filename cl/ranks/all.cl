@@ -2,6 +2,7 @@
 
 #ifdef ENCODES
 #include "ranks/encode.cl"
+#include "ranks/sort.cl"
 #endif
 
 #ifdef DECODES

@@ -6,13 +6,7 @@
  * A stream's table and its two lists of holders lie at its own offset, in three buffers. */
 #include "items/item.h"
 
-#ifdef SHAPE_CPU
-#define HOLDER_DIGIT_BITS 8U
-#else
-#define HOLDER_DIGIT_BITS 4U /* each item of the group has its own counters */
-#endif
 #define EARLY_ITEMS 16U /* within BUFFER_SLACK */
-#define HOLDER_DIGITS (1U << HOLDER_DIGIT_BITS)
 
 /* A slot is 0, or a holder's index + 1. Returns what it was. */
 INLINE u32 claim_slot(GLOBAL u32 *slot, u32 holder)
@@ -103,70 +97,23 @@ list_holders(const GLOBAL u8 *streams, const GLOBAL stream_slice *slices, GLOBAL
                                                &set->distinct, holders + array.base / 4));
 }
 
-INLINE u32 holder_digit(u32 size, const GLOBAL u8 *items, item_type type, u32 holder, u32 shift)
-{
-    const u64 number = number_of_item(load_item(items, size, holder), size, type);
-    return (u32)((number ^ (u64)1 << (8 * size - 1)) >> shift) % HOLDER_DIGITS;
-}
-
-/* A stable pass, in which each work-item has a piece of the list. */
-INLINE void sort_by_digit(u32 size, const GLOBAL u8 *items, rank_set set, u32 shift,
-                          const GLOBAL u32 *from, GLOBAL u32 *to, LOCAL u32 *counts,
-                          LOCAL u64 *shared)
-{
-    const u32 piece = divide_up(set.distinct, GROUP_ITEMS), first = item_id() * piece;
-    const u32 end = min_u32(first + piece, set.distinct);
-    LOCAL u32 *own = counts + item_id(), *stretch = counts + item_id() * HOLDER_DIGITS;
-    for (u32 digit = 0; digit < HOLDER_DIGITS; digit++)
-        own[digit * GROUP_ITEMS] = 0;
-    for (u32 k = first; k < end; k++)
-        own[holder_digit(size, items, set.array.type, from[k], shift) * GROUP_ITEMS]++;
-    group_barrier();
-    u64 sum = 0, total = 0;
-    for (u32 k = 0; k < HOLDER_DIGITS; k++)
-        sum += stretch[k];
-    u32 start = (u32)sum_before(shared, sum, &total);
-    for (u32 k = 0; k < HOLDER_DIGITS; k++) {
-        const u32 count = stretch[k];
-        stretch[k] = start;
-        start += count;
-    }
-    group_barrier();
-    for (u32 k = first; k < end; k++)
-        to[own[holder_digit(size, items, set.array.type, from[k], shift) * GROUP_ITEMS]++] =
-            from[k];
-    global_barrier();
-}
-
-INLINE void rank_stream(u32 size, const GLOBAL u8 *items, rank_set set, GLOBAL u32 *holders,
-                        GLOBAL u32 *spare, GLOBAL u8 *outputs, LOCAL u32 *counts, LOCAL u64 *shared)
-{
-    for (u32 shift = 0; shift < 8 * size; shift += HOLDER_DIGIT_BITS) {
-        GLOBAL u32 *sorted = spare;
-        sort_by_digit(size, items, set, shift, holders, sorted, counts, shared);
-        spare = holders;
-        holders = sorted;
-    }
-    for (u32 rank = item_id(); rank < set.distinct; rank += GROUP_ITEMS) {
-        store_item(outputs + set.values, size, rank, load_item(items, size, holders[rank]));
-        store_item(outputs + set.ranks, rank_size(set.distinct), holders[rank], rank);
-    }
-}
-
-/* A work-group takes a stream. One that was declined has no distinct values. */
+/* A stream that was declined has no distinct values. */
 KERNEL(GROUP_ITEMS)
-rank_holders(const GLOBAL u8 *streams, const GLOBAL rank_set *sets, GLOBAL u32 *holders,
-             GLOBAL u32 *spare, GLOBAL u8 *outputs)
+rank_holders(const GLOBAL u8 *streams, const GLOBAL rank_set *sets, u32 parts,
+             const GLOBAL u32 *holders, GLOBAL u8 *outputs)
 {
-    LOCAL u32 counts[HOLDER_DIGITS * GROUP_ITEMS];
-    LOCAL u64 shared[GROUP_ITEMS];
-    const rank_set set = sets[group_id()];
+    const rank_set set = sets[group_id() / parts];
     const item_array array = set.array;
-    WITH_ITEM_SIZE(array.type.size, rank_stream(item_size, streams + array.base + array.type.head,
-                                                set, holders + array.base / 4,
-                                                spare + array.base / 4, outputs, counts, shared));
-    if (set.distinct > 0)
-        take_loose_bytes(outputs + set.values + set.distinct * array.type.size, streams, array);
+    const u32 size = array.type.size, part = group_id() % parts;
+    const GLOBAL u8 *items = streams + array.base + array.type.head;
+    for (u32 rank = part * GROUP_ITEMS + item_id(); rank < set.distinct;
+         rank += parts * GROUP_ITEMS) {
+        const u32 holder = holders[array.base / 4 + rank];
+        store_item(outputs + set.values, size, rank, load_item(items, size, holder));
+        store_item(outputs + set.ranks, rank_size(set.distinct), holder, rank);
+    }
+    if (set.distinct > 0 && part == 0)
+        take_loose_bytes(outputs + set.values + set.distinct * size, streams, array);
 }
 
 INLINE void copy_range_ranks(u32 size, holder_table table, item_range range, u32 size_of_rank,

@@ -5,16 +5,22 @@
 #include "os/clock.h"
 
 #define DISTINCT_ORDER 8U
+#define PART_HOLDERS 8192U
+#define MOST_PARTS 64U
 
-enum { SETS = FIRST_OWN_BUFFER, SLOTS, HOLDERS, SPARE_HOLDERS };
+enum { SETS = FIRST_OWN_BUFFER, SLOTS, HOLDERS, SPARE_HOLDERS, TALLIES };
 
 static void plan_ranks(stage_plan *plan)
 {
     plan_slices(plan);
     need_shared(plan, SETS, batch_streams(plan->extent) * sizeof(rank_set));
     plan->side_bytes = (u64)plan->extent->streams * MAX_NUMBER_BYTES;
-    for (u32 name = SLOTS; name <= SPARE_HOLDERS && !plan->decodes; name++)
+    if (plan->decodes)
+        return;
+    for (u32 name = SLOTS; name <= SPARE_HOLDERS; name++)
         need(plan, name, batch_room(plan->extent), 0, LAST_MOMENT);
+    need(plan, TALLIES, batch_slices(plan->extent) * sizeof(u32) << GPU_HOLDER_BITS, 0,
+         LAST_MOMENT);
 }
 
 static rank_set *set_of(const stage_run *run, u32 s)
@@ -40,6 +46,31 @@ static bool add_ranks(stage_run *run, u32 s)
     return true;
 }
 
+static void sort_and_rank_holders(const stage_run *run, u32 slices)
+{
+    const buffer *at = run->buffers;
+    const bool is_cpu = run->queue->traits.shape == ST5_SHAPE_CPU;
+    u32 most = 1, widest = 0, from = HOLDERS, to = SPARE_HOLDERS;
+    for (const rank_set *set = set_of(run, 0); set < set_of(run, run->count); set++) {
+        most = max_u32(most, set->distinct);
+        widest = max_u32(widest, set->array.type.size);
+    }
+    const u32 parts =
+        is_cpu ? 1
+               : min_u32(divide_up(most, PART_HOLDERS), min_u32(slices / run->count, MOST_PARTS));
+    const u32 groups = run->count * parts;
+    for (u32 shift = 0; shift < 8 * widest; shift += is_cpu ? CPU_HOLDER_BITS : GPU_HOLDER_BITS) {
+        if (parts > 1)
+            launch_tally_holders(run->queue, groups, at[INPUT], at[SETS], parts, shift, at[from],
+                                 at[TALLIES]);
+        launch_sort_holders(run->queue, groups, at[INPUT], at[SETS], parts, shift, at[from],
+                            at[TALLIES], at[to]);
+        from = to;
+        to = HOLDERS + SPARE_HOLDERS - from;
+    }
+    launch_rank_holders(run->queue, groups, at[INPUT], at[SETS], parts, at[from], at[OUTPUT]);
+}
+
 static void rank_streams(stage_run *run)
 {
     queue *queue = run->queue;
@@ -62,8 +93,7 @@ static void rank_streams(stage_run *run)
         if (!add_ranks(run, s))
             set_of(run, s)->distinct = 0;
     queue_send(queue, at[SETS], run->count * sizeof(rank_set));
-    launch_rank_holders(queue, run->count, at[INPUT], at[SETS], at[HOLDERS], at[SPARE_HOLDERS],
-                        at[OUTPUT]);
+    sort_and_rank_holders(run, slices);
     launch_copy_ranks(queue, slices, at[INPUT], at[SLICES], at[SETS], seed, at[SLOTS], at[OUTPUT]);
 }
 
