@@ -8,6 +8,8 @@
 #define HOLDER_DIGITS (1U << GPU_HOLDER_BITS)
 #endif
 
+#define EARLY_HOLDERS 16U /* within BUFFER_SLACK */
+
 typedef struct holder_sort {
     u64 shared[GROUP_ITEMS];
     u32 counts[HOLDER_DIGITS * GROUP_ITEMS]; /* by digit, and then by work-item */
@@ -29,6 +31,7 @@ INLINE void pass_piece(u32 size, const GLOBAL u8 *streams, item_array array, ite
 {
     const GLOBAL u8 *items = streams + array.base + array.type.head;
     for (u32 k = array.base / 4 + piece.first; k < array.base / 4 + piece.end; k++) {
+        fetch_early(items + (size_t)from[k + EARLY_HOLDERS] * size);
         const u64 number = number_of_item(load_item(items, size, from[k]), size, array.type);
         const u32 digit = (u32)((number ^ (u64)1 << (8 * size - 1)) >> shift) % HOLDER_DIGITS;
         const u32 place = own[digit * GROUP_ITEMS]++;

@@ -98,13 +98,14 @@ static void settle_items(stream *stream, const settings *settings, finding *foun
     array_choice *array = &stream->choice.array;
     const plane_trial planes = found->planes;
     const u32 plane_price = planes.type.size ? planes.byte_price * array->type.size : UINT32_MAX;
+    const recipe matches = stream->choice.has_repeats ? MATCHES_STAGE : 0;
     found->next = IS_SETTLED;
     array->is_settled = true;
     /* The outputs of ranks are looked at afresh. What follows is for a stream that they decline. */
     if (found->token_price + found->token_price / 64 < plane_price) {
         settle_step(stream, ITEMS_STEP, TOKENS_STAGE);
-        array->output_stages[0] = stages_for_output(stream, settings, found->token_price);
-        array->output_stages[1] = 0;
+        array->output_stages[0] = stages_for_output(stream, settings, found->token_price) | matches;
+        array->output_stages[1] = matches;
     } else if (planes.type.size > 1 &&
                (planes.type.size == array->type.size || !(stream->choice.stages & RANKS_STAGE))) {
         settle_step(stream, ITEMS_STEP, PLANES_STAGE);
@@ -113,7 +114,7 @@ static void settle_items(stream *stream, const settings *settings, finding *foun
         for (u32 k = 0; k < planes.type.size; k++)
             array->output_stages[k] =
                 (planes.noise >> k & 1 ? 0 : stages_for_output(stream, settings, plane_price)) |
-                (stream->choice.has_repeats ? MATCHES_STAGE : 0);
+                matches;
     } else {
         settle_step(stream, ITEMS_STEP, 0);
     }

@@ -41,6 +41,7 @@ static bool add_ranks(stage_run *run, u32 s)
     set->values = stream->outputs[1].offset;
     stream->outputs[0].choice.array =
         (array_choice){.type.size = (u8)size_of_rank, .row = stream->choice.array.row};
+    stream->outputs[0].choice.has_repeats = stream->choice.has_repeats;
     stream->outputs[1].choice.array =
         (array_choice){.type = {type.size, 0, type.is_float, type.is_big_endian}};
     return true;
