@@ -10,15 +10,15 @@
 #define FEWEST_PLACES 8U
 #define PLACE_UNIT 24U /* a multiple of every item size */
 #define LEAD_ITEMS (LONGEST_SHORT_ROW + MAX_DIFFERENCES)
+#define ROW_GAIN (ONE_BIT_PRICE / 8) /* that shows a row to be true */
 #define MOST_ROUNDS 3U /* after the first: a wrong hint's prices, the row, and its prices */
-#define FEW_REPEATS 5U /* of 256 */
-#define MOSTLY_REPEATS 160U
 
 typedef enum next_round { IS_SETTLED, NEEDS_PRICES, NEEDS_ROW } next_round;
 
 /* One stream's, between rounds. */
 typedef struct finding {
     next_round next;
+    array_verdict verdict;
     bool may_search;
     u32 short_row;
     u32 token_price; /* of the prediction in the stream's choice */
@@ -27,17 +27,7 @@ typedef struct finding {
     row_windows windows;
 } finding;
 
-typedef struct workspace {
-    byte_sample bytes;
-    number_sample numbers;
-    union {
-        u32 strings[STRING_SLOTS];
-        rank_scratch ranks;
-        row_scratch row;
-    };
-} workspace;
-
-enum { FINDINGS = FIRST_CHOOSER_BUFFER, WORKSPACE, SORT_SCRATCH };
+enum { FINDINGS = FIRST_CHOOSER_BUFFER, LOOK, SORT_SCRATCH };
 
 static u32 places_in(u32 size)
 {
@@ -56,7 +46,7 @@ static void plan_arrays(stage_plan *plan)
     const batch_extent *extent = plan->extent;
     plan_samples(plan, extent->room / 16 + extent->streams * FEWEST_PLACES * 3 * PLACE_BYTES);
     need_on_host(plan, FINDINGS, batch_streams(extent) * sizeof(finding));
-    need_on_host(plan, WORKSPACE, sizeof(workspace));
+    need_on_host(plan, LOOK, sizeof(array_look));
     need_on_host(plan, SORT_SCRATCH,
                  ESTIMATE_WORDS(places_in(extent->room) * PLACE_BYTES) * sizeof(u32));
 }
@@ -79,17 +69,19 @@ static item_type hinted_type(const settings *settings)
                        size > 1 && settings->item_type & ST5_ITEM_BIG_ENDIAN};
 }
 
-static void leave_alone(stream *stream)
+static void leave_alone(stream *stream, finding *found)
 {
+    found->next = IS_SETTLED;
     stream->choice.stages &= ~(recipe)ARRAY_STAGES;
 }
 
-/* Above the default level, a sort may take an output wherever it gains at all. Below a bit for each
- * byte, it mostly gains much. */
+/* Above the default level, a sort may take an output wherever it gains at all. Where an item takes
+ * only a bit or two, it mostly gains much. */
 static recipe stages_for_output(const stream *stream, const settings *settings, u32 price)
 {
     const bool is_quick = settings->level <= ST5_DEFAULT_LEVEL && !settings->order &&
-                          stream->segment->allowed & ORDER0_STAGE && price >= ONE_BIT_PRICE;
+                          stream->segment->allowed & ORDER0_STAGE &&
+                          price >= ONE_BIT_PRICE * divide_up(stream->choice.array.type.size, 4);
     return is_quick ? ORDER0_STAGE : stages_between(MATCH_STEP, CODER_STEP);
 }
 
@@ -102,7 +94,9 @@ static void settle_items(stream *stream, const settings *settings, finding *foun
     found->next = IS_SETTLED;
     array->is_settled = true;
     /* The outputs of ranks are looked at afresh. What follows is for a stream that they decline. */
-    if (found->token_price + found->token_price / 64 < plane_price) {
+    if (found->verdict.wants_ranks && found->verdict.has_repeats) {
+        settle_step(stream, ITEMS_STEP, 0);
+    } else if (found->token_price + found->token_price / 64 < plane_price) {
         settle_step(stream, ITEMS_STEP, TOKENS_STAGE);
         array->output_stages[0] = stages_for_output(stream, settings, found->token_price) | matches;
         array->output_stages[1] = matches;
@@ -120,73 +114,26 @@ static void settle_items(stream *stream, const settings *settings, finding *foun
     }
 }
 
-/* Whether text or code lies at more than a place or two, which tokens would ruin. */
-static bool has_strangers(const workspace *work, u32 lag, u32 hidden_price)
+/* Returns whether the stream may be an array. */
+static bool judge(const stage_run *run, stream *stream, const settings *settings, finding *found)
 {
-    const byte_sample *bytes = &work->bytes;
-    u32 strangers = 0;
-    for (u32 place = 0; place < bytes->places; place++) {
-        const u32 plain =
-            (u32)unsorted_bits(bytes->bytes + place * bytes->place_bytes, bytes->place_bytes) *
-            ONE_BIT_PRICE / bytes->place_bytes * work->numbers.item_size;
-        strangers += guess_token_price(&work->numbers, place, lag, hidden_price) >
-                     plain + plain / 4 + ONE_BIT_PRICE;
-    }
-    return strangers > bytes->places / 16;
-}
-
-/* A sort gains only by repeats. Unless the items are smooth, it then gains more on the stream than
- * on a small sample. Short records with repeats are the region filters'. */
-static bool prefers_sort(const stage_run *run, const settings *settings, u32 lag, u32 hidden_price,
-                         u32 price)
-{
-    workspace *work = run->buffers[WORKSPACE].host;
-    const u32 size = work->bytes.places * work->bytes.place_bytes;
-    const u32 share = repeated_share(&work->bytes, work->numbers.item_size, work->strings);
-    if (share < (settings->item_type ? MOSTLY_REPEATS : FEW_REPEATS))
-        return false;
-    if (lag > 1 || (lag == 1 && has_strangers(work, lag, hidden_price)))
-        return true;
-    const u32 sorted = least_bits((stream_sample){work->bytes.bytes, size, size}, 3,
-                                  run->buffers[SORT_SCRATCH].host) *
-                       ONE_BIT_PRICE / size * work->numbers.item_size;
-    return lag ? sorted + sorted / 16 < price : sorted - sorted / 8 < price;
-}
-
-/* Also decides on ranks. */
-static bool is_array(const stage_run *run, stream *stream, const settings *settings, u32 lag,
-                     const plane_trial *planes)
-{
-    workspace *work = run->buffers[WORKSPACE].host;
-    const u32 size = work->numbers.item_size, count = item_count(array_of(stream));
-    const u32 sample_size = work->bytes.places * work->bytes.place_bytes;
-    const u32 plain =
-        (u32)unsorted_bits(work->bytes.bytes, sample_size) * ONE_BIT_PRICE / sample_size * size;
-    u32 price = planes->byte_price * size;
-    if (!lag && (size == 1 || price > plain - plain / 64))
-        return false;
-    const rank_trial ranks =
-        size > 1 ? try_ranks(&work->numbers, count, &work->ranks) : (rank_trial){0};
-    const u32 unpredicted =
-        fixed_log2(ranks.values) + (u32)((u64)ranks.values * 4 * size * ONE_BIT_PRICE / count);
-    const u32 hidden_price = ranks.is_sparse ? ranks.hidden_price : 0;
-    if (!ranks.is_sparse || (!lag && unpredicted + unpredicted / 16 > price))
-        settle_step(stream, VALUES_STEP, 0);
-    else
-        price = min_u32(price, unpredicted);
-    u32 guesses = 0;
-    for (u32 place = 0; place < work->numbers.places && lag; place++)
-        guesses += guess_token_price(&work->numbers, place, lag, hidden_price);
-    price = lag ? min_u32(price, guesses / work->numbers.places) : price;
-    stream->choice.array.most_values = count / 8 * 5;
-    return price < plain - plain / 64 && !prefers_sort(run, settings, lag, hidden_price, price);
+    array_look *look = run->buffers[LOOK].host;
+    look->is_float = stream->choice.array.type.is_float;
+    look->item_count = item_count(array_of(stream));
+    look->is_hinted = settings->item_type != ST5_ITEM_UNKNOWN;
+    found->verdict = judge_array(look, found->planes.byte_price * stream->choice.array.type.size,
+                                 run->buffers[SORT_SCRATCH].host);
+    stream->choice.array.most_values = look->item_count / 8 * 5;
+    if (!found->verdict.wants_ranks)
+        stream->choice.stages &= ~(recipe)RANKS_STAGE;
+    return found->verdict.is_array;
 }
 
 static void take_first_look(const stage_run *run, stream *stream, const settings *settings,
                             finding *found)
 {
-    workspace *work = run->buffers[WORKSPACE].host;
-    byte_sample *bytes = &work->bytes;
+    array_look *look = run->buffers[LOOK].host;
+    byte_sample *bytes = &look->bytes;
     array_choice *array = &stream->choice.array;
     const bool is_new = array->type.size == 0, binds = is_new && is_forced(settings);
     bytes->places = places_in(stream->size);
@@ -198,16 +145,15 @@ static void take_first_look(const stage_run *run, stream *stream, const settings
         array->type = find_item_type(bytes, hinted_type(settings), binds);
         array->row = settings->row_items <= MAX_ROW_ITEMS ? settings->row_items : 0;
     }
-    read_numbers(bytes, array->type, &work->numbers);
-    const u32 lag = nearest_lag(&work->numbers);
+    read_numbers(bytes, array->type, &look->numbers);
+    const u32 lag = look->lag = nearest_lag(&look->numbers);
     *found = (finding){.next = array->row ? NEEDS_PRICES : NEEDS_ROW,
                        .may_search = is_new && array->row && lag && !binds,
                        .short_row = lag > 1 ? lag : 0,
                        .token_price = UINT32_MAX / 2,
                        .planes = try_planes(bytes, array->type, binds)};
-    if (is_new && !binds && !is_array(run, stream, settings, lag, &found->planes)) {
-        found->next = IS_SETTLED;
-        leave_alone(stream);
+    if (is_new && !binds && !judge(run, stream, settings, found)) {
+        leave_alone(stream, found);
     } else if (binds && settings->filter == ST5_FILTER_ITEM_PLANES) {
         settle_items(stream, settings, found);
     } else if (binds) {
@@ -231,7 +177,7 @@ static void request_first_look(stage_run *run, stream *stream, const settings *s
          stream->size >= (stream->is_alone ? SHORTEST_ARRAY : SHORTEST_ARRAY_PART));
     found->next = is_worth_a_look && !choice->array.is_settled ? NEEDS_PRICES : IS_SETTLED;
     if (!is_worth_a_look)
-        leave_alone(stream);
+        leave_alone(stream, found);
     const u32 places = found->next == IS_SETTLED ? 0 : places_in(stream->size);
     for (u32 k = 0; k < places; k++) {
         const u32 start = spread(stream->size - place_bytes(stream), k, places);
@@ -273,10 +219,10 @@ static void request_round(stage_run *run, const stream *stream, finding *found)
     }
 }
 
-/* Returns whether this row gives the best prediction so far. Each step more must earn its time. */
-static bool try_row(array_choice *array, finding *found, u32 row)
+/* Returns the price of its best prediction. Each step more must earn its time. */
+static u32 try_row(array_choice *array, finding *found, u32 row)
 {
-    const u32 lead = LONGEST_SHORT_ROW * array->type.size, before = found->token_price;
+    const u32 lead = LONGEST_SHORT_ROW * array->type.size;
     run_pairs runs = found->runs;
     u32 prices[MAX_DIFFERENCES + 1];
     for (u32 k = 0; k < runs.count; k++) {
@@ -292,36 +238,38 @@ static bool try_row(array_choice *array, finding *found, u32 row)
             found->token_price = prices[differences];
         }
     }
-    return found->token_price < before;
+    return min_u32(prices[0], min_u32(prices[1], prices[2]));
 }
 
 static void take_prices(stream *stream, const settings *settings, finding *found)
 {
     array_choice *array = &stream->choice.array;
-    bool has_row = false;
+    bool has_rows = false;
     if (found->runs.count > 0) {
-        (void)try_row(array, found, 0);
+        u32 price = try_row(array, found, 0);
         if (found->short_row)
-            (void)try_row(array, found, found->short_row);
-        has_row = found->runs.above[0] && try_row(array, found, array->row);
+            price = min_u32(price, try_row(array, found, found->short_row));
+        has_rows = found->runs.above[0] && try_row(array, found, array->row) + ROW_GAIN < price;
     }
     if (is_forced(settings) && settings->row_items)
         array->prediction.row = array->row;
-    if (has_row || !found->may_search)
-        settle_items(stream, settings, found);
-    else
+    if (!has_rows && found->may_search)
         found->next = NEEDS_ROW;
+    else if (!has_rows && found->verdict.needs_rows)
+        leave_alone(stream, found);
+    else
+        settle_items(stream, settings, found);
 }
 
 static void take_round(const stage_run *run, stream *stream, const settings *settings,
                        finding *found)
 {
-    workspace *work = run->buffers[WORKSPACE].host;
+    array_look *look = run->buffers[LOOK].host;
     array_choice *array = &stream->choice.array;
     if (found->next == NEEDS_PRICES) {
         take_prices(stream, settings, found);
     } else if (found->next == NEEDS_ROW) {
-        array->row = found->windows.count ? find_row(&found->windows, array->type, &work->row) : 0;
+        array->row = found->windows.count ? find_row(&found->windows, array->type, &look->row) : 0;
         found->may_search = false;
         found->next = NEEDS_PRICES;
     }

@@ -79,6 +79,7 @@ plane_trial try_planes(const byte_sample *sample, item_type type, bool binds);
 
 typedef struct rank_trial {
     bool is_sparse;   /* values recur, though there is room between them */
+    bool is_complete; /* few of the stream's items have values that the sample lacks */
     u32 values;       /* a guess at how many the stream has */
     u32 hidden_price; /* what each change of rank takes more than it does in the sample */
 } rank_trial;
@@ -90,8 +91,8 @@ typedef struct rank_scratch {
 /* Replaces each number by its rank, if they are sparse. */
 rank_trial try_ranks(number_sample *sample, u32 item_count, rank_scratch *scratch);
 
-/* A quick guess at tokens that predict from the item `lag` before, in one place. */
-u32 guess_token_price(const number_sample *sample, u32 place, u32 lag, u32 hidden_price);
+/* A quick guess at tokens that predict from the item `lag` before. */
+u32 guess_token_price(const number_sample *sample, u32 lag, u32 hidden_price);
 
 /* Runs of items, and those a row before them. Two more items precede each. */
 typedef struct run_pairs {
@@ -107,5 +108,32 @@ void price_tokens(const run_pairs *runs, item_type type, u32 prices[MAX_DIFFEREN
 
 /* In 256ths of the sample: short strings that it has had before, apart from runs of one item. */
 u32 repeated_share(const byte_sample *sample, u32 item_size, u32 seen[STRING_SLOTS]);
+
+/* arrays_verdict.c */
+
+/* One stream's sample, and room to work on it. */
+typedef struct array_look {
+    byte_sample bytes;
+    number_sample numbers;
+    u32 item_count; /* of the stream */
+    u32 lag;
+    bool is_float;
+    bool is_hinted;
+    union {
+        u32 strings[STRING_SLOTS];
+        rank_scratch ranks;
+        row_scratch row;
+    };
+} array_look;
+
+typedef struct array_verdict {
+    bool is_array;
+    bool needs_rows; /* or it is none after all */
+    bool wants_ranks;
+    bool has_repeats; /* in the sample */
+} array_verdict;
+
+/* The scratch is for least_bits(). */
+array_verdict judge_array(array_look *look, u32 plane_price, u32 *sort_scratch);
 
 #endif

@@ -95,7 +95,7 @@ rank_trial try_ranks(number_sample *sample, u32 item_count, rank_scratch *scratc
     }
     const u32 recurring = distinct - once;
     const u32 values = min_u32(distinct + once * once / (2 * twice + 2), item_count);
-    const rank_trial trial = {recurring >= 6 && recurring > 2 * adjacent, values,
+    const rank_trial trial = {recurring >= 6 && recurring > 2 * adjacent, once < count / 8, values,
                               fixed_log2(values) - fixed_log2(distinct)};
     u64 last = numbers[order[0]];
     for (u32 k = 0, rank = 0; k < count && trial.is_sparse; k++) {
@@ -106,16 +106,18 @@ rank_trial try_ranks(number_sample *sample, u32 item_count, rank_scratch *scratc
     return trial;
 }
 
-u32 guess_token_price(const number_sample *sample, u32 place, u32 lag, u32 hidden_price)
+u32 guess_token_price(const number_sample *sample, u32 lag, u32 hidden_price)
 {
-    const u64 *numbers = sample->numbers + place * sample->place_items;
     u32 lengths = 0, changes = 0;
-    for (u32 index = lag; index < sample->place_items; index++) {
-        lengths += residual_length(numbers[index] - numbers[index - lag], sample->item_size);
-        changes += numbers[index] != numbers[index - lag];
+    for (u32 place = 0; place < sample->places; place++) {
+        const u64 *numbers = sample->numbers + place * sample->place_items;
+        for (u32 index = lag; index < sample->place_items; index++) {
+            lengths += residual_length(numbers[index] - numbers[index - lag], sample->item_size);
+            changes += numbers[index] != numbers[index - lag];
+        }
     }
     return (lengths * ONE_BIT_PRICE + changes * (3 * ONE_BIT_PRICE / 2 + hidden_price)) /
-           (sample->place_items - lag);
+           (sample->places * (sample->place_items - lag));
 }
 
 INLINE void count_tokens(u32 size, const u8 *own, const u8 *above, u32 items, item_type type,
