@@ -9,8 +9,8 @@ _st5() {
     --gather) choices='auto buffer image carry' ;;
     --shape) choices='auto nvidia portable cpu' ;;
     --order) choices='auto 1 2 3 4 5 6 7 8 full' ;;
-    --filter) choices='auto none x86 arm64 columns numbers columns+numbers no-columns no-numbers planes:2 planes:4 planes:8' ;;
-    --coder) choices='auto static adaptive' ;;
+    --filter) choices='auto none x86 arm64 planes tokens ranks columns numbers columns+numbers no-columns no-numbers planes:2 planes:4 planes:8' ;;
+    --coder) choices='auto static adaptive order0' ;;
     --format) choices='auto 1 2 3' ;;
     *)
         [[ $word == -* ]] || return 0

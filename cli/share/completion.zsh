@@ -25,8 +25,8 @@ _arguments -s -S \
     {-b+,--block-size=}'[block size, up to 512M]:size: ' \
     '--segment-size=[the unit of ranges and recovery]:size: ' \
     '--order=[the bytes of context to sort on]:order:(auto 1 2 3 4 5 6 7 8 full)' \
-    '--filter=[what is done before the sort]:filter:(auto none x86 arm64 columns numbers columns+numbers no-columns no-numbers planes:2 planes:4 planes:8)' \
-    '--coder=[the entropy coder]:coder:(auto static adaptive)' \
+    '--filter=[what is done before the sort]:filter:(auto none x86 arm64 planes tokens ranks columns numbers columns+numbers no-columns no-numbers planes:2 planes:4 planes:8)' \
+    '--coder=[the entropy coder]:coder:(auto static adaptive order0)' \
     '--format=[the file format]:format:(auto 1 2 3)' \
     '--raw[the bare transform, with no container]' \
     '--index=[the primary index, for -d --raw]:index: ' \

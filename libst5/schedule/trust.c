@@ -57,8 +57,10 @@ static void run_case(trial *trial, trial_case wanted, u32 block_size)
 /* These leave the recipe as it is, and change what a stage does. */
 static void try_hints(trial *trial, trial_case wanted)
 {
-    static const st5_filter filters[] = {ST5_FILTER_X86, ST5_FILTER_ARM64, ST5_FILTER_PLANES + 3,
-                                         ST5_FILTER_COLUMNS_AND_NUMBERS, ST5_FILTER_AUTO};
+    static const st5_filter filters[] = {ST5_FILTER_X86,         ST5_FILTER_ARM64,
+                                         ST5_FILTER_PLANES + 3,  ST5_FILTER_COLUMNS_AND_NUMBERS,
+                                         ST5_FILTER_ITEM_PLANES, ST5_FILTER_TOKENS,
+                                         ST5_FILTER_RANKS,       ST5_FILTER_AUTO};
     for (size_t i = 0; i < COUNT_OF(filters); i++) {
         wanted.settings.filter = filters[i];
         wanted.settings.item_size = filters[i] == ST5_FILTER_AUTO ? sizeof(float) : 0;

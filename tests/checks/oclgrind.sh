@@ -54,6 +54,10 @@ for filter in x86 planes:3; do
 done
 for n in $(seq 50); do echo "07:$((10 + n)):03,-$((n * n)).25,$((n % 3 * 500)),x"; done > "$scratch/table"
 round_trip "$scratch/table" -z --format=3 --filter=columns+numbers
+for filter in planes tokens ranks; do
+    "$ST5" -dc --device=host "data/archives-3/good-array-$filter.st5" > "$scratch/array"
+    round_trip "$scratch/array" -z --filter=$filter --coder=order0
+done
 MAY_FAIL=yes simulate -d data/archives/bad-chunk.st5 2> "$scratch/error"
 grep -q 'do not decode' "$scratch/error"
 echo "Oclgrind: $passed passed, 0 failed"
