@@ -7,7 +7,8 @@
 #define LONG_PIECE_BYTES (16U << 10) /* shorter ones hide what a table's rows have in common */
 #define MOST_PIECES 16U
 #define PROBE_BYTES 4096U /* for a quick look before a sample, or a second one after */
-#define WORDS_ORDER 5U    /* by which words show whether longer contexts help them */
+#define LEAST_PROBE_BYTES 1024U
+#define WORDS_ORDER 5U /* by which words show whether longer contexts help them */
 
 enum { JUDGEMENTS = FIRST_CHOOSER_BUFFER, TOTALS, JOINED_SAMPLE, SCRATCH };
 
@@ -19,8 +20,7 @@ typedef struct sample_budget {
     u32 segment_bytes;
 } sample_budget;
 
-/* The usual one takes about 2 ms for a segment, which is what a thread that feeds a GPU can spare.
- */
+/* The usual one takes about 2 ms for a segment, which a GPU's host thread can spare. */
 static const sample_budget usual_budget = {32, 12, 32 << 10, 48 << 10};
 static const sample_budget thorough_budget = {4, 128, MAX_SAMPLE_BYTES, 512 << 10};
 
@@ -165,7 +165,7 @@ static sort_trial try_sorts(stream_sample sample, u32 last, bool tries_both, u32
 
 static u64 whole_bytes(const stream *stream, stream_sample sample, u32 bits)
 {
-    return (u64)bits * stream->size / sample.size / 8;
+    return (u64)bits * stream->size / max_u32(8 * sample.size, 1);
 }
 
 static bool is_free(const stream *stream)
@@ -195,7 +195,7 @@ static bool dismiss_words(const stage_run *run, u32 s, judgement *judged)
         return false;
     const stream_sample probe =
         join_pieces(run, s, probe_size(&judged->pieces) / judged->pieces.count);
-    if (probe.size < KIB)
+    if (probe.size < LEAST_PROBE_BYTES)
         return true;
     u32 bits[FULL_ORDER + 1];
     const sort_trial best =
@@ -219,13 +219,13 @@ static void take_first_look(const stage_run *run, u32 s, const level_effort *eff
     judged->is_made = true;
 }
 
-/* The lowest orders lose much where they are wrong, so they must hold all over a long stream. */
+/* The lowest orders lose much where they are wrong, so they must hold all over a stream. */
 static void request_second_look(stage_run *run, u32 s, judgement *judged)
 {
     const stream *stream = run->streams[s];
-    const u32 bytes = probe_size(&judged->pieces);
+    const u32 bytes = max_u32(probe_size(&judged->pieces), LEAST_PROBE_BYTES);
     judged->pieces.count = 0;
-    if (judged->is_made && judged->best.order <= 2 && bytes >= MOST_PIECES * 64)
+    if (judged->is_made && judged->best.order <= 2 && bytes <= stream->size / thorough_budget.share)
         judged->pieces = request_pieces(run, stream, bytes, MOST_PIECES);
 }
 

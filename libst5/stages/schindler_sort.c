@@ -83,10 +83,10 @@ static void drop_keys(radix_sort *sort, u32 bytes, u32 payload)
                                             launch_sort_pass_2, launch_sort_pass_3,
                                             launch_sort_pass_4};
     const stage_run *run = sort->run;
-    for (; bytes > payload; bytes--) {
+    for (u32 pass = payload_bytes(&run->queue->traits) + COUNT_OF(passes) - bytes;
+         pass < COUNT_OF(passes) && bytes > payload; pass++, bytes--) {
         const planes from = planes_for(run, bytes);
-        radix_pass(sort, passes[payload_bytes(&run->queue->traits) + 5 - bytes], from,
-                   planes_for(run, bytes - 1), top_byte(from, bytes));
+        radix_pass(sort, passes[pass], from, planes_for(run, bytes - 1), top_byte(from, bytes));
     }
 }
 

@@ -131,7 +131,7 @@ END_TEST
 START_TEST(noise_is_not_sorted_unless_it_is_only_a_part)
 {
     const bytes content = make_data(NOISE, 120000);
-    st5_context *context = open_at_level(routes[0], 9);
+    st5_context *context = open_at_level(routes[0], _i ? 9 : 6);
     for (size_t i = 0; i < content.size; i++)
         content.data[i] = (u8) "0123456789abcdef"[content.data[i] % 16];
     ck_assert(!(first_header(context, content).recipe & stages_at(SORT_STEP)));
@@ -190,7 +190,7 @@ Suite *sorts_suite(void)
     TCase *choices = add_case(suite, "choices");
     tcase_add_test(choices, the_choice_is_near_the_best_order);
     tcase_add_test(choices, levels_and_options_bound_the_choice);
-    tcase_add_test(choices, noise_is_not_sorted_unless_it_is_only_a_part);
+    tcase_add_loop_test(choices, noise_is_not_sorted_unless_it_is_only_a_part, 0, 2);
     tcase_add_loop_test(add_case(suite, "routes"), one_batch_mixes_orders_on_every_route, 0,
                         route_count);
     return suite;
