@@ -171,6 +171,36 @@ resolve_cells(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, GLOBAL 
         resolve_round(text, table, first, end, samples);
 }
 
+#define MAX_PERIOD 64U
+#define PERIODIC_BYTES 256U
+
+INLINE bool has_period(const GLOBAL u8 *text, u32 position, u32 period)
+{
+    u32 done = 0;
+    while (done < PERIODIC_BYTES &&
+           load_u64(text, position + done) == load_u64(text, position + done - period))
+        done += 8;
+    return done == PERIODIC_BYTES;
+}
+
+/* A stream that is known to be mostly short periods would be slow to sort for nothing. So there,
+ * the start of each PERIODIC_BYTES that have one becomes a candidate too. */
+KERNEL(GROUP_ITEMS)
+find_periods(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices,
+             const GLOBAL u8 *is_periodic, GLOBAL u32 *cells)
+{
+    const stream_slice slice = slices[group_id()];
+    const u32 end = is_periodic[slice.stream] ? slice_end(slice) : 0;
+    for (u32 position = slice.start + MAX_PERIOD + item_id() * PERIODIC_BYTES;
+         position + PERIODIC_BYTES <= end; position += GROUP_ITEMS * PERIODIC_BYTES) {
+        u32 period = 1;
+        while (period <= MAX_PERIOD && !has_period(batch + slice.base, position, period))
+            period++;
+        if (period <= MAX_PERIOD)
+            cells[(slice.base + position) / CELL_BYTES] = period << 3;
+    }
+}
+
 /* The first candidate's cell in [cell, end), or NOT_FOUND. */
 INLINE u32 next_candidate(LOCAL u32 *shared, const GLOBAL u32 *cells, u32 cell, u32 end)
 {
@@ -219,7 +249,7 @@ INLINE u32 extend_backward(LOCAL u32 *shared, const GLOBAL u8 *text, u32 positio
 /* Writes each slice's repeats at the start of its own SLICE_MATCHES entries. */
 KERNEL(TEAM_ITEMS)
 parse_slices(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, const GLOBAL u32 *cells,
-             GLOBAL match_span *found, GLOBAL slice_tally *tallies)
+             const GLOBAL u8 *is_periodic, GLOBAL match_span *found, GLOBAL slice_tally *tallies)
 {
     LOCAL u32 shared[TEAM_ITEMS];
     const stream_slice slice = slices[group_id()];
@@ -235,9 +265,12 @@ parse_slices(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, const GL
         const u32 distance = candidates[cell] >> 3;
         const u32 room = position >= covered ? end - position : 0;
         const u32 ahead = extend_forward(shared, text, position, distance, room);
-        const u32 reach = room > 0 && ahead >= min_u32(MIN_MATCH, room)
-                              ? min_u32(position - covered, position - distance)
-                              : 0;
+        /* A period's first turn stays literal, or a GPU would trace each slice to the last. */
+        const u32 kept = distance <= MAX_PERIOD && is_periodic[slice.stream] ? distance : 0;
+        const u32 reach =
+            room > 0 && ahead >= min_u32(MIN_MATCH, room)
+                ? min_u32(position - min_u32(covered + kept, position), position - distance)
+                : 0;
         const u32 behind = extend_backward(shared, text, position, distance, reach);
         if (behind + ahead >= MIN_MATCH) {
             const match_span match = {position - behind, behind + ahead, distance};

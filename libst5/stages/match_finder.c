@@ -2,7 +2,7 @@
 #include "stages/match.h"
 
 enum { CELLS = FIRST_OWN_BUFFER, HASH_TABLES, FOUND, PLACES, MATCHES, FIRST_MATCHES, SOURCE_TABLE };
-enum { IS_REPETITIVE = SOURCE_TABLE + 1, REPETITIVE_BYTES, REPETITIVE_LIMITS };
+enum { IS_REPETITIVE = SOURCE_TABLE + 1, REPETITIVE_BYTES, REPETITIVE_LIMITS, IS_PERIODIC };
 enum { FINDING, PACKING };
 
 void plan_match_finder(stage_plan *plan)
@@ -15,6 +15,7 @@ void plan_match_finder(stage_plan *plan)
     need_shared(plan, PLACES, (batch_slices(extent) + 1) * sizeof(slice_tally));
     need_shared(plan, MATCHES, match_bytes);
     need_shared(plan, REPETITIVE_LIMITS, streams * sizeof(u32));
+    need_shared(plan, IS_PERIODIC, streams);
     need_on_host(plan, FIRST_MATCHES, (streams + 1) * sizeof(u32));
     need_on_host(plan, SOURCE_TABLE, sizeof(known_source) << SOURCE_TABLE_LOG);
     need(plan, CELLS, cell_bytes, FINDING, FINDING);
@@ -55,12 +56,19 @@ static void find_matches(stage_run *run, u32 slices)
                            ? slices
                            : slices * (SLICE_CELLS / queue->traits.group_items);
     u32 end = 0;
-    for (u32 s = 0; s < run->count; s++)
+    bool has_periods = false;
+    for (u32 s = 0; s < run->count; s++) {
         end = max_u32(end, run->streams[s]->offset + run->streams[s]->size);
+        has_periods |= ((u8 *)at[IS_PERIODIC].host)[s] = run->streams[s]->choice.is_periodic;
+    }
+    queue_send(queue, at[IS_PERIODIC], run->count);
     queue_fill(queue, at[HASH_TABLES], UINT32_MAX, divide_up(end, CELL_BYTES) * sizeof(u32));
     launch_sample_cells(queue, groups, at[INPUT], at[SLICES], at[CELLS], at[HASH_TABLES]);
     launch_resolve_cells(queue, groups, at[INPUT], at[SLICES], at[CELLS], at[HASH_TABLES]);
-    launch_parse_slices(queue, slices, at[INPUT], at[SLICES], at[CELLS], at[FOUND], at[PLACES]);
+    if (has_periods)
+        launch_find_periods(queue, slices, at[INPUT], at[SLICES], at[IS_PERIODIC], at[CELLS]);
+    launch_parse_slices(queue, slices, at[INPUT], at[SLICES], at[CELLS], at[IS_PERIODIC], at[FOUND],
+                        at[PLACES]);
     drop_repetitive_matches(run, slices);
     queue_fetch(queue, at[PLACES], sizeof(slice_tally) * slices);
 }
