@@ -1,6 +1,7 @@
 /* Chooses each stream's sort, its direction and the coder, by estimates on a sample. */
 #include "chooser/estimate.h"
 #include "chooser/samples.h"
+#include "filter/layout.h"
 
 #define RUN_CODERS (STATIC_STAGE | ADAPTIVE_STAGE)
 #define LEAST_SAMPLE_BYTES 512U
@@ -82,19 +83,32 @@ static u32 sample_size(const stream *stream, const level_effort *effort)
     return size < LEAST_SAMPLE_BYTES ? 0 : size;
 }
 
+/* Each lies in the middle of its share of the stream. The golden ratio moves the most pieces off
+ * that, so that no period hides from them. */
 static piece_list request_pieces(stage_run *run, const stream *stream, u32 bytes, u32 count)
 {
     piece_list pieces = {.count = count, .size = bytes / count / 64 * 64};
     for (u32 k = 0; k < count; k++) {
-        const u64 start = (u64)(stream->size - pieces.size) * (2 * k + 1) / (2 * count);
+        const u32 phase = count == MOST_PIECES ? (k + 1) * 0x9E3779B1U >> 16 : 32768;
+        const u64 start = (u64)(stream->size - pieces.size) * (k << 16 | phase) / (count << 16);
         pieces.each[k] = request_sample(run, stream, (u32)start / 64 * 64, pieces.size);
     }
     return pieces;
 }
 
-/* Two pieces show a drift, and a long stream may be many files. */
+static bool is_mostly_planes(const stream *stream)
+{
+    u32 count = 0;
+    for (u32 r = 0; stream->choice.stages & FILTERS_STAGE && r < slices_in(stream); r++)
+        count += stream->choice.filters[r].kind == PLANES_FILTER;
+    return 2 * count > slices_in(stream);
+}
+
+/* Two pieces show a drift, a long stream may be many files, and each plane is data of its own. */
 static u32 pieces_for_sample(const stream *stream, u32 bytes)
 {
+    if (is_mostly_planes(stream))
+        return min_u32(bytes / 64, MOST_PIECES);
     const u32 count = max_u32(bytes / LONG_PIECE_BYTES, stream->size / (u32)(8 * MIB));
     return bytes < LONG_PIECE_BYTES ? 1 : min_u32(max_u32(count, 2), MOST_PIECES);
 }

@@ -146,6 +146,21 @@ START_TEST(noise_is_not_sorted_unless_it_is_only_a_part)
 }
 END_TEST
 
+/* Each region of 64 KiB has noise in its first and third planes, and the others are easy. */
+START_TEST(every_plane_of_a_filtered_stream_is_sampled)
+{
+    const bytes content = make_data(NOISE, 5 * SLICE_BYTES);
+    for (size_t i = 1; i < content.size; i += 2)
+        content.data[i] = (u8)(i / 4 % 37 * (i % 4 + 2) + content.data[i] / 250);
+    st5_context *context = open_at_level(routes[0], 6);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_FILTER, ST5_FILTER_PLANES + 4));
+    const size_t full = size_with(context, ST5_ORDER_FULL, content);
+    ck_assert_uint_le(size_with(context, ST5_ORDER_AUTO, content), full + full / 20);
+    free(content.data);
+    st5_destroy(context);
+}
+END_TEST
+
 START_TEST(one_batch_mixes_orders_on_every_route)
 {
     enum { ITEMS = 6 };
@@ -191,6 +206,7 @@ Suite *sorts_suite(void)
     tcase_add_test(choices, the_choice_is_near_the_best_order);
     tcase_add_test(choices, levels_and_options_bound_the_choice);
     tcase_add_loop_test(choices, noise_is_not_sorted_unless_it_is_only_a_part, 0, 2);
+    tcase_add_test(choices, every_plane_of_a_filtered_stream_is_sampled);
     tcase_add_loop_test(add_case(suite, "routes"), one_batch_mixes_orders_on_every_route, 0,
                         route_count);
     return suite;
