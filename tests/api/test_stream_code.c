@@ -46,7 +46,7 @@ static bytes code_all(st5_context *context, st5_operation operation, bytes in, s
 
 START_TEST(any_sizes_of_input_and_room_give_the_same_bytes)
 {
-    static const size_t sizes[][2] = {{1, MIB}, {MIB, 7}, {4999, 4999}, {SEGMENT, SEGMENT}};
+    static const size_t sizes[][2] = {{3, 200}, {MIB, 7}, {4999, 4999}, {SEGMENT, MIB}};
     st5_context *context = _i == 3 ? open_opencl(BLOCK) : open_host(BLOCK);
     const bytes content = make_data(PROSE, 6 * SEGMENT + (size_t)_i);
     bytes archive = encode(context, ST5_COMPRESS, content);
