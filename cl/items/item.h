@@ -185,6 +185,7 @@ INLINE item_range items_of_slice(item_array array, stream_slice slice)
 #else
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_EACH_INDEX(range, statement)                                                           \
     do {                                                                                           \
         size_t run = (range).first;                                                                \
@@ -196,6 +197,7 @@ INLINE item_range items_of_slice(item_array array, stream_slice slice)
         for (size_t index = run; index < (range).end; index++)                                     \
             statement;                                                                             \
     } while (0)
+// NOLINTEND(bugprone-macro-parentheses)
 #endif
 
 /* Returns `total` plus the values of the earlier items, and adds all values to `total`. `shared`

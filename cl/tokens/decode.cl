@@ -67,6 +67,7 @@ INLINE void add_rows_above(u32 size, LOCAL u64 *sums, token_tile tile, GLOBAL u8
     u64 own = 0, before = 0;
     for (u32 index = first + item_id() % row; index < end && band + 1 < bands; index += row)
         own += load_item(items, size, index);
+    group_barrier();
     sums[item_id()] = own;
     group_barrier();
     for (u32 earlier = item_id() % row; earlier < item_id(); earlier += row)

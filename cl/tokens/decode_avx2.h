@@ -55,7 +55,9 @@ INLINE void store_eight(u8 *items, u32 size, unsigned_lanes values)
             _mm256_broadcastsi128_si256(_mm_loadu_si128((const void *)orders[size]));
         values = permuted(_mm256_shuffle_epi8((__m256i)values, order), words[size]);
     }
-    memcpy(items, &values, (size_t)LANES * size);
+    memcpy(items, &values, size == 3 ? 16 : (size_t)LANES * size);
+    if (size == 3)
+        _mm_storeu_si64(items + 16, _mm256_extracti128_si256((__m256i)values, 1));
 }
 
 INLINE unsigned_lanes next_residuals(token_reader *in, unsigned_lanes tokens)

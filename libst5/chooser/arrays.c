@@ -10,6 +10,7 @@
 #define FEWEST_PLACES 8U
 #define PLACE_UNIT 24U /* a multiple of every item size */
 #define LEAD_ITEMS (LONGEST_SHORT_ROW + MAX_DIFFERENCES)
+#define RAW_BITS_OUTPUT 2U           /* as a set of outputs */
 #define ROW_GAIN (ONE_BIT_PRICE / 8) /* that shows a row to be true */
 #define MOST_ROUNDS 3U /* after the first: a wrong hint's prices, the row, and its prices */
 
@@ -85,33 +86,36 @@ static recipe stages_for_output(const stream *stream, const settings *settings, 
     return is_quick ? ORDER0_STAGE : stages_between(MATCH_STEP, CODER_STEP);
 }
 
+/* Where ranks are taken, this is for a stream that they then decline. Their outputs are looked at
+ * afresh. Ranks and planes must agree on the items' size. */
+static recipe stage_for_items(const stream *stream, const finding *found)
+{
+    const u32 size = stream->choice.array.type.size, planes = found->planes.type.size;
+    if (found->verdict.wants_ranks && found->verdict.has_repeats)
+        return 0;
+    if (!planes || found->token_price + found->token_price / 64 < found->planes.byte_price * size)
+        return TOKENS_STAGE;
+    return planes == size || !(stream->choice.stages & RANKS_STAGE) ? PLANES_STAGE : 0;
+}
+
 static void settle_items(stream *stream, const settings *settings, finding *found)
 {
     array_choice *array = &stream->choice.array;
-    const plane_trial planes = found->planes;
-    const u32 plane_price = planes.type.size ? planes.byte_price * array->type.size : UINT32_MAX;
-    const recipe matches = stream->choice.has_repeats ? MATCHES_STAGE : 0;
-    found->next = IS_SETTLED;
-    array->is_settled = true;
-    /* The outputs of ranks are looked at afresh. What follows is for a stream that they decline. */
-    if (found->verdict.wants_ranks && found->verdict.has_repeats) {
-        settle_step(stream, ITEMS_STEP, 0);
-    } else if (found->token_price + found->token_price / 64 < plane_price) {
-        settle_step(stream, ITEMS_STEP, TOKENS_STAGE);
-        array->output_stages[0] = stages_for_output(stream, settings, found->token_price) | matches;
-        array->output_stages[1] = matches;
-    } else if (planes.type.size > 1 &&
-               (planes.type.size == array->type.size || !(stream->choice.stages & RANKS_STAGE))) {
-        settle_step(stream, ITEMS_STEP, PLANES_STAGE);
-        array->type = (item_type){planes.type.size, planes.type.head, array->type.is_float,
-                                  array->type.is_big_endian};
-        for (u32 k = 0; k < planes.type.size; k++)
-            array->output_stages[k] =
-                (planes.noise >> k & 1 ? 0 : stages_for_output(stream, settings, plane_price)) |
-                matches;
-    } else {
-        settle_step(stream, ITEMS_STEP, 0);
+    const recipe stage = stage_for_items(stream, found);
+    const bool has_planes = stage == PLANES_STAGE;
+    const u32 price = has_planes ? found->planes.byte_price * array->type.size : found->token_price;
+    const u32 noise = has_planes ? found->planes.noise : RAW_BITS_OUTPUT;
+    settle_step(stream, ITEMS_STEP, stage);
+    for (u32 k = 0; k < MAX_ITEM_SIZE; k++)
+        array->output_stages[k] =
+            (noise >> k & 1 ? 0 : stages_for_output(stream, settings, price)) |
+            (stream->choice.has_repeats ? MATCHES_STAGE : 0);
+    if (has_planes) {
+        array->type.size = found->planes.type.size;
+        array->type.head = found->planes.type.head;
     }
+    array->is_settled = true;
+    found->next = IS_SETTLED;
 }
 
 /* Returns whether the stream may be an array. */
@@ -147,23 +151,19 @@ static void take_first_look(const stage_run *run, stream *stream, const settings
     }
     read_numbers(bytes, array->type, &look->numbers);
     const u32 lag = look->lag = nearest_lag(&look->numbers);
-    *found = (finding){.next = array->row ? NEEDS_PRICES : NEEDS_ROW,
+    /* What ranks make has its row already. Its planes are worth a look only if it is rough. */
+    const bool splits = binds ? settings->filter == ST5_FILTER_ITEM_PLANES : is_new || !lag;
+    *found = (finding){.next = array->row || !is_new ? NEEDS_PRICES : NEEDS_ROW,
                        .may_search = is_new && array->row && lag && !binds,
                        .short_row = lag > 1 ? lag : 0,
-                       .token_price = UINT32_MAX / 2,
-                       .planes = try_planes(bytes, array->type, binds)};
-    if (is_new && !binds && !judge(run, stream, settings, found)) {
+                       .token_price = UINT32_MAX / 2};
+    if (splits)
+        found->planes = try_planes(bytes, array->type, binds);
+    array->most_values = UINT32_MAX;
+    if (is_new && !binds && !judge(run, stream, settings, found))
         leave_alone(stream, found);
-    } else if (binds && settings->filter == ST5_FILTER_ITEM_PLANES) {
+    else if (binds ? splits : !lag && !array->row && array->type.size != 3)
         settle_items(stream, settings, found);
-    } else if (binds) {
-        found->planes.type.size = 0;
-        array->most_values = UINT32_MAX;
-    } else if (!lag && !array->row && array->type.size != 3) {
-        settle_items(stream, settings, found);
-    } else if (!is_new) {
-        found->next = NEEDS_PRICES;
-    }
 }
 
 static void request_first_look(stage_run *run, stream *stream, const settings *settings,

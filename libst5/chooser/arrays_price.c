@@ -117,7 +117,7 @@ u32 guess_token_price(const number_sample *sample, u32 lag, u32 hidden_price)
         }
     }
     return (lengths * ONE_BIT_PRICE + changes * (3 * ONE_BIT_PRICE / 2 + hidden_price)) /
-           (sample->places * (sample->place_items - lag));
+           max_u32(sample->places * (sample->place_items - lag), 1);
 }
 
 INLINE void count_tokens(u32 size, const u8 *own, const u8 *above, u32 items, item_type type,

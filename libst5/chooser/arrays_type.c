@@ -29,23 +29,41 @@ static u32 compared_bytes(const byte_sample *sample)
     return min_u32(max_u32(sample->place_bytes, spare) - spare, TYPE_BYTES);
 }
 
-/* Items are no longer than the period with which their bytes are alike in how much they change. */
-static u32 longest_item(const byte_sample *sample)
+/* How much the bytes at each place in a word change, less their top bits: a sign is noise. */
+typedef struct byte_changes {
+    u32 each[MAX_ITEM_SIZE];
+    u32 least;
+    u32 most;
+} byte_changes;
+
+static byte_changes measure_changes(const byte_sample *sample)
 {
-    u32 lengths[MAX_ITEM_SIZE] = {0}, most = 0;
+    byte_changes changes = {.least = UINT32_MAX};
     for (u32 place = 0; place < sample->places; place++) {
         const u8 *bytes = sample->bytes + place * sample->place_bytes;
-        for (u32 at = 0; at < compared_bytes(sample); at++) /* less the top bit: a sign is noise */
-            lengths[at % MAX_ITEM_SIZE] +=
+        for (u32 at = 0; at < compared_bytes(sample); at++)
+            changes.each[at % MAX_ITEM_SIZE] +=
                 residual_length(2 * (u64)(bytes[at + TYPE_DISTANCE] - bytes[at]), 1);
     }
-    for (u32 k = 0; k < MAX_ITEM_SIZE; k++)
-        most = max_u32(most, lengths[k]);
-    for (u32 size = MAX_ITEM_SIZE; size > 1; size /= 2)
-        for (u32 k = 0; k < size / 2; k++)
-            if ((u32)abs((int)(lengths[k] - lengths[k + size / 2])) > most / 8)
-                return size;
-    return 1;
+    for (u32 k = 0; k < MAX_ITEM_SIZE; k++) {
+        changes.least = min_u32(changes.least, changes.each[k]);
+        changes.most = max_u32(changes.most, changes.each[k]);
+    }
+    return changes;
+}
+
+/* Items are no longer than the period of the changes, and their top byte is among the quiet ones.
+ */
+static bool is_plausible(const byte_changes *changes, item_type type)
+{
+    const u32 top = (type.head + (type.is_big_endian ? 0 : type.size - 1U)) % MAX_ITEM_SIZE;
+    bool has_period = false;
+    for (u32 k = 0; k < MAX_ITEM_SIZE - type.size / 2U; k++)
+        has_period |= (u32)abs((int)(changes->each[k] - changes->each[k + type.size / 2])) >
+                      changes->most / 8;
+    return type.size == 1 ||
+           (type.size != 3 && has_period &&
+            changes->each[top] <= changes->most - (changes->most - changes->least) / 4);
 }
 
 static u32 type_cost(const byte_sample *sample, item_type type, u32 distance)
@@ -86,17 +104,16 @@ static bool looks_like_floats(const byte_sample *sample, item_type type)
 item_type find_item_type(const byte_sample *sample, item_type hint, bool binds)
 {
     static const u8 sizes[] = {1, 2, 3, 4, MAX_ITEM_SIZE};
-    const u32 longest = longest_item(sample);
+    const byte_changes changes = measure_changes(sample);
     item_type best = {.size = 1};
     u32 least = UINT32_MAX;
     binds = binds && hint.size <= sample->place_bytes && hint.size > 0;
     for (const u8 *size = sizes; size < sizes + COUNT_OF(sizes); size++) {
-        if (*size != hint.size && (binds || *size == 3 || *size > longest))
-            continue;
         for (u32 k = 0; k < (*size > 1 ? 2U * *size : 1); k++) {
             const item_type type = {*size, (u8)(k / 2), 0, (u8)(k % 2)};
             const bool is_hinted = *size == hint.size && type.is_big_endian == hint.is_big_endian;
-            if (type.head + *size > sample->place_bytes || (binds && !is_hinted && *size > 1))
+            if (type.head + *size > sample->place_bytes ||
+                !(is_hinted || (!binds && is_plausible(&changes, type))))
                 continue;
             /* Most arrays are aligned, and most hints are right. */
             u32 cost =

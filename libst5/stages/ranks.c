@@ -56,9 +56,9 @@ static void sort_and_rank_holders(const stage_run *run, u32 slices)
         most = max_u32(most, set->distinct);
         widest = max_u32(widest, set->array.type.size);
     }
-    const u32 parts =
-        is_cpu ? 1
-               : min_u32(divide_up(most, PART_HOLDERS), min_u32(slices / run->count, MOST_PARTS));
+    const u32 parts = is_cpu ? 1
+                             : min_u32(divide_up(most, PART_HOLDERS),
+                                       min_u32(slices / max_u32(run->count, 1), MOST_PARTS));
     const u32 groups = run->count * parts;
     for (u32 shift = 0; shift < 8 * widest; shift += is_cpu ? CPU_HOLDER_BITS : GPU_HOLDER_BITS) {
         if (parts > 1)

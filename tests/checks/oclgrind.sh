@@ -58,6 +58,8 @@ for filter in planes tokens ranks; do
     "$ST5" -dc --device=host "data/archives-3/good-array-$filter.st5" > "$scratch/array"
     round_trip "$scratch/array" -z --filter=$filter --coder=order0
 done
+"$ST5" -dc --device=host data/archives-3/good-four-tables.st5 > "$scratch/array"
+round_trip "$scratch/array" -z --filter=none --coder=order0
 MAY_FAIL=yes simulate -d data/archives/bad-chunk.st5 2> "$scratch/error"
 grep -q 'do not decode' "$scratch/error"
 echo "Oclgrind: $passed passed, 0 failed"

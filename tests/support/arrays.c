@@ -61,6 +61,8 @@ bytes make_array(array_spec spec)
     const bytes made = new_bytes(spec.head + (size_t)spec.count * spec.item_size + spec.tail);
     i64 *slopes = calloc(spec.row + 3, sizeof *slopes), height = 0;
     u64 state = spec.seed;
+    if (spec.item_size == 0 || spec.row == 0)
+        abort();
     for (size_t at = 0; at < made.size; at++)
         made.data[at] = (u8)('a' + at % 26);
     for (u32 column = 0; column < spec.row + 3; column++)
