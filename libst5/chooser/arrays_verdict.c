@@ -86,19 +86,21 @@ array_verdict judge_array(array_look *look, u32 plane_price, u32 *sort_scratch)
 {
     const u32 size = sample_size(look), item_size = look->numbers.item_size, lag = look->lag;
     const u32 plain = price_of_bits(look, unsorted_bits(look->bytes.bytes, size), size);
+    const bool is_sure = look->is_hinted || (look->is_float && plane_price < plain - plain / 18);
     array_verdict verdict = {0};
     if (!lag && (item_size == 1 || plane_price > plain - plain / 64))
         return verdict;
     verdict.has_repeats = repeated_share(&look->bytes, item_size, look->strings) >= FEW_REPEATS;
     /* Records, sound and pixels with several channels are the region filters'. */
-    if (lag > 1 && (verdict.has_repeats || (item_size <= 2 && !look->is_hinted)))
+    if (lag > 1 && (verdict.has_repeats || (item_size <= 2 && !is_sure)))
         return verdict;
     if (verdict.has_repeats &&
         ((look->item_count * item_size < SHORTEST_DOUBTFUL && !look->is_hinted) ||
          (lag && has_strangers(look))))
         return verdict;
     const u32 price = guess_price(look, plane_price, &verdict);
-    verdict.is_array = price < plain - plain / (verdict.has_repeats ? 4 : lag ? 8 : 64);
+    /* Smooth data that gains little is seldom all of one type. */
+    verdict.is_array = price < plain - plain / (verdict.has_repeats ? 4 : lag && !is_sure ? 8 : 64);
     if (verdict.is_array && verdict.has_repeats) {
         verdict.is_array = false;
         if (!lag || verdict.wants_ranks || !moves_in_coarse_steps(look))
