@@ -24,7 +24,7 @@ static u32 token_bits(const u64 *values, u32 count, bool of_differences)
 
 /* What a sort makes of whole values: one that has occurred costs as much as saying how long ago.
  * Only the second half is priced, when the common ones have all occurred. */
-static u32 recurring_bits(const u64 *values, u32 count, u32 new_bits, u16 *latest)
+static u32 recurring_bits(const u64 *values, u32 count, u32 new_bits, u16 *latest, u32 *new_values)
 {
     const u32 slot_bits = bit_width(count);
     u32 gaps[16 + 1] = {0}, bits = 0;
@@ -38,6 +38,7 @@ static u32 recurring_bits(const u64 *values, u32 count, u32 new_bits, u16 *lates
         gaps[width]++;
         bits += width ? width - 1 : new_bits;
     }
+    *new_values = 2 * gaps[0];
     return (u32)((bits + entropy_bits(gaps, COUNT_OF(gaps))) * count / (count - count / 2));
 }
 
@@ -60,12 +61,15 @@ list_verdict judge_list(const u64 *values, u32 count, u16 *scratch)
     for (u32 i = 1; i < count; i++)
         changes += values[i] != values[i - 1];
     if (changes == 0)
-        return (list_verdict){{0}, 0};
+        return (list_verdict){.bits = 0};
     const u32 plain = token_bits(values, count, false), steps = token_bits(values, count, true);
     const u32 tokens = min_u32(plain, steps);
-    const u32 text = recurring_bits(values, count, tokens / changes + NEW_TEXT_BITS, scratch);
+    u32 new_values = 0;
+    const u32 text =
+        recurring_bits(values, count, tokens / changes + NEW_TEXT_BITS, scratch, &new_values);
     list_verdict verdict = {{0, steps < plain ? LIST_OF_DIFFERENCES : LIST_OF_VALUES, 1, 0},
-                            tokens};
+                            tokens,
+                            text > tokens && 2 * new_values > changes};
     /* A sequence's values recur only nearby, which its differences show as well. */
     const bool is_sequence = steps + 3 * count < plain;
     if (text < (is_sequence ? tokens - tokens / 3 : tokens - tokens / 32)) {

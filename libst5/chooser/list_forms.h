@@ -10,6 +10,7 @@
 typedef struct list_verdict {
     number_list list; /* with a width of 0 if they had better stay text */
     u32 bits;         /* either way */
+    bool is_new;      /* most changes are to a value that has not occurred */
 } list_verdict;
 
 /* `scratch` has twice as many entries as there are values, of which there is at least one. */

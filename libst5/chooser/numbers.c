@@ -104,6 +104,18 @@ static u64 bits_of_lists(const census *census, const choice *choice)
     return bits;
 }
 
+/* Where nearly all values recur, so do their sequences, and a sort of the whole stream learns
+ * those. */
+static bool has_new_values(const census *census)
+{
+    u64 all_bits = 0, new_bits = 0;
+    for (const sampled_key *key = census->keys; key < census->keys + census->key_count; key++) {
+        all_bits += key->verdict.bits;
+        new_bits += key->verdict.is_new && key->verdict.list.width ? key->verdict.bits : 0;
+    }
+    return new_bits > all_bits / 8;
+}
+
 /* The same few lines with their numbers, and without. */
 typedef struct trial {
     u32 size;
@@ -145,7 +157,8 @@ static bool is_gain(const census *census, const stream *stream, trial tried)
         return bits < whole + whole / 4;
     /* Most of a small sample's bits may go to learning its lines, which a stream pays only once. */
     const u32 numbers = whole - min_u32(whole, tried.skeleton_bits);
-    return bits < whole - max_u32(whole / 64, numbers / 14);
+    return bits < whole - max_u32(whole / 64, numbers / 14) &&
+           (choice->is_periodic || has_new_values(census));
 }
 
 /* Large values that recur amid varied text mostly follow from it, as a distance does from two
@@ -187,12 +200,12 @@ static void choose_lists(const stage_run *run, stream *stream, const text_spots 
     if (choice->list_count == 0 || is_forced)
         return;
     trial tried = try_lists(census, stream, spots, run->buffers[SCRATCH].host);
-    const bool is_periodic = tried.skeleton_bits <= tried.text_bits / 3;
-    if (!is_periodic && drop_wide_lists(choice, lists) && choice->list_count > 0)
+    choice->is_periodic = tried.skeleton_bits <= tried.text_bits / 3;
+    if (!choice->is_periodic && drop_wide_lists(choice, lists) && choice->list_count > 0)
         tried = try_lists(census, stream, spots, run->buffers[SCRATCH].host);
     if (choice->list_count > 0 && !is_gain(census, stream, tried))
         choice->list_count = 0;
-    choice->is_periodic = is_periodic && choice->list_count > 0;
+    choice->is_periodic &= choice->list_count > 0;
 }
 
 static void request_numbers(stage_run *run, const stream *stream, text_spots *spots)
