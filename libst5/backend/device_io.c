@@ -56,6 +56,7 @@ void close_device_io(device_io *io)
         queue_release(io->queue, io->passage.handle, PASSAGE_BYTES);
         queue_destroy(io->queue);
         close_cuda_stream(&io->stream);
+        pthread_mutex_destroy(&io->lock);
     }
     free(io);
 }

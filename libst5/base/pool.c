@@ -57,8 +57,12 @@ void close_pool(pool *pool)
     for (pool_thread *thread = pool->threads; thread; thread = thread->next)
         pthread_cond_signal(&thread->woken);
     pthread_mutex_unlock(&pool->lock);
-    for (pool_thread *thread = pool->threads; thread; thread = thread->next)
+    for (pool_thread *thread = pool->threads; thread; thread = thread->next) {
         pthread_join(thread->handle, NULL);
+        pthread_cond_destroy(&thread->woken);
+    }
+    pthread_cond_destroy(&pool->cpu_returned);
+    pthread_mutex_destroy(&pool->lock);
     forget_threads(pool);
 }
 
@@ -100,6 +104,9 @@ void wait_for_group(pool *pool, thread_group *group)
     pthread_mutex_lock(&pool->lock);
     while (group->running > 0)
         pthread_cond_wait(&group->finished, &pool->lock);
+    /* On some systems, one that has been used holds handles. */
+    pthread_cond_destroy(&group->finished);
+    *group = THREAD_GROUP;
     pthread_mutex_unlock(&pool->lock);
 }
 

@@ -98,10 +98,11 @@ int64_t write_descriptor(int descriptor, const void *bytes, size_t size)
     if (handle_of(descriptor) == INVALID_HANDLE_VALUE)
         return -1;
     (void)_setmode(descriptor, _O_BINARY);
-    _doserrno = 0;
+    SetLastError(ERROR_SUCCESS);
     const int done = _write(descriptor, bytes, part_of(size));
-    if (done < 0 && _doserrno)
-        (void)fail_with(_doserrno);
+    /* Its own errno for a closed pipe is EINVAL. */
+    if (done < 0 && GetLastError() != ERROR_SUCCESS)
+        (void)fail_with(GetLastError());
     return done;
 }
 

@@ -7,6 +7,8 @@ system=$1 folder=$2
 
 # Suites that need OpenCL throughout, or that test this machine and its programs.
 unbuilt='cli cuda devices drivers failover system trust'
+quick='format options transform'
+LEFT_OUT=
 suites=
 emulator=
 suffix=
@@ -43,8 +45,9 @@ esac
 if [ -n "$suites" ]; then
     suites=$(for file in tests/*/test_*.c; do
         name=${file##*/test_}
-        case " $unbuilt " in *" ${name%.c} "*) ;; *) printf '%s;' "${name%.c}" ;; esac
+        case " $unbuilt " in *" ${name%.c} "*) ;; *) printf '%s ' "${name%.c}" ;; esac
     done)
+    [ -n "${THOROUGH:-}" ] || suites=$quick
 fi
 
 # Of this machine's headers, only these two belong to no system.
@@ -54,8 +57,8 @@ ln -sf /usr/include/CL "$folder/opencl"
 cmake --log-level=WARNING -S tests/systems -B "$folder" -DCMAKE_SYSTEM_NAME=$type \
     -DCMAKE_C_COMPILER="$compiler" -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS="$optimization" \
     -DXXHASH_INCLUDE_DIR="$folder/xxhash" -DOPENCL_INCLUDE_DIR="$folder/opencl" \
-    -DSUITES="${suites%;}" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $options > /dev/null
-make -sk -C "$folder"
+    -DSUITES="$(echo $suites | tr ' ' ';')" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $options > /dev/null
+make -s -C "$folder"
 case $system in macos-*)
     file "$folder/st5/st5" "$folder/st5/libst5.dylib" -L | grep -c Mach-O | grep -qx 2
     echo "$system: linked"
@@ -75,7 +78,6 @@ if [ $type = Windows ]; then
     trap 'wineserver -k' EXIT
     wine wineboot > /dev/null 2>&1
 fi
-[ -z "${BUILD_ONLY:-}" ] || exit 0
 
 $emulator "$folder/with_st5$suffix" > /dev/null
 $emulator "$folder/with_st5_static$suffix" > /dev/null
@@ -84,7 +86,7 @@ ST5=$folder/bin/st5
 failed=
 seconds=${THOROUGH:+900}
 seconds=${seconds:-120}
-export LEFT_OUT="${LEFT_OUT:-}" NATIVE ST5 SYSTEM_FOLDER="$folder"
+export LEFT_OUT TOOLS NATIVE ST5 SYSTEM_FOLDER="$folder"
 run_script() {
     names=$(sed -n 's/^\(test_[a-z0-9_]*\)() {$/\1/p' "$1")
     for name in $names; do
@@ -94,5 +96,8 @@ run_script() {
 }
 run_script tests/systems/same_bytes.sh
 [ ! -e "tests/systems/$system.sh" ] || run_script "tests/systems/$system.sh"
+for suite in $suites; do
+    CK_RUN_SUITE=$suite $emulator "$folder/run-tests$suffix" || failed="$failed $suite"
+done
 [ -z "$failed" ] || { echo "$system FAILED:$failed"; exit 1; }
 echo "$system: passed"

@@ -111,14 +111,16 @@ static bool is_left_out(const char *name)
 
 void srunner_run_all(SRunner *runner, int verbosity)
 {
-    const char *wanted = getenv("CK_RUN_SUITE");
+    char wanted[64];
+    (void)snprintf(wanted, sizeof wanted, "%s",
+                   getenv("CK_RUN_SUITE") ? getenv("CK_RUN_SUITE") : "");
     const char *alone = getenv("RUN_HERE");
     (void)runner, (void)verbosity;
     if (alone)
         run_here((int)strtol(alone, NULL, 10));
     for (int i = 0; i < count; i++) {
         const TCase *tests = all[i].tests;
-        if (wanted && strcmp(wanted, tests->suite->name) != 0)
+        if (*wanted && strcmp(wanted, tests->suite->name) != 0)
             continue;
         const int status = tests->is_large || is_left_out(tests->suite->name) ||
                                    is_left_out(tests->name) || is_left_out(all[i].name)
@@ -130,7 +132,7 @@ void srunner_run_all(SRunner *runner, int verbosity)
                          all[i].index);
         (void)fflush(stdout);
     }
-    (void)printf("%s: %d passed, %d failed, %d skipped\n", wanted ? wanted : "all", passed, failed,
+    (void)printf("%s: %d passed, %d failed, %d skipped\n", *wanted ? wanted : "all", passed, failed,
                  skipped);
 }
 

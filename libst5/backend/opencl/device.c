@@ -25,6 +25,7 @@ static void release_device(device *device)
         (void)clReleaseCommandQueue(device->queue);
     if (device->context)
         (void)clReleaseContext(device->context);
+    pthread_mutex_destroy(&device->programs_lock);
     free(device);
 }
 
