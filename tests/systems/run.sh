@@ -5,10 +5,16 @@
 set -eu
 system=$1 folder=$2
 
+# Makes a script $1 that runs the words $2.
+write_command() {
+    mkdir -p "$folder/bin"
+    printf '#!/bin/sh\nexec %s "$@"\n' "$2" > "$folder/bin/$1"
+    chmod +x "$folder/bin/$1"
+}
+
 # Suites that need OpenCL throughout, or that test this machine and its programs.
-unbuilt='cli cuda devices drivers failover system trust'
+unbuilt='cli cuda devices drivers failover faults system trust'
 quick='format options transform'
-LEFT_OUT=
 suites=
 emulator=
 suffix=
@@ -38,7 +44,8 @@ windows)
     ;;
 macos-*)
     compiler="$TOOLS/bin/zig;cc;-target;${system#macos-}-macos" type=Darwin optimization=-O0
-    options="-DCMAKE_AR=$(command -v ar) -DCMAKE_INSTALL_NAME_TOOL=true"
+    options="-DCMAKE_AR=$folder/bin/ar -DCMAKE_RANLIB=$folder/bin/ranlib"
+    for name in ar ranlib; do write_command $name "$TOOLS/bin/zig $name"; done
     ;;
 esac
 
@@ -54,7 +61,7 @@ fi
 mkdir -p "$folder/xxhash" "$folder/opencl"
 ln -sf /usr/include/xxhash.h "$folder/xxhash"
 ln -sf /usr/include/CL "$folder/opencl"
-cmake --log-level=WARNING -S tests/systems -B "$folder" -DCMAKE_SYSTEM_NAME=$type \
+cmake --no-warn-unused-cli -S tests/systems -B "$folder" -DCMAKE_SYSTEM_NAME=$type \
     -DCMAKE_C_COMPILER="$compiler" -DCMAKE_BUILD_TYPE=None -DCMAKE_C_FLAGS="$optimization" \
     -DXXHASH_INCLUDE_DIR="$folder/xxhash" -DOPENCL_INCLUDE_DIR="$folder/opencl" \
     -DSUITES="$(echo $suites | tr ' ' ';')" -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $options > /dev/null
@@ -66,12 +73,7 @@ case $system in macos-*)
     ;;
 esac
 
-# Each of the command's names becomes a script that starts it there.
-mkdir -p "$folder/bin"
-for name in st5 st5z unst5 st5cat; do
-    printf '#!/bin/sh\nexec %s "%s" "$@"\n' "$emulator" "$folder/st5/$name$suffix" > "$folder/bin/$name"
-    chmod +x "$folder/bin/$name"
-done
+for name in st5 st5z unst5 st5cat; do write_command $name "$emulator $folder/st5/$name$suffix"; done
 if [ $type = Windows ]; then
     mkdir -p "$WINEPREFIX"
     wineserver -p
@@ -83,19 +85,30 @@ $emulator "$folder/with_st5$suffix" > /dev/null
 $emulator "$folder/with_st5_static$suffix" > /dev/null
 NATIVE=$ST5
 ST5=$folder/bin/st5
-failed=
-seconds=${THOROUGH:+900}
-seconds=${seconds:-120}
+LEFT_OUT=$(sed 's/#.*//' "tests/systems/$system.left-out" 2> /dev/null || true)
 export LEFT_OUT TOOLS NATIVE ST5 SYSTEM_FOLDER="$folder"
+failed=
+
+# Runs the tests of the script $1, but for those that hold the pattern $2.
 run_script() {
-    names=$(sed -n 's/^\(test_[a-z0-9_]*\)() {$/\1/p' "$1")
+    names=$(awk -v unfit="$2" '/^test_.*\(\) \{$/ { name = substr($1, 1, length($1) - 2) }
+        $0 ~ unfit { name = "" } /^}/ && name { print name; name = "" }' "$1")
     for name in $names; do
         case " $LEFT_OUT " in *[[:space:]]"$name"[[:space:]]*) continue ;; esac
-        timeout "$seconds" bash tests/cli/run.bash "$1" "$name" < /dev/null || failed="$failed $name"
+        timeout "${SECONDS_EACH:-600}" bash tests/cli/run.bash "$1" "$name" < /dev/null ||
+            failed="$failed $name"
     done
 }
-run_script tests/systems/same_bytes.sh
-[ ! -e "tests/systems/$system.sh" ] || run_script "tests/systems/$system.sh"
+
+for script in tests/systems/same_bytes.sh "tests/systems/$system.sh"; do
+    [ ! -e "$script" ] || run_script "$script" 'no such words'
+done
+if [ -n "${THOROUGH:-}" ] && [ -z "${emulator%wine}" ]; then
+    ln -sf "${NATIVE}grep" "${NATIVE}less" "$folder/bin"
+    for script in tests/cli/*.sh; do
+        run_script "$script" 'with_faults|--device.(cpu|all|gpu|[0-9])|list-devices'
+    done
+fi
 for suite in $suites; do
     CK_RUN_SUITE=$suite $emulator "$folder/run-tests$suffix" || failed="$failed $suite"
 done

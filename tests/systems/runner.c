@@ -33,7 +33,7 @@ void *__wrap_open_library(const char *name, const char **problem);
 void *__wrap_open_library(const char *name, const char **problem)
 {
     (void)name, (void)problem;
-    _Exit(SKIPPED);
+    _Exit(SKIPPED_STATUS);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 
@@ -124,10 +124,10 @@ void srunner_run_all(SRunner *runner, int verbosity)
             continue;
         const int status = tests->is_large || is_left_out(tests->suite->name) ||
                                    is_left_out(tests->name) || is_left_out(all[i].name)
-                               ? SKIPPED
+                               ? SKIPPED_STATUS
                                : run_apart(i);
-        ++*(status == SKIPPED ? &skipped : status ? &failed : &passed);
-        if (status && status != SKIPPED)
+        ++*(status == SKIPPED_STATUS ? &skipped : status ? &failed : &passed);
+        if (status && status != SKIPPED_STATUS)
             (void)printf("FAILED: %s: %s: %s: %d\n", tests->suite->name, tests->name, all[i].name,
                          all[i].index);
         (void)fflush(stdout);

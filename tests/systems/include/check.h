@@ -12,7 +12,7 @@ typedef struct SRunner SRunner;
 typedef void check_test(int index);
 
 enum { CK_ENV };
-#define SKIPPED 77 /* as a status */
+#define SKIPPED_STATUS 77
 
 #define START_TEST(name) static void name(int _i __attribute__((unused)))
 #define END_TEST

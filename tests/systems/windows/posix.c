@@ -11,7 +11,7 @@ static bool is_in_test;
 int skip_test(void)
 {
     if (is_in_test)
-        _Exit(SKIPPED);
+        _Exit(SKIPPED_STATUS);
     return -1;
 }
 
