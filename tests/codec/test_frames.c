@@ -132,6 +132,7 @@ START_TEST(text_blocks_are_reversed_and_binary_ones_are_not)
 {
     const size_t block = SLICE_BYTES + 3;
     st5_context *context = open_static(routes[_i], block);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_FORMAT, 2));
     for (size_t tail = 1; tail <= 18; tail += 1 + (_i > 0) * 4) {
         const bytes content = make_data(NOISE, 3 * block + tail);
         for (size_t at = 0; at < content.size; at++)
@@ -225,7 +226,10 @@ START_TEST(bytes_do_not_depend_on_threads_memory_or_reuse)
     const bytes archive = encode(context, ST5_COMPRESS, content);
     for (u32 threads = 1; threads < 40; threads = 3 * threads + 1) {
         EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, threads));
-        EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, threads == 4 ? 12 * MIB : 0));
+        EXPECT_OK(context,
+                  st5_set_option(
+                      context, ST5_OPTION_MEMORY,
+                      threads == 4 ? st5_memory_needed(context, ST5_COMPRESS, content.size) : 0));
         expect_equal(encode(context, ST5_COMPRESS, content), archive);
         expect_decodes_to(context, archive, content);
     }

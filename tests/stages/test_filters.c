@@ -68,8 +68,10 @@ static void append(bytes *to, bytes part)
     free(part.data);
 }
 
+/* In format 2, no other stage can take the data before the filters do. */
 static bytes compress_with(st5_context *context, st5_filter filter, bytes content)
 {
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_FORMAT, 2));
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_FILTER, filter));
     return encode(context, ST5_COMPRESS, content);
 }
