@@ -264,6 +264,32 @@ START_TEST(tables_gain_in_every_dialect)
 }
 END_TEST
 
+START_TEST(a_table_among_other_files_gains)
+{
+    const bytes table = write_lines(clean_table, 1, 9 * (size_t)SLICE_BYTES, UINT32_MAX);
+    const bytes prose = read_file("data/sample.txt");
+    bytes files = {0};
+    while (files.size < 2 * (size_t)SLICE_BYTES)
+        append_bytes(&files, prose.data, prose.size);
+    append_bytes(&files, table.data, table.size);
+    append_bytes(&files, prose.data, prose.size);
+    const recipe all = PARTS_STAGE | COLUMNS_STAGE | NUMBERS_STAGE;
+    const size_t whole = expect_choice(ST5_FILTER_NONE, copy_bytes(files.data, files.size), 0, 0);
+    ck_assert_uint_lt(expect_choice(ST5_FILTER_AUTO, files, all, 0), whole * 95 / 100);
+    free(table.data);
+    free(prose.data);
+}
+END_TEST
+
+START_TEST(a_count_takes_almost_nothing)
+{
+    writer out = {{0}, 0, 0};
+    for (u32 count = 1; count <= 50000; count++)
+        print(&out, "%u\n", count);
+    ck_assert_uint_lt(expect_choice(ST5_FILTER_AUTO, out.text, NUMBERS_STAGE, COLUMNS_STAGE), 500);
+}
+END_TEST
+
 START_TEST(each_step_can_be_forbidden)
 {
     expect_choice(ST5_FILTER_NO_COLUMNS, rows(json_lines), NUMBERS_STAGE, COLUMNS_STAGE);
@@ -295,6 +321,8 @@ Suite *tables_suite(void)
     tcase_add_loop_test(add_case(suite, "seeded"), seeded_texts_round_trip, 0, COUNT_OF(oddities));
     TCase *choice = add_case(suite, "choice");
     tcase_add_test(choice, tables_gain_in_every_dialect);
+    tcase_add_test(choice, a_table_among_other_files_gains);
+    tcase_add_test(choice, a_count_takes_almost_nothing);
     tcase_add_test(choice, each_step_can_be_forbidden);
     tcase_add_test(choice, other_data_is_left_whole);
     return suite;
