@@ -80,7 +80,7 @@ static u64 judge_keys(census *census, const text_spots *spots, number_rules rule
 
 static bool has_comma_between_digits(const text_spots *spots)
 {
-    const u8 *text = spots->each[0];
+    const u8 *text = spots->each[spots->count / 2];
     for (u32 i = 1; i + 1 < min_u32(spots->size, GLANCE_BYTES); i++)
         if (text[i] == ',' && is_digit(text[i - 1]) && is_digit(text[i + 1]))
             return true;
@@ -92,12 +92,13 @@ static bool has_comma_between_digits(const text_spots *spots)
 void take_census(census *census, const choice *known, const text_spots *spots)
 {
     const text_spots few = known->is_column ? *spots : some_spots(spots, RULE_SPOTS);
-    const bool has_lines = !known->is_column && memchr(few.each[0], '\n', few.size);
+    const bool has_lines =
+        !known->is_column && memchr(spots->each[spots->count / 2], '\n', spots->size);
     number_rules best = {known->is_column ? known->delimiter : has_lines ? '\n' : ',', TIMES_JOIN};
     u64 least = judge_keys(census, &few, best);
     const u32 doubts = (census->unfit > census->bytes / 64 ? TIMES_JOIN : 0) |
                        (has_lines ? KEYS_SPAN_LINE : 0) |
-                       (best.delimiter != ',' && has_comma_between_digits(&few) ? COMMAS_JOIN : 0);
+                       (best.delimiter != ',' && has_comma_between_digits(spots) ? COMMAS_JOIN : 0);
     for (u32 flag = 1; flag <= doubts; flag *= 2) {
         const number_rules other = {best.delimiter, best.flags ^ flag};
         const u64 bits = doubts & flag ? judge_keys(census, &few, other) : least;

@@ -153,7 +153,7 @@ static void choose_columns(stage_run *run, const settings *settings)
     for (u32 s = 0; s < run->count; s++)
         if (run->streams[s]->choice.delimiter)
             request_spots(run, run->streams[s], TRIAL_SPOTS,
-                          max_u32(trial_bytes(run->streams[s]) / TRIAL_SPOTS, 1), &spots[s]);
+                          trial_bytes(run->streams[s]) / TRIAL_SPOTS, &spots[s]);
     if (!await_samples(run))
         return;
     for (u32 s = 0; s < run->count; s++) {

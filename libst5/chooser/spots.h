@@ -19,8 +19,8 @@ typedef struct text_spots {
 INLINE void request_spots(stage_run *run, const stream *stream, u32 count, u32 size,
                           text_spots *spots)
 {
-    spots->size = min_u32(size, stream->size);
-    spots->count = min_u32(count, stream->size / spots->size);
+    spots->size = max_u32(min_u32(size, stream->size), 1);
+    spots->count = max_u32(min_u32(count, stream->size / spots->size), 1);
     const u32 stride = stream->size / spots->count;
     for (u32 k = 0; k < spots->count; k++)
         spots->each[k] =

@@ -10,7 +10,10 @@ typedef struct series {
 
 static uint64_t bits_in(uint64_t value)
 {
-    return value ? 1 + bits_in(value / 2) : 0;
+    uint64_t count = 0;
+    while (value >> count)
+        count++;
+    return count;
 }
 
 static size_t next_size(bits *side, series *series)
@@ -50,7 +53,7 @@ void plain_columns(bits *side, plain_stream *stream)
         outputs[column].bytes = plain_output(stream, column, outputs[column].size);
     }
     for (size_t piece = 0, done = 0; text && piece < pieces; piece++) {
-        bits cells[32];
+        bits cells[32] = {{0}};
         size_t length = 0;
         for (size_t column = 0; column < columns; column++) {
             cells[column] = take(&outputs[column], sizes[piece][column]);
@@ -161,6 +164,7 @@ static uint64_t next_value(list *list, bits *raw)
 }
 
 /* Returns the length. */
+// NOLINTNEXTLINE(misc-no-recursion): a mark has 32 groups at most
 static size_t print_groups(char *out, const uint8_t *mark, size_t length, uint64_t v)
 {
     int digits = 0;
