@@ -59,8 +59,8 @@ static u32 guess_price(array_look *look, u32 plane_price, array_verdict *verdict
     u32 price = 0;
     if (!look->lag) {
         price = fixed_log2(ranks.values) + values_price;
-        verdict->wants_ranks =
-            ranks.is_sparse && ranks.is_complete && price + price / 16 < plane_price;
+        verdict->wants_ranks = ranks.is_sparse && (ranks.is_complete || !verdict->has_repeats) &&
+                               price + price / 16 < plane_price;
         return verdict->wants_ranks ? price : plane_price;
     }
     verdict->wants_ranks = ranks.is_sparse;
@@ -82,29 +82,38 @@ static void weigh_against_sort(const array_look *look, u32 price, u32 *sort_scra
         is_clear || (look->lag ? price < sorted + sorted / 8 : look->is_float && price < sorted);
 }
 
+static u32 stream_bytes(const array_look *look)
+{
+    return look->item_count * look->numbers.item_size;
+}
+
+/* Short records with repeats are the region filters'. */
+static bool are_repeats_suspect(const array_look *look)
+{
+    return look->lag > 1 || (stream_bytes(look) < SHORTEST_DOUBTFUL && !look->is_hinted) ||
+           (look->lag && has_strangers(look));
+}
+
 array_verdict judge_array(array_look *look, u32 plane_price, u32 *sort_scratch)
 {
     const u32 size = sample_size(look), item_size = look->numbers.item_size, lag = look->lag;
     const u32 plain = price_of_bits(look, unsorted_bits(look->bytes.bytes, size), size);
     const bool is_sure = look->is_hinted || (look->is_float && plane_price < plain - plain / 18);
+    const bool has_no_items = !lag && (item_size == 1 || plane_price > plain - plain / 64);
+    const bool is_sound_or_pixels = lag > 1 && item_size <= 2 && !is_sure;
     array_verdict verdict = {0};
-    if (!lag && (item_size == 1 || plane_price > plain - plain / 64))
+    if (has_no_items || is_sound_or_pixels)
         return verdict;
     verdict.has_repeats = repeated_share(&look->bytes, item_size, look->strings) >= FEW_REPEATS;
-    /* Records, sound and pixels with several channels are the region filters'. */
-    if (lag > 1 && (verdict.has_repeats || (item_size <= 2 && !is_sure)))
-        return verdict;
-    if (verdict.has_repeats &&
-        ((look->item_count * item_size < SHORTEST_DOUBTFUL && !look->is_hinted) ||
-         (lag && has_strangers(look))))
+    if (verdict.has_repeats && are_repeats_suspect(look))
         return verdict;
     const u32 price = guess_price(look, plane_price, &verdict);
-    /* Smooth data that gains little is seldom all of one type. */
-    verdict.is_array = price < plain - plain / (verdict.has_repeats ? 4 : lag && !is_sure ? 8 : 64);
-    if (verdict.is_array && verdict.has_repeats) {
-        verdict.is_array = false;
-        if (!lag || verdict.wants_ranks || !moves_in_coarse_steps(look))
-            weigh_against_sort(look, price, sort_scratch, &verdict);
-    }
+    if (!verdict.has_repeats) /* smooth data that gains little is seldom all of one type */
+        verdict.is_array = price < plain - plain / (lag && !is_sure ? 8 : 64);
+    else if (price < plain - plain / 4 &&
+             (!lag || verdict.wants_ranks || !moves_in_coarse_steps(look)))
+        weigh_against_sort(look, price, sort_scratch, &verdict);
+    /* Short lists of integers are mostly a program's tables, with patterns for a sort to find. */
+    verdict.needs_rows |= lag && !look->is_hinted && !look->is_float && stream_bytes(look) < MIB;
     return verdict;
 }

@@ -81,17 +81,53 @@ START_TEST(tensors_of_several_types_share_planes)
 }
 END_TEST
 
+/* Tables of addresses, which are smooth and sparse, between stretches of other data. */
+static bytes make_program(void)
+{
+    const bytes made = make_data(PROSE, 400000);
+    for (u32 at = 0; at < made.size; at += sizeof(u64))
+        if (at / 4096 % 4 > 0)
+            memcpy(made.data + at, &(u64){0x400000 + at / 64 % 500 * 48}, sizeof(u64));
+    return made;
+}
+
 START_TEST(other_data_is_no_array)
 {
     st5_context *context = open_format_3(routes[0]);
     const bytes others[] = {make_data(PROSE, 100000), make_data(NOISE, 100000),
-                            make_data(PERIOD_6, 100000), read_file("libst5/st5.h")};
+                            make_data(PERIOD_6, 100000), read_file("libst5/st5.h"), make_program()};
     for (u32 k = 0; k < COUNT_OF(others); k++) {
         hint_at(context, (array_spec){WAVES, 4, .row = 100});
         const chains made = check_chains(context, others[k]);
         ck_assert_msg(!strstr(made.text, "planes(") && !strstr(made.text, "tokens("), "%s",
                       made.text);
     }
+    st5_destroy(context);
+}
+END_TEST
+
+START_TEST(an_array_that_recurs_is_not_coded_again)
+{
+    st5_context *context = open_format_3(routes[0]);
+    const array_spec spec = {WEIGHTS, 4, .row = 1, .count = CHUNK_ITEMS + 1};
+    const size_t once = check_chains(context, make_array(spec)).archive_size;
+    const chains twice = check_chains(context, joined(make_array(spec), make_array(spec)));
+    ck_assert_msg(twice.archive_size < once + once / 20, "%s", twice.text);
+    st5_destroy(context);
+}
+END_TEST
+
+START_TEST(values_that_recur_far_apart_get_ranks)
+{
+    st5_context *context = open_format_3(routes[0]);
+    const bytes values = make_array((array_spec){WEIGHTS, 8, .row = 1, .count = 20000});
+    const bytes drawn = new_bytes(MIB);
+    u64 state = 1;
+    for (size_t at = 0; at < drawn.size; at += sizeof(u64))
+        memcpy(drawn.data + at, values.data + sizeof(u64) * draw_below(&state, 20000), sizeof(u64));
+    const chains made = check_chains(context, drawn);
+    ck_assert_msg(made.archive_size < MIB / 4 + values.size, "%s", made.text);
+    free(values.data);
     st5_destroy(context);
 }
 END_TEST
@@ -112,6 +148,8 @@ Suite *array_choice_suite(void)
     tcase_add_loop_test(host, bare_arrays_are_recognised, 0, COUNT_OF(arrays));
     tcase_add_loop_test(host, headers_odd_lengths_and_wrong_hints_cost_little, 0, COUNT_OF(arrays));
     tcase_add_test(host, tensors_of_several_types_share_planes);
+    tcase_add_test(host, an_array_that_recurs_is_not_coded_again);
+    tcase_add_test(host, values_that_recur_far_apart_get_ranks);
     tcase_add_test(host, other_data_is_no_array);
     tcase_add_loop_test(add_case(suite, "routes"), every_route_chooses_alike, 1, carry_route_count);
     return suite;

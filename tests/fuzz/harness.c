@@ -89,6 +89,25 @@ static void write_seeds(const char *folder, const u8 *text, size_t size)
     context->settings = (settings){.level = ST5_DEFAULT_LEVEL};
 }
 
+/* A grid in coarse steps, smooth in some rows and rough in others. */
+static void write_array_seeds(const char *folder)
+{
+    static u8 grid[9001];
+    for (u32 i = 0; i < sizeof grid / sizeof(u32); i++)
+        put_u32(grid + i * sizeof(u32),
+                0x3F000000U + (i % 50 * 7 + (i * 0x9E3779B1U >> (31 - i / 100 % 2 * 6))) * 1000);
+    for (u32 filter = ST5_FILTER_ITEM_PLANES; filter <= ST5_FILTER_RANKS; filter++) {
+        for (u32 size = 1; size <= 8; size++) {
+            context->settings = (settings){.level = 1,
+                                           .coder = ST5_CODER_ORDER0,
+                                           .filter = filter,
+                                           .item_size = size,
+                                           .row_items = size % 2 * 50};
+            write_seed(folder, grid, sizeof grid, true);
+        }
+    }
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
@@ -112,7 +131,9 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     const char *folder = getenv("SEED_FOLDER");
     for (size_t size = 300; folder && size <= sizeof text; size += size < 1000 ? 2700 : 9000)
         write_seeds(folder, text, size);
-    if (folder)
+    if (folder) {
+        write_array_seeds(folder);
         write_seeds(folder, (const u8 *)table, sizeof table);
+    }
     return 0;
 }
