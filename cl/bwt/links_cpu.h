@@ -14,6 +14,8 @@
 #define OVERLAPS 0x20000000U   /* the walk has also written that piece's last byte */
 #define TEXT_START 0x1FFFFFFFU /* in place of a piece */
 
+#define PAIR_LAG 16U
+
 /* One thread's view of a block. */
 typedef struct inversion {
     const GLOBAL u8 *column;
@@ -88,24 +90,45 @@ INLINE void assign_pages(inversion *state, const u32 *starts, const u32 *steps)
     }
 }
 
-/* `steps` has the next row for each byte. */
-INLINE void link_range(inversion *state, u32 *steps, u32 first, u32 end)
+/* The two bytes before a row's suffix, the later one highest; or BIGRAMS for suffix 1. */
+INLINE u32 take_pair(const GLOBAL u8 *column, u32 index, u32 late, u32 *steps)
 {
-    for (u32 row = first; row < end; row++) {
-        if (row == state->index)
+    const u32 middle = steps[late]++;
+    fetch_early(column + middle + 64);
+    return middle == index ? BIGRAMS : late << 8 | column[middle - (middle > index)];
+}
+
+/* For rows on one side of the index. A pair waits in its row's link for PAIR_LAG rows, since a
+ * processor stalls on a counter whose address has only just come from another. */
+INLINE void link_side(const inversion *state, u32 *restrict steps, u32 first, u32 end)
+{
+    const GLOBAL u8 *restrict column = state->column;
+    GLOBAL u32 *restrict links = state->links;
+    GLOBAL u32 *restrict pair_links = state->pair_links;
+    const u32 index = state->index;
+    const u32 skipped = first > index;
+    for (u32 ahead = first; ahead < end + PAIR_LAG; ahead++) {
+        if (ahead < end)
+            links[ahead] = take_pair(column, index, column[ahead - skipped], steps);
+        if (ahead < first + PAIR_LAG)
             continue;
-        const u32 late = state->column[column_offset(state, row)];
-        const u32 middle = steps[late]++;
-        if (middle == state->index) {
-            /* Suffix 1. Its second step goes round to row 0, with a byte that is thrown away. */
-            const link_page last = {0, {0, (u8)late}};
-            state->pages[0] = last;
-            state->links[row] = 0;
+        const u32 row = ahead - PAIR_LAG;
+        if (links[row] < BIGRAMS) {
+            links[row] = pair_links[links[row]]++;
             continue;
         }
-        const u32 early = state->column[column_offset(state, middle)];
-        state->links[row] = state->pair_links[late << 8 | early]++;
+        /* Suffix 1's second step goes round to row 0, with a byte that is thrown away. */
+        const link_page last = {0, {0, column[row - skipped]}};
+        state->pages[0] = last;
+        links[row] = 0;
     }
+}
+
+/* `steps` has the next row for each byte. */
+INLINE void link_range(const inversion *state, u32 *steps, u32 first, u32 end)
+{
+    link_side(state, steps, first, min_u32(end, state->index));
+    link_side(state, steps, max_u32(first, state->index + 1), end);
 }
 
 /* Sample 0 is row 0. The others are scattered, so that no period of the text avoids them. */
