@@ -93,7 +93,7 @@ static void write_seeds(const char *folder, const u8 *text, size_t size)
 static void write_array_seeds(const char *folder)
 {
     static u8 grid[9001];
-    for (u32 i = 0; i < sizeof grid / sizeof(u32); i++)
+    for (u32 i = 0; (i + 1) * sizeof(u32) <= sizeof grid; i++)
         put_u32(grid + i * sizeof(u32),
                 0x3F000000U + (i % 50 * 7 + (i * 0x9E3779B1U >> (31 - i / 100 % 2 * 6))) * 1000);
     for (u32 filter = ST5_FILTER_ITEM_PLANES; filter <= ST5_FILTER_RANKS; filter++) {
