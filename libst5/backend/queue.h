@@ -75,7 +75,7 @@ void queue_release(queue *queue, void *handle, size_t size);
 
 void queue_write(queue *queue, buffer to, size_t offset, const void *bytes, size_t size);
 void queue_read(queue *queue, buffer from, size_t offset, void *bytes, size_t size);
-/* Copies with no other work between them may run in any order. */
+/* Copies into one buffer, with no other work between them, may run in any order. */
 void queue_copy(queue *queue, buffer to, size_t to_offset, buffer from, size_t offset, size_t size);
 void queue_fill(queue *queue, buffer to, u32 word, size_t size);
 

@@ -53,6 +53,36 @@ static void expect_refusal(st5_context *context, st5_status expected, const char
     ck_assert_msg(strstr(st5_error_detail(context), words), "%s", st5_error_detail(context));
 }
 
+/* Both ways, since held copies are sorted by their buffers' addresses. */
+START_TEST(a_copy_sees_the_copies_before_it)
+{
+    static const atomic_bool never;
+    static const char words[] = "handed from buffer to buffer";
+    st5_context *context = open_route((route){"all", 0, 0, false}, BLOCK);
+    device *device = first_device(context);
+    const program *program =
+        device_program(device, &(kernel_request){.parts = ""}, &context->failure);
+    queue *queue = create_device_queue(device, program, &context->failure);
+    queue->is_cancelled = &never;
+    buffer chain[4];
+    for (u32 k = 0; k < 4; k++)
+        chain[_i ? k : 3 - k] = (buffer){.handle = queue_allocate(queue, BLOCK)};
+    for (u32 k = 0; k < 4; k++)
+        queue_fill(queue, chain[k], 0, BLOCK);
+    queue_write(queue, chain[0], 0, words, sizeof words);
+    for (u32 k = 1; k < 4; k++)
+        queue_copy(queue, chain[k], 0, chain[k - 1], 0, sizeof words);
+    char found[sizeof words];
+    queue_read(queue, chain[3], 0, found, sizeof found);
+    ck_assert(queue_finish(queue));
+    ck_assert_mem_eq(found, words, sizeof words);
+    for (u32 k = 0; k < 4; k++)
+        queue_release(queue, chain[k].handle, BLOCK);
+    queue_destroy(queue);
+    st5_destroy(context);
+}
+END_TEST
+
 START_TEST(a_block_may_be_larger_than_an_image)
 {
     st5_context *context =
@@ -341,6 +371,7 @@ Suite *devices_suite(void)
 {
     Suite *suite = suite_create("devices");
     TCase *tests = add_case(suite, "devices");
+    tcase_add_loop_test(tests, a_copy_sees_the_copies_before_it, 0, 2);
     tcase_add_loop_test(tests, a_block_may_be_larger_than_an_image, 0, 2);
     tcase_add_test(tests, small_work_groups_give_the_same_bytes);
     tcase_add_test(tests, the_cpu_shape_can_be_forced_on_any_device);

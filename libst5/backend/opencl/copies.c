@@ -139,9 +139,21 @@ void send_copies(held_copies *held)
         change_queue(held, own);
 }
 
+/* Held copies are made in any order, so none may read a buffer that another writes. */
+static bool must_follow(const held_copies *held, const buffer_copy *copy)
+{
+    for (const buffer_copy *earlier = held->copies + held->count; earlier-- > held->copies;) {
+        if (earlier->to == copy->from || earlier->from == copy->to)
+            return true;
+        if (earlier->to == copy->to && earlier->from == copy->from)
+            break; /* which has been compared with the rest */
+    }
+    return false;
+}
+
 void hold_copy(held_copies *held, buffer_copy copy)
 {
-    if (held->count == MAX_HELD_COPIES)
+    if (held->count == MAX_HELD_COPIES || must_follow(held, &copy))
         send_copies(held);
     if (copy.span.size <= LONGEST_LAUNCHED || held->common || involves_cuda(&copy))
         held->copies[held->count++] = copy;
