@@ -6,11 +6,7 @@
 /* With its zero byte. One that does not fit in memory is dropped. */
 static void append_record(byte_queue *queue, const char *record)
 {
-    const size_t size = strlen(record) + 1;
-    if (reserve_bytes(queue, size)) {
-        memcpy(queue->bytes + queue->size, record, size);
-        queue->size += size;
-    }
+    (void)append_bytes(queue, record, strlen(record) + 1);
 }
 
 static void queue_log_line(void *user, st5_log_level level, const char *line)
@@ -58,8 +54,9 @@ static st5_status run_close(context_object *context, void *arguments)
     st5_reader_close(context->reader);
     st5_stream_abort(context->library);
     st5_set_frame_end(context->library, NULL, NULL);
+    free(context->input.bytes);
     free(context->output.bytes);
-    context->output = (byte_queue){0};
+    context->input = context->output = (byte_queue){0};
     context->has_lost_output = false;
     context->reader = NULL;
     context->opened_in = 0;
@@ -211,6 +208,7 @@ static PyModuleDef_Slot module_slots[] = {
 };
 
 static PyMethodDef functions[] = {{"set_main_thread", set_main_thread, METH_O, NULL},
+                                  {"export_unordered", export_unordered, METH_VARARGS, NULL},
                                   {NULL, NULL, 0, NULL}};
 
 static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "st5._native", .m_methods = functions,

@@ -51,7 +51,8 @@ struct context_object {
     /* A file's own lock guards this group. */
     uint64_t opened_in; /* the process that opened a stream or a reader, or 0 */
     st5_reader *reader;
-    byte_queue output; /* a stream's */
+    byte_queue input; /* a stream's short writes */
+    byte_queue output;
     bool is_delivering;
     bool has_lost_output;
 
@@ -73,11 +74,13 @@ st5_read_at_fn read_from_python;
 
 /* Makes room for at least `size` more bytes. */
 bool reserve_bytes(byte_queue *queue, size_t size);
+bool append_bytes(byte_queue *queue, const void *bytes, size_t size);
 PyObject *take_bytes(byte_queue *queue);
 
 /* tensor.c */
 
 extern PyType_Spec tensor_spec;
+PyObject *export_unordered(PyObject *module, PyObject *arguments);
 /* Finds a buffer's or a Tensor's bytes. The caller keeps `object` alive, and releases `view`. */
 bool hold_span(PyObject *object, int flags, Py_buffer *view, st5_cuda_span *span);
 

@@ -1,4 +1,4 @@
-/* Bytes that wait for Python to take them. */
+/* Bytes that wait between Python and the library. */
 #include "native.h"
 
 bool reserve_bytes(byte_queue *queue, size_t size)
@@ -10,6 +10,16 @@ bool reserve_bytes(byte_queue *queue, size_t size)
     if (grown)
         *queue = (byte_queue){grown, queue->size, capacity};
     return grown != NULL;
+}
+
+bool append_bytes(byte_queue *queue, const void *bytes, size_t size)
+{
+    if (!reserve_bytes(queue, size))
+        return false;
+    if (size > 0)
+        memcpy(queue->bytes + queue->size, bytes, size);
+    queue->size += size;
+    return true;
 }
 
 PyObject *take_bytes(byte_queue *queue)

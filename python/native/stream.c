@@ -2,6 +2,8 @@
 #include "native.h"
 
 #define LEAST_ROOM_BYTES (64U << 10)
+/* Up to here, writes are gathered, which spares each the GIL and the library. */
+#define GATHERED_BYTES (16U << 10)
 
 static st5_status run_begin(context_object *context, void *arguments)
 {
@@ -52,37 +54,48 @@ static st5_status run_coding(context_object *context, void *arguments)
     return status;
 }
 
-static bool feed(context_object *context, PyObject *data, coding *job, bool defers_signals)
+/* A signal waits for the write, so that it is whole, and so that a handler may write too. */
+static bool write_whole(context_object *context, const void *bytes, size_t size)
 {
-    Py_buffer in;
-    if (PyObject_GetBuffer(data, &in, PyBUF_SIMPLE) != 0)
-        return false;
-    job->buffers = (st5_buffers){.in = in.buf, .in_size = (size_t)in.len};
-    const bool is_ok = run_call(context, (call){run_coding, job, NULL, defers_signals});
-    PyBuffer_Release(&in);
-    return is_ok;
+    coding job = {{.in = bytes, .in_size = size}, ST5_RUN, SIZE_MAX};
+    return run_call(context, (call){.run = run_coding, .arguments = &job, .defers_signals = true});
+}
+
+static bool write_gathered(context_object *context)
+{
+    const size_t size = context->input.size;
+    context->input.size = 0;
+    return size == 0 || write_whole(context, context->input.bytes, size);
 }
 
 PyObject *code(context_object *context, PyObject *arguments)
 {
-    PyObject *data;
+    Py_buffer in;
     int action;
     Py_ssize_t most_output = -1;
-    if (!PyArg_ParseTuple(arguments, "Oi|n", &data, &action, &most_output))
+    if (!PyArg_ParseTuple(arguments, "y*i|n", &in, &action, &most_output))
         return NULL;
-    coding job = {.action = action,
-                  .most_output = most_output < 0 ? SIZE_MAX : (size_t)most_output};
-    if (!feed(context, data, &job, false))
-        return NULL;
-    return Py_BuildValue("in", (int)job.buffers.state, (Py_ssize_t)job.buffers.in_size);
+    coding job = {{.in = in.buf, .in_size = (size_t)in.len},
+                  action,
+                  most_output < 0 ? SIZE_MAX : (size_t)most_output};
+    const bool is_ok =
+        write_gathered(context) && run_call(context, (call){.run = run_coding, .arguments = &job});
+    PyBuffer_Release(&in);
+    return is_ok ? Py_BuildValue("in", (int)job.buffers.state, (Py_ssize_t)job.buffers.in_size)
+                 : NULL;
 }
 
-/* A signal waits for the write, so that it is whole, and so that a handler may write too. */
 PyObject *write_stream(context_object *context, PyObject *data)
 {
-    if (!feed(context, data, &(coding){.action = ST5_RUN, .most_output = SIZE_MAX}, true))
+    Py_buffer in;
+    if (PyObject_GetBuffer(data, &in, PyBUF_SIMPLE) != 0)
         return NULL;
-    return PyBool_FromLong(context->output.size > 0 || context->has_lost_output);
+    const size_t size = (size_t)in.len;
+    const bool is_ok = (context->input.size + size <= GATHERED_BYTES &&
+                        append_bytes(&context->input, in.buf, size)) ||
+                       (write_gathered(context) && write_whole(context, in.buf, size));
+    PyBuffer_Release(&in);
+    return is_ok ? PyBool_FromLong(context->output.size > 0 || context->has_lost_output) : NULL;
 }
 
 PyObject *take_output(context_object *context, PyObject *arguments)

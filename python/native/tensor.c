@@ -26,6 +26,15 @@ typedef struct dl_versioned_tensor {
     dl_tensor tensor;
 } dl_versioned_tensor;
 
+/* The start of DLPackExchangeAPI, a producer's table of C functions. */
+typedef struct dl_exchange {
+    uint32_t major_version;
+    uint32_t minor_version;
+    void *earlier_version;
+    void (*allocate)(void);
+    int (*export_unordered)(void *array, dl_versioned_tensor **exported);
+} dl_exchange;
+
 enum { DL_READ_ONLY = 1, DL_IS_COPIED = 2 };
 
 typedef struct tensor_object {
@@ -51,6 +60,33 @@ static const dl_tensor *open_capsule(PyObject *capsule, uint64_t *flags)
     }
     *flags = versioned->flags;
     return &versioned->tensor;
+}
+
+static void free_capsule(PyObject *capsule)
+{
+    dl_versioned_tensor *exported = PyCapsule_GetPointer(capsule, "dltensor_versioned");
+    if (exported->deleter)
+        exported->deleter(exported);
+}
+
+PyObject *export_unordered(PyObject *module, PyObject *arguments)
+{
+    (void)module;
+    PyObject *table;
+    PyObject *array;
+    if (!PyArg_ParseTuple(arguments, "OO", &table, &array))
+        return NULL;
+    const dl_exchange *exchange = PyCapsule_IsValid(table, "dlpack_exchange_api")
+                                      ? PyCapsule_GetPointer(table, "dlpack_exchange_api")
+                                      : NULL;
+    if (!exchange || exchange->major_version != 1)
+        return Py_NewRef(Py_None);
+    dl_versioned_tensor *exported;
+    if (exchange->export_unordered(array, &exported) != 0)
+        return NULL;
+    const dl_tensor *tensor = &exported->tensor;
+    return Py_BuildValue("N(ii)", PyCapsule_New(exported, "dltensor_versioned", free_capsule),
+                         tensor->device_type, tensor->device_id);
 }
 
 /* Returns -1 unless the items lie side by side, in C order. */

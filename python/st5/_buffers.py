@@ -10,7 +10,7 @@ from ._errors import ArgumentError, LimitError, St5Error
 from ._hints import Hints, with_hints
 from ._native import Tensor
 from ._options import COMPRESS, DECOMPRESS, TRANSFORM, MachineOptions, Options, Settings, as_count
-from ._views import Buffer, View, readable, writable
+from ._views import Buffer, View, all_readable, all_writable, readable, writable
 
 
 def _borrow_for(settings: Settings, *views: View | None) -> Loan:
@@ -119,7 +119,7 @@ inverse = decompress
 
 
 def _places(out: Iterable[Buffer] | None, count: int) -> Sequence[View | None]:
-    places = [None] * count if out is None else [writable(place) for place in out]
+    places = [None] * count if out is None else all_writable(out)
     if len(places) != count:
         raise ArgumentError(f"out has {len(places)} buffers, for {count} items")
     return places
@@ -138,7 +138,7 @@ def compress_many(
 ) -> list[Any]:
     """Gives each buffer what `compress` would, in launches that they share."""
     settings = with_defaults(options, Options)
-    inputs = [readable(buffer) for buffer in buffers]
+    inputs = all_readable(buffers)
     places = _places(out, len(inputs))
     by_hints: defaultdict[Hints, dict[int, View]] = defaultdict(dict)
     for number, (view, hints) in enumerate(inputs):
@@ -188,7 +188,7 @@ def decompress_many(
     **options: Unpack[MachineOptions],
 ) -> list[Any]:
     """Restores each archive, in launches that they share. `max_output` bounds their total."""
-    views = [readable(archive)[0] for archive in archives]
+    views = [view for view, _ in all_readable(archives)]
     places = _places(out, len(views))
     with _borrow_for(with_defaults(options, MachineOptions), *views, *places) as loan:
         if out is not None and max_output is None:

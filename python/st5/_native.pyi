@@ -10,6 +10,9 @@ version: str
 def set_main_thread(identifier: int | None, /) -> None:
     """Only its calls look for signals."""
 
+def export_unordered(table: object, array: object, /) -> tuple[object, tuple[int, int]] | None:
+    """A capsule and its device, by DLPack's C functions. None if their version is unknown."""
+
 @final
 class Tensor:
     """The bytes of a DLPack capsule, which must be contiguous."""

@@ -1,11 +1,12 @@
 """Any buffer or DLPack array as a flat view of bytes."""
 
 import contextlib
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 from ._errors import ArgumentError, DeviceError
 from ._hints import Hints, hints_of
-from ._native import Tensor
+from ._native import Tensor, export_unordered
 
 
 class _DlpackArray(Protocol):
@@ -25,6 +26,8 @@ View: TypeAlias = memoryview | Tensor  # a Tensor only if it is on a GPU
 _HOST_DEVICES = (1, 3, 11)  # plain memory, and that which CUDA or ROCm has pinned
 _CUDA_DEVICES = (2, 13)  # the second is managed memory
 _CUDA_DEFAULT_STREAM = 1
+_COMPLEX = 5
+
 _NO_GPU = -1
 
 
@@ -64,6 +67,29 @@ def _view(data: Any) -> memoryview | Tensor:
     return _tensor(data, _NO_GPU)
 
 
+def _views(arrays: Iterable[Any]) -> list[memoryview | Tensor]:
+    """PyTorch's `__dlpack__` takes about as long as a GPU does for a tensor's bytes. A producer
+    with DLPack's C functions has one stream for each device, so only its first array needs that."""
+    ordered: dict[tuple[type, tuple[int, int]], int] = {}
+
+    def view(array: Any) -> memoryview | Tensor:
+        table = vars(type(array)).get("__dlpack_c_exchange_api__")  # a subclass may differ
+        exported = table and export_unordered(table, array)
+        if not exported:
+            return _view(array)
+        capsule, device = exported
+        if (gpu := ordered.get((type(array), device))) is not None:
+            tensor = Tensor(capsule, gpu)
+            if tensor.type_code != _COMPLEX:  # which may be conjugated by a flag
+                return tensor
+        first = _view(array)
+        if isinstance(first, Tensor):
+            ordered[type(array), device] = first.gpu
+        return first
+
+    return [view(array) for array in list(arrays)]  # a generator must queue its work first
+
+
 def _is_in_c_order(view: memoryview | Tensor) -> bool:
     return isinstance(view, Tensor) or view.c_contiguous
 
@@ -76,19 +102,33 @@ def _flat(view: memoryview | Tensor) -> View:
     return view.cast("B") if view.nbytes else memoryview(bytearray())
 
 
-def readable(data: Buffer) -> tuple[View, Hints]:
-    """The bytes in C order. A buffer is copied if they do not lie that way."""
-    view = _view(data)
+def _for_reading(view: memoryview | Tensor) -> tuple[View, Hints]:
     return _flat(view), hints_of(view)
 
 
-def writable(out: Buffer) -> View:
-    view = _view(out)
+def _for_writing(view: memoryview | Tensor) -> View:
     if view.readonly:
         raise TypeError("the output buffer is read-only")
     if not _is_in_c_order(view):
         raise ArgumentError("the output buffer must be contiguous, in C order")
     return _flat(view)
+
+
+def readable(data: Buffer) -> tuple[View, Hints]:
+    """The bytes in C order. A buffer is copied if they do not lie that way."""
+    return _for_reading(_view(data))
+
+
+def writable(out: Buffer) -> View:
+    return _for_writing(_view(out))
+
+
+def all_readable(buffers: Iterable[Buffer]) -> list[tuple[View, Hints]]:
+    return list(map(_for_reading, _views(buffers)))
+
+
+def all_writable(buffers: Iterable[Buffer]) -> list[View]:
+    return list(map(_for_writing, _views(buffers)))
 
 
 def on_host(view: View) -> memoryview:

@@ -141,6 +141,18 @@ def test_pytorchs_bfloat16_parameters(name):
     assert torch.equal(saved, loaded)
 
 
+@pytest.mark.parametrize("name", ["torch-cpu", "torch-cuda"])
+def test_each_of_a_batchs_tensors_is_checked_and_released(name):
+    torch, grid = library(name).torch, library(name).put(GRID)
+    with pytest.raises(st5.ArgumentError, match="contiguous"):
+        st5.compress_many([grid, grid.T])
+    with pytest.raises(BufferError, match="conjugate"):
+        st5.compress_many([grid, grid.to(torch.complex64).conj()])
+    copy = grid.clone()
+    assert st5.compress_many([copy, copy]) == [ARCHIVE] * 2
+    assert copy._use_count() == 1
+
+
 def test_jaxs_bfloat16_on_both_sides():
     jax = library("jax").jax
     weights = jax.numpy.array(GRID, "bfloat16")
@@ -160,6 +172,12 @@ def test_pytorchs_queued_work_is_awaited():
         late.zero_()
         st5.decompress(ARCHIVE, out=late)
         assert torch.equal(late, grid)
+
+        def doubled():
+            torch.cuda._sleep(200_000_000)
+            return grid * 2
+
+        assert st5.compress_many(doubled() for _ in range(2)) == [st5.compress(GRID * 2)] * 2
 
 
 def test_cupys_queued_work_is_awaited():
