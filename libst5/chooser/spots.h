@@ -42,7 +42,7 @@ INLINE text_spots some_spots(const text_spots *spots, u32 count)
 
 INLINE u32 trial_bytes(const stream *stream)
 {
-    const u32 bytes = min_u32(max_u32(stream->size / 256, MAX_TRIAL_BYTES / 2), MAX_TRIAL_BYTES);
+    const u32 bytes = min_u32(max_u32(stream->size / 512, MAX_TRIAL_BYTES / 2), MAX_TRIAL_BYTES);
     return min_u32(bytes, stream->size);
 }
 
@@ -51,7 +51,8 @@ INLINE u32 trial_bytes(const stream *stream)
 
 INLINE void request_glance(stage_run *run, const stream *stream, u32 count, text_spots *spots)
 {
-    const u32 size = min_u32(max_u32(stream->size / 32, 512), GLANCE_BYTES);
+    const u32 wanted = stream->choice.is_column ? 0 : stream->size / 32;
+    const u32 size = min_u32(max_u32(wanted, 512), GLANCE_BYTES);
     request_spots(run, stream, count, size, spots);
 }
 
