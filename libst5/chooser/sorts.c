@@ -61,7 +61,16 @@ static void plan_sorts(stage_plan *plan)
     need_on_host(plan, JUDGEMENTS, batch_streams(plan->extent) * sizeof(judgement));
     need_on_host(plan, TOTALS, plan->extent->count * sizeof(segment_total));
     need_on_host(plan, JOINED_SAMPLE, longest);
-    need_on_host(plan, SCRATCH, ESTIMATE_WORDS(longest) * sizeof(u32));
+    /* The host's own buffers are its memory, which the stages can use again. */
+    if (plan->traits->compute_units == 0)
+        need(plan, SCRATCH, ESTIMATE_WORDS(longest) * sizeof(u32), 0, LAST_MOMENT);
+    else
+        need_on_host(plan, SCRATCH, ESTIMATE_WORDS(longest) * sizeof(u32));
+}
+
+static u32 *scratch_of(const stage_run *run)
+{
+    return is_host(run->queue) ? run->buffers[SCRATCH].handle : run->buffers[SCRATCH].host;
 }
 
 static u32 square_root(u32 value)
@@ -212,8 +221,7 @@ static bool dismiss_words(const stage_run *run, u32 s, judgement *judged)
     if (probe.size < LEAST_PROBE_BYTES)
         return true;
     u32 bits[FULL_ORDER + 1];
-    const sort_trial best =
-        try_direction(probe, BACKWARD, WORDS_ORDER, run->buffers[SCRATCH].host, bits);
+    const sort_trial best = try_direction(probe, BACKWARD, WORDS_ORDER, scratch_of(run), bits);
     judged->bytes = whole_bytes(stream, probe, best.bits);
     return best.order >= 2 && bits[WORDS_ORDER] <= best.bits + best.bits / 32;
 }
@@ -228,7 +236,7 @@ static void take_first_look(const stage_run *run, u32 s, const level_effort *eff
         min_u32(effort->last_order, stream->choice.stages & BWT_STAGE ? FULL_ORDER : MAX_ORDER);
     const bool tries_both = effort->is_thorough || stream->choice.kind != TEXT_BYTES;
     const stream_sample sample = join_pieces(run, s, judged->pieces.size);
-    judged->best = try_sorts(sample, last, tries_both, run->buffers[SCRATCH].host);
+    judged->best = try_sorts(sample, last, tries_both, scratch_of(run));
     judged->bytes = whole_bytes(stream, sample, judged->best.bits);
     judged->is_made = true;
 }
@@ -246,9 +254,8 @@ static void request_second_look(stage_run *run, u32 s, judgement *judged)
 static void take_second_look(const stage_run *run, u32 s, judgement *judged)
 {
     u32 bits[FULL_ORDER + 1];
-    const sort_trial other =
-        try_direction(join_pieces(run, s, judged->pieces.size), judged->best.direction, 3,
-                      run->buffers[SCRATCH].host, bits);
+    const sort_trial other = try_direction(join_pieces(run, s, judged->pieces.size),
+                                           judged->best.direction, 3, scratch_of(run), bits);
     judged->is_made = bits[judged->best.order] <= other.bits + other.bits / 16;
 }
 
