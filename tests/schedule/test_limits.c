@@ -78,11 +78,15 @@ START_TEST(items_that_fit_alone_fit_in_a_batch)
 }
 END_TEST
 
+/* A GPU's memory has a limit of its own, apart from the host's copies. */
 static u64 buffer_bytes(const st5_context *context)
 {
     u64 total = 0;
-    for (u32 i = 0; context->workers[i]; i++)
-        total += held_bytes(&context->workers[i]->batch);
+    for (u32 i = 0; context->workers[i]; i++) {
+        const batch *batch = &context->workers[i]->batch;
+        const bool is_on_gpu = batch->queue && batch->queue->traits.wants_pinned;
+        total += held_bytes(batch) - (is_on_gpu ? batch->host_copies.size : 0);
+    }
     return total;
 }
 
