@@ -15,16 +15,13 @@
 #define CANCELS 4U
 #define MAX_PLATFORMS 16U
 
+// clang-format off
 #define EACH_CALL(X)                                                                               \
-    X(create)                                                                                      \
-    X(destroy)                                                                                     \
-    X(error_detail)                                                                                \
-    X(set_option)                                                                                  \
-    X(set_devices)                                                                                 \
-    X(bound)                                                                                       \
-    X(inspect) X(cancel) X(pinned_alloc) X(transform) X(compress) X(decompress) X(batch)           \
-        X(reader_open) X(reader_read) X(reader_close) X(cl_attach) X(cl_transform) X(cl_compress)  \
-            X(cl_decompress) X(cl_batch)
+    X(create) X(destroy) X(error_detail) X(set_option) X(set_devices) X(bound) X(inspect)          \
+    X(cancel) X(pinned_alloc) X(transform) X(compress) X(decompress) X(batch) X(reader_open)       \
+    X(reader_read) X(reader_close) X(cl_attach) X(cl_transform) X(cl_compress) X(cl_decompress)    \
+    X(cl_batch)
+// clang-format on
 #define DECLARE(name) __typeof__(st5_##name) *(name);
 #define LINK(name) st5_##name,
 #define LOAD(name) st5.name = dlsym(library, "st5_" #name);

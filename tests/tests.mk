@@ -55,12 +55,12 @@ NATIVE_C_SOURCES = $(filter-out os/macos/% os/plain/% os/windows/% tests/systems
 OTHER_SOURCES = $(filter %.h %.cl %.cc %.cu,$(LINTED))
 
 lint: $(BUILD)/kernel_source.inc $(BUILD)/suites.inc $(KERNEL_HEADERS)
-	clang-format --dry-run --Werror $(C_SOURCES) $(OTHER_SOURCES)
+	@clang-format --dry-run --Werror $(C_SOURCES) $(OTHER_SOURCES)
 	for compiler in gcc clang; do \
 		$(MAKE) all $(BUILD)/$$compiler/run-tests $(BUILD)/$$compiler/run-bench \
 			BUILD=$(BUILD)/$$compiler CC=$$compiler CFLAGS='-O2 -Werror' || exit; done
 	sh tests/checks/layers.sh $(BUILD)/gcc
-	printf '%s\n' $(NATIVE_C_SOURCES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS) -Itests
+	@printf '%s\n' $(NATIVE_C_SOURCES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS) -Itests
 	sh tests/checks/lint_kernels.sh
 	shellcheck -x .ci/* $(filter %.sh %.bash,$(LINTED))
 
