@@ -54,6 +54,8 @@ for filter in x86 planes:3; do
 done
 for n in $(seq 50); do echo "07:$((10 + n)):03,-$((n * n)).25,$((n % 3 * 500)),x"; done > "$scratch/table"
 round_trip "$scratch/table" -z --format=3 --filter=columns+numbers
+seq 1000 1900 > "$scratch/count"
+round_trip "$scratch/count" -z
 for filter in planes tokens ranks; do
     "$ST5" -dc --device=host "data/archives-3/good-array-$filter.st5" > "$scratch/array"
     round_trip "$scratch/array" -z --filter=$filter --coder=order0
