@@ -38,21 +38,17 @@ INLINE bool is_one_word(const GLOBAL u8 *item, u32 size)
     return size > 1 && size != 3 && ((size_t)item & (size - 1)) == 0;
 }
 
-INLINE u64 load_word(const GLOBAL u8 *items, u32 size, u32 index)
-{
-    return size == 2   ? ((const GLOBAL u16 *)items)[index]
-           : size == 4 ? ((const GLOBAL u32 *)items)[index]
-                       : ((const GLOBAL u64 *)items)[index];
-}
-
 /* As a little-endian number. */
 INLINE u64 load_item(const GLOBAL u8 *items, u32 size, u32 index)
 {
+    const GLOBAL u8 *item = items + index * size;
     if (is_one_word(items, size))
-        return load_word(items, size, index);
+        return size == 2   ? *(const GLOBAL u16 *)item
+               : size == 4 ? *(const GLOBAL u32 *)item
+                           : *(const GLOBAL u64 *)item;
     u64 bits = 0;
     for (u32 k = 0; k < size; k++)
-        bits |= (u64)items[index * size + k] << 8 * k;
+        bits |= (u64)item[k] << 8 * k;
     return bits;
 }
 

@@ -32,15 +32,35 @@ INLINE void split_item(u32 size, bool rotates, u64 bits, GLOBAL u8 *planes, plan
         (planes + set.planes[k])[index] = (u8)(bits >> 8 * k);
 }
 
+#ifndef SHAPE_CPU
+/* The items of one aligned word, since a GPU takes as long to store a byte as to store four. */
+INLINE void split_word(u32 size, bool rotates, u64 bits, GLOBAL u8 *planes, plane_set set,
+                       u32 index)
+{
+    bits = rotates ? pairs_rotated_left(bits) : bits;
+    UNROLL
+    for (u32 k = 0; k < size; k++) {
+        u32 bytes = 0;
+        UNROLL
+        for (u32 item = 0; item < 8 / size; item++)
+            bytes |= (u32)(bits >> 8 * (item * size + k) & 255) << 8 * item;
+        if (size == 2)
+            ((GLOBAL u32 *)(planes + set.planes[k]))[index] = bytes;
+        else
+            ((GLOBAL u16 *)(planes + set.planes[k]))[index] = (u16)bytes;
+    }
+}
+#endif
+
 INLINE void split_range(u32 size, bool rotates, const GLOBAL u8 *items, GLOBAL u8 *planes,
                         plane_set set, item_range range)
 {
 #ifndef SHAPE_CPU
-    /* A branch in the loop would make each load wait for the one before. */
-    if (is_one_word(items, size)) {
-        FOR_EACH_INDEX(
-            range, split_item(size, rotates, load_word(items, size, index), planes, set, index));
-        return;
+    if (size < 8 && set.array.type.head == 0) {
+        const item_range words = {range.first * size / 8, range.end * size / 8};
+        FOR_EACH_INDEX(words, split_word(size, rotates, ((const GLOBAL u64 *)items)[index], planes,
+                                         set, index));
+        range.first = words.end * (8 / size);
     }
 #endif
     FOR_EACH_INDEX(range,
