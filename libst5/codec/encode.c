@@ -130,7 +130,6 @@ static bool take_step(encoder *encoder, step step)
 {
     batch *batch = encoder->batch;
     const recipe stages = batch->plan.stages & stages_at(step);
-    mark_lone_streams(encoder->streams->each, encoder->streams->count);
     if (step == SORT_STEP && batch->plan.chooses && holds_content(encoder))
         spare_content(encoder);
     const buffer output = next_carrier(encoder, step);
@@ -163,9 +162,11 @@ bool encode_batch(batch *batch)
     if (batch->plan.extent.count == 0)
         return queue_finish(batch->queue);
     encoder encoder = {batch, &batch->roots, batch->carriers[0], NO_ROW, NULL};
-    for (step step = 0; step < STEP_COUNT; step++)
+    for (step step = 0; step < STEP_COUNT; step++) {
+        mark_lone_streams(encoder.streams->each, encoder.streams->count);
         if (!choose(&encoder, step) || (has_step(&batch->plan, step) && !take_step(&encoder, step)))
             return queue_finish(batch->queue);
+    }
     batch->carriers[STEP_COUNT] = encoder.carrier;
     if (!finish_batch(batch))
         return false;

@@ -18,7 +18,7 @@ INLINE bool is_candidate(const stream *stream, u32 row)
     return is_free;
 }
 
-/* Call before a step, on the streams that go into it. */
+/* Call before a step and its choosers, on the streams that go into it. */
 INLINE void mark_lone_streams(stream *streams, u32 count)
 {
     for (stream *stream = streams; stream < streams + count; stream++)

@@ -1,5 +1,5 @@
 /* The survey, and the parts and streams that come of it, on every route. */
-#include "support/chains.h"
+#include "support/arrays.h"
 
 #include <stdio.h>
 
@@ -11,6 +11,18 @@ static bytes make_table(size_t size, char delimiter)
                                 delimiter, row * 7919 % 1013, row % 10, delimiter,
                                 row % 7 ? "yes" : "no");
     return (bytes){table.data, size};
+}
+
+/* Each column is one letter that changes now and then, whatever the others do. */
+static bytes make_columns(size_t size)
+{
+    const bytes table = new_bytes(size);
+    u64 state = 1;
+    for (size_t at = 0; at < size; at++)
+        table.data[at] = at % 2                              ? (at % 12 == 11 ? '\n' : ',')
+                         : at >= 12 && draw_below(&state, 8) ? table.data[at - 12]
+                                                             : (u8)('a' + draw_below(&state, 26));
+    return table;
 }
 
 static void add(bytes *whole, bytes piece)
@@ -79,6 +91,33 @@ START_TEST(segments_of_every_kind_share_a_batch)
 }
 END_TEST
 
+/* A step that one item takes is run for the whole batch, which the others must not notice. */
+START_TEST(an_item_is_coded_as_it_is_alone)
+{
+    st5_context *context = open_format_3(routes[0]);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 1));
+    const bytes contents[] = {
+        make_columns(30000), make_array((array_spec){WEIGHTS, 2, .row = 100, .count = 10000}),
+        make_data(PROSE, 20000), make_array((array_spec){MEASURED, 4, .row = 90, .count = 8100}),
+        make_data(NOISE, 20000)};
+    st5_item items[COUNT_OF(contents)];
+    ck_assert_ptr_nonnull(strstr(check_chains(context, make_columns(30000)).text, "columns"));
+    for (size_t k = 0; k < COUNT_OF(items); k++)
+        items[k] = (st5_item){.in = contents[k].data,
+                              .size = contents[k].size,
+                              .out = new_bytes(2 * contents[k].size).data,
+                              .capacity = 2 * contents[k].size};
+    EXPECT_OK(context, st5_batch(context, ST5_COMPRESS, items, COUNT_OF(items)));
+    for (size_t k = 0; k < COUNT_OF(items); k++) {
+        expect_equal(encode(context, ST5_COMPRESS, contents[k]),
+                     (bytes){items[k].out, items[k].written});
+        free(items[k].out);
+        free(contents[k].data);
+    }
+    st5_destroy(context);
+}
+END_TEST
+
 Suite *parts_suite(void)
 {
     Suite *suite = suite_create("parts");
@@ -86,6 +125,7 @@ Suite *parts_suite(void)
     tcase_add_loop_test(tests, noise_is_stored_unless_it_repeats, 0, carry_route_count);
     tcase_add_loop_test(tests, a_table_and_noise_leave_the_rest, 0, carry_route_count);
     tcase_add_loop_test(tests, segments_of_every_kind_share_a_batch, 0, carry_route_count);
+    tcase_add_test(add_case(suite, "batches"), an_item_is_coded_as_it_is_alone);
     tcase_add_loop_test(add_case(suite, "host"), one_kind_of_data_is_not_cut, 0, 2);
     return suite;
 }
