@@ -108,6 +108,16 @@ static void write_array_seeds(const char *folder)
     }
 }
 
+/* A slice of zeros, and then a short one of noise. */
+static void write_parts_seed(const char *folder)
+{
+    static u8 mixed[SLICE_BYTES + 1100];
+    for (u32 i = SLICE_BYTES, state = 1; i < sizeof mixed; i++)
+        mixed[i] = (u8)((state = state * 1664525 + 1013904223) >> 24);
+    context->settings = (settings){.level = 1};
+    write_seed(folder, mixed, sizeof mixed, true);
+}
+
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
     (void)argc, (void)argv;
@@ -133,6 +143,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         write_seeds(folder, text, size);
     if (folder) {
         write_array_seeds(folder);
+        write_parts_seed(folder);
         write_seeds(folder, (const u8 *)table, sizeof table);
     }
     return 0;

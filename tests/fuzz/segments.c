@@ -5,10 +5,14 @@
 
 #include "codec/stage_table.h"
 
+#define MOST_JUNK_BYTES (2 * OUTPUT_BYTES)
+
 typedef struct trial {
     batch batch;
+    batch_plan plan;
+    u8 junk; /* that its buffers start with, and that must not show in any result */
     u32 count;
-    void *blocks[2 * STAGE_COUNT * MAX_STAGE_BUFFERS];
+    void *blocks[2 * RUN_COUNT * MAX_STAGE_BUFFERS];
 } trial;
 
 size_t seed_from(u8 **archive, size_t size)
@@ -21,28 +25,27 @@ size_t seed_from(u8 **archive, size_t size)
                : 0;
 }
 
-static void *new_block(trial *trial, u64 size, u64 slack)
+static void *new_block(trial *trial, u64 size)
 {
     void **block = &trial->blocks[trial->count++];
-    if (posix_memalign(block, 64, size + slack) != 0)
+    if (posix_memalign(block, 64, size) != 0)
         abort();
-    return *block;
+    return memset(*block, trial->junk, min_u64(size, MOST_JUNK_BYTES));
 }
 
-static void part_buffers(trial *trial, const batch_plan *plan)
+static void part_buffers(trial *trial, u32 run, void (*plan)(stage_plan *))
 {
-    for (u32 row = 0; row < STAGE_COUNT; row++) {
-        stage_plan own = {&trial->batch.queue->traits, &plan->extent, .decodes = plan->decodes};
-        if (plan->stages & stage_table[row].id)
-            stage_table[row].stage->plan(&own);
-        for (u32 name = 0; name < MAX_STAGE_BUFFERS; name++) {
-            const buffer_need need = own.needs[name];
-            buffer *used = &trial->batch.runs[row].buffers[name];
-            if (need.size)
-                used->handle = new_block(trial, need.size, BUFFER_SLACK);
-            if (need.host_size)
-                used->host = new_block(trial, need.host_size, 0);
-        }
+    const batch_plan *whole = &trial->plan;
+    stage_plan own = {&trial->batch.queue->traits, &whole->extent, .decodes = whole->decodes,
+                      .chooses = whole->chooses};
+    plan(&own);
+    for (u32 name = 0; name < MAX_STAGE_BUFFERS; name++) {
+        const buffer_need need = own.needs[name];
+        buffer *used = &trial->batch.runs[run].buffers[name];
+        if (need.size)
+            used->handle = new_block(trial, need.size + BUFFER_SLACK);
+        if (need.host_size)
+            used->host = new_block(trial, need.host_size);
     }
 }
 
@@ -52,14 +55,21 @@ static void begin_trial(trial *trial, bool allows_simd, const encoding *encoding
 {
     const batch_plan plan = plan_for(header, !encoding);
     batch *batch = &trial->batch;
-    *trial = (struct trial){0};
+    *trial = (struct trial){.plan = plan, .junk = allows_simd ? '7' : 0x9D};
     context->host.cpus = 1;
     batch->queue =
         create_host_queue(choose_host_program(allows_simd), &context->host, &(failure){0});
     batch->queue->is_cancelled = &context->is_cancelled;
     if (!begin_batch(batch, &plan, encoding, 0))
         abort();
-    part_buffers(trial, &plan);
+    for (u32 k = 0; k < MAX_ALLOCATIONS; k++)
+        if (batch->allocations[k])
+            memset(batch->allocations[k], trial->junk, min_u64(batch->sizes[k], MOST_JUNK_BYTES));
+    for (u32 row = 0; row < STAGE_COUNT; row++)
+        if (plan.stages & stage_table[row].id)
+            part_buffers(trial, row, stage_table[row].stage->plan);
+    for (u32 k = 0; k < CHOOSER_COUNT && encoding; k++)
+        part_buffers(trial, FIRST_CHOOSER_RUN + k, choosers[k]->plan);
     const buffer_span place = input_span(batch, header);
     memcpy(place.buffer.handle, input, place.end);
     (void)add_to_batch(batch, header);
@@ -113,6 +123,9 @@ static void check_round_trip(const segment_header *header)
     (void)st5_set_option(context, ST5_OPTION_FILTER, options[1] % 16);
     (void)st5_set_option(context, ST5_OPTION_CODER, options[2] % 4);
     (void)st5_set_option(context, ST5_OPTION_ORDER, options[3] % 32);
+    (void)st5_set_option(context, ST5_OPTION_ITEM_SIZE, options[4] % 16);
+    (void)st5_set_option(context, ST5_OPTION_ITEM_TYPE, options[5] % 8);
+    (void)st5_set_option(context, ST5_OPTION_ROW_ITEMS, options[6] << options[7] % 10);
     if (!choose_encoding(&context->settings, true, &encoding, &(failure){0}))
         return;
     const segment_header made = encode(false, &encoding, header->length, plain);
