@@ -179,7 +179,7 @@ END_TEST
 
 START_TEST(samples_of_format_3_are_read_or_refused)
 {
-    ck_assert(check_samples("data/archives-3/*.st5", _i) & SCHINDLER_STAGE);
+    ck_assert_uint_eq(check_samples("data/archives-3/*.st5", _i), stages_of_format(3));
 }
 END_TEST
 
