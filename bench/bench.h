@@ -1,5 +1,5 @@
 /* The benchmark. A group sets up races; in a race, contenders take turns at a round trip of the
- * same input, each in a process of its own. docs/performance.md explains the groups. */
+ * same input, each in a process of its own. docs/benchmark.md explains the groups. */
 #ifndef ST5_BENCH_H
 #define ST5_BENCH_H
 

@@ -1,4 +1,4 @@
-# The benchmark. docs/performance.md describes it.
+# The benchmark. docs/benchmark.md describes it.
 .PHONY: bench
 
 NVCC ?= $(shell command -v nvcc)

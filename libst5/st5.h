@@ -27,7 +27,7 @@ extern "C" {
 #define ST5_API
 #endif
 
-#define ST5_VERSION "1.1.0"
+#define ST5_VERSION "1.2.0"
 #define ST5_MIN_LEVEL 1
 #define ST5_DEFAULT_LEVEL 6
 #define ST5_MAX_LEVEL 9

@@ -62,6 +62,7 @@ lint: $(BUILD)/kernel_source.inc $(BUILD)/suites.inc $(KERNEL_HEADERS)
 	sh tests/checks/layers.sh $(BUILD)/gcc
 	@printf '%s\n' $(NATIVE_C_SOURCES) | xargs -P "$$(nproc)" -I {} clang-tidy --quiet {} -- $(SOURCE_FLAGS) -Itests
 	sh tests/checks/lint_kernels.sh
+	sh tests/checks/links.sh
 	shellcheck -x .ci/* $(filter %.sh %.bash,$(LINTED))
 
 FUZZ_TARGETS ?= $(filter-out harness,$(basename $(notdir $(wildcard tests/fuzz/*.c))))
