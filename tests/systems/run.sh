@@ -76,7 +76,7 @@ esac
 for name in st5 st5z unst5 st5cat; do write_command $name "$emulator $folder/st5/$name$suffix"; done
 if [ $type = Windows ]; then
     mkdir -p "$WINEPREFIX"
-    wineserver -p
+    wineserver -p || true # one may be left from a run that was killed
     trap 'wineserver -k' EXIT
     wine wineboot > /dev/null 2>&1
 fi
