@@ -98,6 +98,8 @@ const program *device_program(device *device, const kernel_request *request, fai
 
 /* Each has its own kernel objects, so each may have its own thread. */
 queue *create_device_queue(const device *device, const program *program, failure *failure);
+/* Gives an idle one other kernels of its device's. Its buffers stay, as they are slow to make. */
+void switch_program(queue *queue, const program *program);
 
 /* A buffer of the caller's on a device. Its address serves as a `buffer`'s handle. */
 typedef struct device_buffer device_buffer;

@@ -28,10 +28,12 @@ bool prepare_worker(worker **place, crew *crew, const worker_plan *plan, failure
     worker *worker = *place;
     if (!worker)
         return false;
-    if (worker->plan.program != plan->program || worker->plan.host_program != plan->host_program ||
+    if (worker->plan.device != plan->device || worker->plan.host_program != plan->host_program ||
         held_bytes(&worker->batch) > plan->kept_bytes ||
         held_bytes(&worker->checker) > plan->checker_bytes)
         release_queue(worker);
+    if (worker->batch.queue && worker->plan.program != plan->program)
+        switch_program(worker->batch.queue, plan->program);
     if (worker->room.size > plan->batch.extent.stride)
         region_free(&worker->room);
     worker->plan = *plan;

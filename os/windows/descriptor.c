@@ -98,11 +98,9 @@ int64_t write_descriptor(int descriptor, const void *bytes, size_t size)
     if (handle_of(descriptor) == INVALID_HANDLE_VALUE)
         return -1;
     (void)_setmode(descriptor, _O_BINARY);
-    SetLastError(ERROR_SUCCESS);
     const int done = _write(descriptor, bytes, part_of(size));
-    /* Its own errno for a closed pipe is EINVAL. */
-    if (done < 0 && GetLastError() != ERROR_SUCCESS)
-        (void)fail_with(GetLastError());
+    if (done < 0 && errno == EINVAL && GetFileType(handle_of(descriptor)) == FILE_TYPE_PIPE)
+        errno = EPIPE;
     return done;
 }
 

@@ -153,7 +153,17 @@ bool remove_file(const char *path)
 
 bool flush_file(int descriptor)
 {
-    return SUCCEEDS(FlushFileBuffers(handle_of(descriptor)));
+    HANDLE file = handle_of(descriptor);
+    if (SUCCEEDS(FlushFileBuffers(file)))
+        return true;
+    if (errno != EACCES)
+        return false;
+    /* Only a handle that may write can flush. */
+    file = ReOpenFile(file, GENERIC_WRITE, SHARE_ALL, 0);
+    const bool ok = SUCCEEDS(file != INVALID_HANDLE_VALUE && FlushFileBuffers(file));
+    if (file != INVALID_HANDLE_VALUE)
+        CloseHandle(file);
+    return ok;
 }
 
 bool flush_name(const char *path)

@@ -19,7 +19,8 @@ test_a_wheel_meets_manylinux_2_28() {
     CC="gcc --sysroot=$sysroot -B$sysroot/usr/lib64" CPPFLAGS=-I$SYSTEM_FOLDER/xxhash \
         LDSHARED="gcc -shared --sysroot=$sysroot -B$sysroot/usr/lib64" \
         "$TOOLS/bin/python" -m pip wheel -q --no-index --no-deps --no-build-isolation --no-cache-dir ./source
-    "$TOOLS/bin/auditwheel" repair --plat manylinux_2_28_x86_64 --only-plat st5-*.whl 2> /dev/null
+    PATH=$PATH:$TOOLS/bin auditwheel repair --plat manylinux_2_28_x86_64 --only-plat st5-*.whl 2> log ||
+        { cat log >&2; false; }
     "$TOOLS/bin/python" -m zipfile -e wheelhouse/st5-*manylinux_2_28_x86_64.whl site
     [[ ! -e site/st5.libs || -z $(ls site/st5.libs) ]]
     PYTHONPATH=site "$sysroot/lib64/ld-linux-x86-64.so.2" --library-path "$sysroot/lib64:$TOOLS/lib" \

@@ -32,7 +32,7 @@ test_files_pass_4_gib() {
     [[ ${THOROUGH:-} ]] || return 0
     truncate -s 4100M large
     cat text >> large
-    st5z -k1 large
+    st5z -k1 --device=host large
     unst5 -c large.st5 > restored
     cmp large restored
 }

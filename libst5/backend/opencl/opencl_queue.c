@@ -179,6 +179,25 @@ static void opencl_pace(queue *queue)
     (void)clReleaseEvent(earlier);
 }
 
+static void release_kernels(opencl_queue *opencl)
+{
+    for (u32 id = 0; id < KERNEL_COUNT; id++) {
+        if (opencl->kernels[id])
+            (void)clReleaseKernel(opencl->kernels[id]);
+        opencl->kernels[id] = NULL;
+        opencl->group_items[id] = 0;
+    }
+}
+
+void switch_program(queue *queue, const program *program)
+{
+    opencl_queue *opencl = (opencl_queue *)queue;
+    release_kernels(opencl);
+    opencl->program = program->handle;
+    opencl->copies.launches = opencl->device->facts.is_tested ? IS_RIGHT : IS_UNTRIED;
+    queue->traits = program->traits;
+}
+
 static void opencl_destroy(queue *queue)
 {
     opencl_queue *opencl = (opencl_queue *)queue;
@@ -191,9 +210,7 @@ static void opencl_destroy(queue *queue)
     unpin_memory(&opencl->staging);
     if (opencl->marker)
         (void)clReleaseEvent(opencl->marker);
-    for (u32 id = 0; id < KERNEL_COUNT; id++)
-        if (opencl->kernels[id])
-            (void)clReleaseKernel(opencl->kernels[id]);
+    release_kernels(opencl);
     (void)clReleaseCommandQueue(opencl->handle);
     free(opencl);
 }
@@ -222,14 +239,12 @@ queue *create_device_queue(const device *device, const program *program, failure
         return NULL;
     }
     opencl->base.backend = &backend;
-    opencl->base.traits = program->traits;
     opencl->device = device;
-    opencl->program = program->handle;
+    switch_program(&opencl->base, program);
     opencl->copies.queue = &opencl->base;
     opencl->copies.handle = opencl->handle;
     opencl->copies.common = device->copy_queue;
     opencl->copies.cuda = &opencl->cuda;
-    opencl->copies.launches = device->facts.is_tested ? IS_RIGHT : IS_UNTRIED;
     opencl->cuda = (cuda_exchange){.stream.gpu = device->cuda,
                                    .context = device->context,
                                    .queue = opencl->handle,
