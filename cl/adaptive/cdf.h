@@ -1,14 +1,18 @@
 /* Distributions over 16 symbols, and the subwarp that works on them: one item with vectors on a
- * CPU, and on a GPU an item for each symbol. All items of a subwarp compute the same scalars, and
- * every item of the work-group must reach each call here. */
+ * CPU, and on a GPU an item for each symbol or two. All items of a subwarp compute the same
+ * scalars, and every item of the work-group must reach each call here. */
 #ifndef ST5_CL_ADAPTIVE_CDF_H
 #define ST5_CL_ADAPTIVE_CDF_H
 
 #include "adaptive/layout.h"
 #include "common/lanes.h"
+#include "common/team.h"
 
 /* A `cdf_part` is the entries that an item takes at once. */
-#if !defined SHAPE_CPU
+#if defined SHAPE_NVIDIA
+#define PART_ENTRIES 2U /* so that a warp takes four chunks */
+typedef u32 cdf_part;
+#elif !defined SHAPE_CPU
 #define PART_ENTRIES 1U
 typedef u32 cdf_part;
 #elif defined HAS_AVX2
@@ -26,10 +30,10 @@ typedef u16 cdf_part __attribute__((vector_size(16)));
 /* Entry i is the mass of symbols 0 to i. The total is whatever entry 15 says. */
 typedef union cdf16 {
     u16 each[16];
-#ifdef SHAPE_CPU
-    cdf_part parts[CDF_PARTS];
-#else
+#ifdef SHAPE_PORTABLE
     u16 parts[CDF_PARTS];
+#else
+    cdf_part parts[CDF_PARTS];
 #endif
 } cdf16;
 
@@ -37,17 +41,7 @@ typedef union cdf16 {
 
 #define GROUP_SUBWARPS NVIDIA_GROUP_SUBWARPS
 #define subwarp_barrier() __asm__ volatile("bar.warp.sync -1;" ::: "memory")
-
-INLINE u32 subwarps_ballot(bool holds)
-{
-    u32 votes;
-    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
-                     : "=r"(votes)
-                     : "r"((u32)holds));
-    return votes;
-}
-
-#define in_any_subwarp(holds) (subwarps_ballot(holds) != 0)
+#define in_any_subwarp(holds) (warp_ballot(holds) != 0)
 
 #else
 
@@ -66,7 +60,7 @@ INLINE u32 subwarps_ballot(bool holds)
 #ifdef SHAPE_CPU
 #define SUBWARP_ITEMS 1U
 #else
-#define SUBWARP_ITEMS 16U
+#define SUBWARP_ITEMS CDF_PARTS
 #endif
 #define ADAPTIVE_ITEMS (GROUP_SUBWARPS * SUBWARP_ITEMS)
 #define subwarp_id() (item_id() / SUBWARP_ITEMS)
@@ -89,6 +83,12 @@ INLINE cdf_part symbols_of_part(u32 part)
 {
     const cdf16 symbols = {{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}};
     return symbols.parts[part];
+}
+
+/* A mass of `each` for every symbol. */
+INLINE cdf_part flat(u32 part, u32 each)
+{
+    return (symbols_of_part(part) + part_of(1)) * part_of(each);
 }
 
 /* The entries of a distribution that gives `mass` to one symbol. */
@@ -128,10 +128,27 @@ INLINE cdf_part scaled(cdf_part part, cdf_part factor)
 #endif
 }
 
+#elif defined SHAPE_NVIDIA
+
+/* A factor or a mass stays one number, for both halves of the word. */
+#define part_of(value) (value)
+#define flat(part, each) (((part)*0x20002 + 0x20001) * (each))
+
+INLINE cdf_part spike(u32 part, u32 symbol, u32 mass)
+{
+    return mass * (symbol <= 2 * part ? 0x10001U : symbol == 2 * part + 1 ? 0x10000U : 0);
+}
+
+INLINE cdf_part scaled(cdf_part part, u32 factor)
+{
+    return as_uint(
+        (ushort2)(as_ushort2((part & 0xFFFF) * factor).y, as_ushort2((part >> 16) * factor).y));
+}
+
 #else
 
 #define part_of(value) (value)
-#define symbols_of_part(part) (part)
+#define flat(part, each) (((part) + 1) * (each))
 #define spike(part, symbol, mass) ((part) >= (symbol) ? (mass) : 0)
 #define scaled(part, factor) ((u32)(part) * (factor) >> 16)
 
@@ -145,12 +162,6 @@ INLINE u32 zeros_above(u32 word)
 #else
     return (u32)__builtin_clz(word);
 #endif
-}
-
-/* A mass of `each` for every symbol. */
-INLINE cdf_part flat(u32 part, u32 each)
-{
-    return (symbols_of_part(part) + part_of(1)) * part_of(each);
 }
 
 INLINE void fill_cdfs(LOCAL cdf16 *cdfs, u32 count, u32 each)
@@ -205,8 +216,9 @@ INLINE u32 symbol_of_code(const LOCAL cdf16 *cdf, u32 code, u32 unit)
 {
     u32 count = 0;
 #ifdef SHAPE_NVIDIA
-    const u32 votes = subwarps_ballot(cdf->each[subwarp_item()] * unit <= code);
-    count = popcount(votes & 0xFFFFU << subwarp_id() * SUBWARP_ITEMS);
+    const u32 pair = cdf->parts[subwarp_item()], own = 0xFFU << subwarp_id() * SUBWARP_ITEMS;
+    count = popcount(warp_ballot((pair & 0xFFFF) * unit <= code) & own) +
+            popcount(warp_ballot((pair >> 16) * unit <= code) & own);
 #elif defined HAS_AVX2
     const __m256i excess = _mm256_subs_epu16((__m256i)cdf->parts[0], (__m256i)part_of(code / unit));
     const __m256i is_passed = _mm256_cmpeq_epi16(excess, _mm256_setzero_si256());

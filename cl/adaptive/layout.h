@@ -12,7 +12,7 @@
 #define MARK_BYTES 64U /* that one word of run ends covers */
 
 /* A subwarp is the work-items that code one chunk together. Other shapes have one to a group. */
-#define NVIDIA_GROUP_SUBWARPS 2U
+#define NVIDIA_GROUP_SUBWARPS 4U
 
 /* The host has checked that both ranges lie inside their buffers. */
 typedef struct adaptive_chunk {

@@ -22,8 +22,10 @@ open_blocks(const GLOBAL u8 *restrict text, const GLOBAL block_span *blocks, u32
 #pragma unroll 4
     for (u32 row = rows.start + item_id(); row < rows.start + rows.size; row += GROUP_ITEMS) {
         const u32 position = last - (row - block.start);
-        positions[row] = position;
-        befores[row] = text[row == last ? last : position - 1];
+        if (is_small) {
+            positions[row] = position;
+            befores[row] = text[row == last ? last : position - 1];
+        }
         marks[row] = is_small ? row_mark(MARK_SMALL, 0, row - block.start) : 0;
     }
     if (item_id() != 0)

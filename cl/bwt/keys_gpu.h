@@ -124,6 +124,17 @@ INLINE void list_bucket(GLOBAL large_bucket *list, u32 capacity, GLOBAL round_ta
         list[number] = bucket;
 }
 
+/* Nothing has moved in a bucket that is a whole block, so its rows are not written down. */
+INLINE bool is_whole(large_bucket bucket)
+{
+    return bucket.size == bucket.block.size;
+}
+
+INLINE u32 position_of(const GLOBAL u32 *positions, large_bucket bucket, u32 row)
+{
+    return is_whole(bucket) ? 2 * bucket.start + bucket.size - 1 - row : positions[row];
+}
+
 /* The rows of one of a bucket's tiles. */
 INLINE block_span tile_rows(large_bucket bucket, u32 tile)
 {

@@ -56,9 +56,9 @@ choose_splitters(const GLOBAL u8 *restrict text, const GLOBAL u32 *restrict posi
     const u32 stride = max(count / DIGITS, 4U);
     for (u32 i = item_id(); i < count; i += GROUP_ITEMS) {
         const u32 row = bucket.start + mul_hi(scramble(seed + bucket.start + i), bucket.size);
-        keys[i] = kind == BY_PIVOT && i <= stride
-                      ? (u64)1 << 63
-                      : key_of_row(text, clues, bucket, kind, row, positions[row]);
+        keys[i] = kind == BY_PIVOT && i <= stride ? (u64)1 << 63
+                                                  : key_of_row(text, clues, bucket, kind, row,
+                                                               position_of(positions, bucket, row));
     }
     sort_samples(keys, count);
     for (u32 digit = item_id(); digit < DIGITS; digit += GROUP_ITEMS) {
@@ -93,19 +93,22 @@ classify_rows(const GLOBAL u8 *restrict text, const GLOBAL u32 *restrict positio
         is_mixed = 0;
     group_barrier();
 
-    const u32 first_before = befores[bucket.start];
+    const u32 first_before = is_whole(bucket) ? 0 : befores[bucket.start];
     const u32 stop = bucket.start + min(offset + TILE_TUPLES, bucket.size);
     bool differs = false;
     for (u32 row = bucket.start + offset + item_id(); row < stop; row += GROUP_ITEMS) {
-        const u32 position = positions[row];
-        const u32 before = befores[row];
+        const u32 position = position_of(positions, bucket, row);
+        const u32 before =
+            *(is_whole(bucket) ? text + (position == bucket.start ? row : position - 1)
+                               : befores + row);
         const u64 key = key_of_row(text, clues, bucket, kind, row, position);
         u32 node = 1;
         UNROLL
         for (u32 level = 0; level < 8; level++)
             node = 2 * node + (key >= tree[node]);
         atomic_inc(&counts[node - DIGITS]);
-        low[row] = position;
+        if (!is_whole(bucket))
+            low[row] = position;
         high[row] = (u16)(node << 8 | before);
         differs |= before != first_before || position == bucket.block.start;
     }
@@ -238,7 +241,7 @@ scatter_rows(const GLOBAL u32 *restrict low, const GLOBAL u16 *restrict high,
              GLOBAL u8 *restrict befores, GLOBAL u32 *restrict ranks)
 {
     LOCAL radix_memory memory;
-    LOCAL u32 stage[STAGE_WORDS(6)];
+    LOCAL u32 stage[STAGE_WORDS(6)] STAGE_ALIGNED;
     const large_bucket bucket = list[owners[group_id()]];
     if (!bucket.is_mixed && !is_doubling)
         return;
@@ -251,7 +254,8 @@ scatter_rows(const GLOBAL u32 *restrict low, const GLOBAL u16 *restrict high,
     UNROLL
     for (u32 k = 0; k < ITEM_TUPLES; k++) {
         const u32 row = tile.start + min(striped(k), tile.size - 1);
-        tuples[k] = (tuple)(low[row], high[row] | (striped(k) < tile.size ? 0U : 0xFF00U));
+        tuples[k] = (tuple)(position_of(low, bucket, row),
+                            high[row] | (striped(k) < tile.size ? 0U : 0xFF00U));
     }
     group_barrier();
     u32 totals[ITEM_DIGITS];

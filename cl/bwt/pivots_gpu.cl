@@ -47,7 +47,7 @@ open_buckets(GLOBAL large_bucket *list, const GLOBAL u32 *positions, u32 kind, u
         atomic_max(&winner, item_id());
     group_barrier();
     if (item_id() == winner) {
-        list[group_id()].pivot = positions[row];
+        list[group_id()].pivot = position_of(positions, bucket, row);
         list[group_id()].pivot_run = run;
     }
 }

@@ -40,6 +40,22 @@ INLINE u32 team_min(LOCAL u32 *shared, u32 value)
     return value;
 }
 
+/* The value that another item of the warp holds. */
+INLINE u32 warp_read(u32 value, u32 item)
+{
+    __asm__ volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(value) : "r"(item));
+    return value;
+}
+
+INLINE u32 warp_ballot(bool holds)
+{
+    u32 votes;
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
+                     : "=r"(votes)
+                     : "r"((u32)holds));
+    return votes;
+}
+
 /* Inclusive, over one warp of a work-group of any size. */
 INLINE u32 warp_scan(u32 value)
 {
@@ -58,9 +74,7 @@ INLINE u32 team_scan(LOCAL u32 *shared, u32 value, u32 *total)
 {
     (void)shared;
     const u32 inclusive = warp_scan(value);
-    u32 sum;
-    __asm__ volatile("shfl.sync.idx.b32 %0, %1, 31, 31, -1;" : "=r"(sum) : "r"(inclusive));
-    *total += sum;
+    *total += warp_read(inclusive, 31);
     return inclusive - value;
 }
 

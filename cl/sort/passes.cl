@@ -249,7 +249,7 @@ INLINE void radix_pass(PASS_PARAMETERS, LOCAL radix_memory *memory, LOCAL u32 *s
     KERNEL(GROUP_ITEMS) name(PASS_PARAMETERS)                                                      \
     {                                                                                              \
         LOCAL radix_memory memory;                                                                 \
-        LOCAL u32 stage[STAGE_WORDS(bytes)];                                                       \
+        LOCAL u32 stage[STAGE_WORDS(bytes)] STAGE_ALIGNED;                                         \
         radix_pass(low_in, high_in, low_out, high_out, blocks, first_block, block_tiles, turn,     \
                    digit_starts, tile_counts, tickets, &memory, stage, pass, bytes, source);       \
     }
@@ -292,7 +292,20 @@ count_tile(const GLOBAL u8 *digits, u32 width, u32 byte, u32 ahead, const GLOBAL
     for (u32 digit = item_id(); digit < DIGITS; digit += GROUP_ITEMS)
         counts[digit] = 0;
     group_barrier();
-    for (u32 i = item_id(); i < tile.size; i += GROUP_ITEMS) {
+    /* All the loads come first, so that their latencies overlap. */
+    const bool is_inner = tile.start + TILE_TUPLES + ahead <= tile.block.size;
+    if (is_inner) {
+        const GLOBAL u8 *own =
+            digits + (size_t)(tile.block.start + tile.start + ahead + item_id()) * width + byte;
+        u32 loaded[ITEM_TUPLES];
+        UNROLL
+        for (u32 k = 0; k < ITEM_TUPLES; k++)
+            loaded[k] = own[k * GROUP_ITEMS * width];
+        UNROLL
+        for (u32 k = 0; k < ITEM_TUPLES; k++)
+            atomic_inc(&counts[loaded[k]]);
+    }
+    for (u32 i = item_id(); i < (is_inner ? 0 : tile.size); i += GROUP_ITEMS) {
         u32 position = tile.start + i + ahead;
         if (position >= tile.block.size)
             position %= tile.block.size;

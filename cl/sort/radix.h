@@ -34,8 +34,15 @@ typedef struct radix_memory {
     u32 ticket;
 } radix_memory;
 
-/* Words of local memory that hold a tile of tuples. The portable match borrows them first. */
-#define STAGE_WORDS(bytes) (TILE_TUPLES * ((bytes) <= 4 ? 4 : (bytes) <= 6 ? (bytes) : 8) / 4)
+/* Words of local memory that hold a tile of tuples. find_peers() borrows them first. */
+#ifdef SHAPE_NVIDIA
+#define LEAST_STAGE_BYTES 4
+#else
+#define LEAST_STAGE_BYTES 5
+#endif
+#define STAGE_WORDS(bytes)                                                                         \
+    (TILE_TUPLES * ((bytes) <= 4 ? LEAST_STAGE_BYTES : (bytes) <= 6 ? (bytes) : 8) / 4)
+#define STAGE_ALIGNED __attribute__((aligned(16)))
 
 INLINE u32 digit_of(tuple value, u32 bytes)
 {
@@ -93,9 +100,8 @@ INLINE u32 vote_alike(u32 digit, u32 bit)
     return alike;
 }
 
-INLINE u32 match_digit(LOCAL u32 *masks, u32 digit, u32 pass)
+INLINE u32 match_digit(u32 digit, u32 pass)
 {
-    (void)masks;
     u32 peers = ~0U;
     if (MATCH_ANY >> pass & 1) {
         __asm__ volatile("match.any.sync.b32 %0, %1, -1;" : "=r"(peers) : "r"(digit));
@@ -183,12 +189,41 @@ INLINE u32 group_scan(LOCAL u32 *sums, u32 value)
 
 #define warp_barrier() group_barrier()
 
-INLINE u32 match_digit(LOCAL u32 *masks, u32 digit, u32 pass)
+/* For each tuple, the items of its warp whose k-th tuple has the same digit. A row of 32 digits
+ * becomes a word for each bit, and then a word for each value of each nibble. Atomics would be
+ * simpler, but those on one digit take turns. */
+INLINE void find_peers(LOCAL u32 *stage, const tuple *tuples, u32 bytes, u32 *peers)
 {
-    (void)pass;
-    atomic_or(&masks[digit], 1U << item_id() % 32);
+    const u32 item = item_id() % 32, row_start = item_id() - item;
+    LOCAL u32 *bit_words = stage + TILE_TUPLES;
+    UNROLL
+    for (u32 k = 0; k < ITEM_TUPLES; k++)
+        ((LOCAL u8 *)stage)[k * GROUP_ITEMS + row_start + item % 8 * 4 + item / 8] =
+            (u8)digit_of(tuples[k], bytes);
     group_barrier();
-    return masks[digit];
+    UNROLL
+    for (u32 first = 0; first < TILE_TUPLES / 4; first += GROUP_ITEMS) {
+        const u32 word = min(first + item_id(), TILE_TUPLES / 4U - 1);
+        const LOCAL uint4 *row = (const LOCAL uint4 *)stage + word / 8 * 2;
+        const uint4 bits =
+            (row[0] >> word % 8 & 0x01010101U) + (row[1] >> word % 8 & 0x01010101U) * 16;
+        bit_words[word] = bits.x + 2 * bits.y + 4 * bits.z + 8 * bits.w;
+    }
+    group_barrier();
+    const uint4 flips = ((uint4)(item, item >> 1, item >> 2, item >> 3) & 1U) - 1U;
+    UNROLL
+    for (u32 k = 0; k < ITEM_TUPLES; k++) {
+        const uint4 alike =
+            ((const LOCAL uint4 *)bit_words)[k * (GROUP_ITEMS / 16) + item_id() / 16] ^ flips;
+        stage[k * GROUP_ITEMS + item_id()] = alike.x & alike.y & alike.z & alike.w;
+    }
+    group_barrier();
+    UNROLL
+    for (u32 k = 0; k < ITEM_TUPLES; k++) {
+        const LOCAL u32 *row = stage + k * GROUP_ITEMS + row_start;
+        const u32 digit = digit_of(tuples[k], bytes);
+        peers[k] = row[digit % 16] & row[16 + digit / 16];
+    }
 }
 
 INLINE tile_span claim_tile(LOCAL radix_memory *memory, const GLOBAL block_span *blocks,
@@ -253,20 +288,14 @@ INLINE tuple staged_tuple(const LOCAL u32 *stage, u32 place, u32 bytes)
 }
 
 /* The tuple's place in the sorted tile. The last of its peers moves the warp's offset on. */
-INLINE u32 rank_digit(LOCAL radix_memory *memory, LOCAL u32 *stage, u32 digit, u32 pass)
+INLINE u32 rank_digit(LOCAL radix_memory *memory, u32 digit, u32 peers)
 {
-    LOCAL u32 *masks = stage + item_id() / 32 * DIGITS;
     LOCAL u32 *offset = &memory->offsets[item_id() / 32][digit];
-    const u32 peers = match_digit(masks, digit, pass);
     const u32 below = (1U << item_id() % 32) - 1;
     const u32 place = *offset + popcount(peers & below);
     warp_barrier();
-    if (peers <= 2 * below + 1) {
+    if (peers <= 2 * below + 1)
         *offset = place + 1;
-#ifdef SHAPE_PORTABLE
-        masks[digit] = 0;
-#endif
-    }
     warp_barrier();
     return place;
 }
@@ -276,22 +305,18 @@ INLINE void rank_and_stage(LOCAL radix_memory *memory, LOCAL u32 *stage, const t
 {
 #ifdef SHAPE_NVIDIA
     group_barrier();
-    UNROLL
-    for (u32 k = 0; k < ITEM_TUPLES; k++)
-        stage_tuple(stage, rank_digit(memory, stage, digit_of(tuples[k], bytes), pass), tuples[k],
-                    bytes);
+#define peers_of(k, digit) match_digit(digit, pass)
 #else
-    for (u32 i = item_id(); i < WARPS * DIGITS; i += GROUP_ITEMS)
-        stage[i] = 0;
-    group_barrier();
-    u32 places[ITEM_TUPLES];
-    UNROLL
-    for (u32 k = 0; k < ITEM_TUPLES; k++)
-        places[k] = rank_digit(memory, stage, digit_of(tuples[k], bytes), pass);
-    UNROLL
-    for (u32 k = 0; k < ITEM_TUPLES; k++)
-        stage_tuple(stage, places[k], tuples[k], bytes);
+    (void)pass;
+    u32 peers[ITEM_TUPLES];
+    find_peers(stage, tuples, bytes, peers);
+#define peers_of(k, digit) peers[k]
 #endif
+    UNROLL
+    for (u32 k = 0; k < ITEM_TUPLES; k++) {
+        const u32 digit = digit_of(tuples[k], bytes);
+        stage_tuple(stage, rank_digit(memory, digit, peers_of(k, digit)), tuples[k], bytes);
+    }
 }
 
 /* After a barrier the tile is sorted in `stage`, and its i-th tuple belongs at i +

@@ -8,3 +8,13 @@
 #ifdef DECODES
 #include "static/decode.cl"
 #endif
+
+#ifdef SHAPE_NVIDIA
+#include "static/warp_model.h"
+#ifdef ENCODES
+#include "static/warp_encode.cl"
+#endif
+#ifdef DECODES
+#include "static/warp_decode.cl"
+#endif
+#endif

@@ -2,66 +2,13 @@
  * steps and touches only its own spans; one that does not add up sets its segment's flag. */
 #include "common/team.h"
 #include "static/model.h"
+#include "static/search.h"
 
 #ifdef SHAPE_CPU
 #define CHUNK_SETS CPU_CHUNK_SETS
 #else
 #define CHUNK_SETS 1U
 #endif
-
-/* The last symbol whose cumulative frequency is not above `value`. */
-INLINE u32 find_symbol(const GLOBAL u16 *cdf, u32 value)
-{
-#ifdef HAS_AVX2
-    const __m256i above = _mm256_cmpgt_epi16(_mm256_load_si256((const __m256i *)cdf),
-                                             _mm256_set1_epi16((int16_t)value));
-    return _tzcnt_u32((u32)_mm256_movemask_epi8(above)) / 2 - 1;
-#elif defined HAS_NEON
-    return entries_up_to(cdf, (u16)value) - 1;
-#else
-    /* Four subtractions to a word; a field keeps its top bit where no borrow was needed. */
-    const u64 fields = 0x0001000100010001UL;
-    const u64 values = (value | 0x8000) * fields;
-    u64 sums = 0;
-    UNROLL
-    for (u32 i = 0; i < 4; i++)
-        sums += (values - ((const GLOBAL aliased_u64 *)cdf)[i]) >> 15 & fields;
-    return (u32)(sums * fields >> 48) - 1;
-#endif
-}
-
-/* For each lane, in the table that starts at slot `first`. */
-INLINE lanes find_symbols(const GLOBAL u16 *cdfs, lanes first, lanes value)
-{
-    const lane_array firsts = {first};
-    lane_array values = {value << 16 | value};
-#ifdef HAS_AVX2
-    /* Each compare leaves -1 for a slot above the value; a tree of sums counts them. */
-    __m256i above[LANES];
-    KEEP_IN_MEMORY(values);
-    UNROLL
-    for (u32 lane = 0; lane < LANES; lane++)
-        above[lane] =
-            _mm256_cmpgt_epi16(_mm256_load_si256((const __m256i *)(cdfs + firsts.each[lane])),
-                               _mm256_set1_epi32(values.each[lane]));
-    __m256i sums[LANES / 2];
-    UNROLL
-    for (u32 k = 0; k < LANES / 2; k++)
-        sums[k] = _mm256_maddubs_epi16(_mm256_set1_epi8(1),
-                                       _mm256_packs_epi16(above[2 * k], above[2 * k + 1]));
-    const __m256i low = _mm256_packs_epi16(sums[0], sums[1]);
-    const __m256i high = _mm256_packs_epi16(sums[2], sums[3]);
-    const __m256i bytes = _mm256_add_epi8(_mm256_permute2x128_si256(low, high, 0x20),
-                                          _mm256_permute2x128_si256(low, high, 0x31));
-    return 15 + (lanes)_mm256_madd_epi16(_mm256_maddubs_epi16(_mm256_set1_epi8(1), bytes),
-                                         _mm256_set1_epi16(1));
-#else
-    UNROLL
-    for (u32 lane = 0; lane < LANES; lane++)
-        values.each[lane] = (i32)find_symbol(cdfs + firsts.each[lane], values.each[lane] & 0xFFFF);
-    return values.all;
-#endif
-}
 
 typedef struct rans_reader {
     unsigned_lanes state;
@@ -86,13 +33,17 @@ INLINE void refill(rans_reader *reader)
     reader->next -= is_due;
 }
 
+/* The state without the symbol of those slots. */
+#define state_after(state, pairs)                                                                  \
+    (frequency_of(pairs) * ((state) >> PROBABILITY_BITS) + ((state) & (PROBABILITY_ONE - 1)) -     \
+     ((pairs)&0xFFFF))
+
 INLINE lanes get_symbol(rans_reader *reader, const GLOBAL u16 *cdfs, lanes table)
 {
-    const unsigned_lanes value = reader->state & (PROBABILITY_ONE - 1);
-    const lanes symbol = find_symbols(cdfs, table * 16, to_signed(value));
-    const unsigned_lanes pairs = load_pairs(cdfs, table * 16 + symbol);
-    reader->state =
-        frequency_of(pairs) * (reader->state >> PROBABILITY_BITS) + value - (pairs & 0xFFFF);
+    unsigned_lanes pairs;
+    const lanes value = to_signed(reader->state & (PROBABILITY_ONE - 1));
+    const lanes symbol = find_symbols(cdfs, table * 16, value, &pairs);
+    reader->state = state_after(reader->state, pairs);
     refill(reader);
     return symbol;
 }
@@ -101,11 +52,9 @@ INLINE lanes get_symbol(rans_reader *reader, const GLOBAL u16 *cdfs, lanes table
 INLINE u32 get_nibble(u32 *state, u32 *next, const GLOBAL u16 *words, const GLOBAL u16 *cdfs,
                       u32 table)
 {
-    const GLOBAL u16 *cdf = cdfs + (u64)table * 16;
-    const u32 value = *state & (PROBABILITY_ONE - 1);
-    const u32 symbol = find_symbol(cdf, value);
-    const u32 pair = cdf[symbol] | (u32)cdf[symbol + 1] << 16;
-    const u32 rest = frequency_of(pair) * (*state >> PROBABILITY_BITS) + value - cdf[symbol];
+    u32 pair;
+    const u32 symbol = find_symbol(cdfs + (u64)table * 16, *state & (PROBABILITY_ONE - 1), &pair);
+    const u32 rest = state_after(*state, pair);
     const u32 is_due = rest < RANS_LOW;
     *state = rest << 16 * is_due | (words[*next] & (0 - is_due));
     *next += is_due;
@@ -143,33 +92,84 @@ INLINE lanes get_length(rans_reader *reader, lanes run_class)
     return class_base(run_class, bits) + raw;
 }
 
-/* Returns where the run ends; past `end` it writes nothing. */
-INLINE u32 write_run(GLOBAL u8 *out, u32 at, u32 end, u32 symbol, u32 length)
+/* Writes a chunk's bytes, and none past its end. */
+typedef struct run_writer {
+    u32 at;
+    u32 end;
+#ifndef SHAPE_CPU
+    u32 first;
+    u64 word; /* the aligned word that `at` lies in, which is stored once it is full */
+#endif
+} run_writer;
+
+#ifdef SHAPE_CPU
+
+#define start_writer(chunk) ((run_writer){(chunk).first_byte, (chunk).first_byte + (chunk).bytes})
+#define end_writer(writer, out) ((void)0)
+
+INLINE void write_run(run_writer *writer, GLOBAL u8 *out, u32 symbol, u32 length)
 {
     const u64 pattern = symbol * 0x0101010101010101UL;
-    const u32 stop = min_u32(at + length, end);
+    const u32 at = writer->at, stop = min_u32(at + length, writer->end);
+    writer->at = at + length;
     u32 i = at;
-#ifdef SHAPE_CPU
     /* Later runs overwrite the excess. */
-    if (at + length + 32 <= end) {
+    if (at + length + 32 <= writer->end) {
         do {
             UNROLL
             for (u32 k = 0; k < 32; k += 8)
                 store_u64(out + i, k, pattern);
             i += 32;
         } while (i < stop);
-        return stop;
+        return;
     }
-#else
-    for (; i < stop && i % 8; i++)
-        out[i] = (u8)symbol;
-    for (; i + 8 <= stop; i += 8)
-        store_u64(out, i, pattern);
-#endif
     for (; i < stop; i++)
         out[i] = (u8)symbol;
-    return at + length;
 }
+
+#else
+
+INLINE run_writer start_writer(chunk_span chunk)
+{
+    const run_writer writer = {chunk.first_byte, chunk.first_byte + chunk.bytes, chunk.first_byte,
+                               0};
+    return writer;
+}
+
+/* For a word that the chunk shares with a neighbour. */
+INLINE void store_part(GLOBAL u8 *out, u32 from, u32 to, u64 word)
+{
+#pragma unroll 1
+    for (u32 i = from; i < to; i++)
+        out[i] = (u8)(word >> i % 8 * 8);
+}
+
+INLINE void end_writer(const run_writer *writer, GLOBAL u8 *out)
+{
+    store_part(out, max(writer->first, writer->end & ~7U), writer->end, writer->word);
+}
+
+INLINE void write_run(run_writer *writer, GLOBAL u8 *out, u32 symbol, u32 length)
+{
+    const u64 pattern = upsample(symbol * 0x01010101U, symbol * 0x01010101U);
+    const u32 at = writer->at, stop = min(at + length, writer->end);
+    const u64 fresh = ~(u64)0 << at % 8 * 8;
+    writer->word = (writer->word & ~fresh) | (pattern & fresh);
+    writer->at = at + length;
+    u32 i = at & ~7U;
+    if (i + 8 <= stop) {
+        if (i < writer->first)
+            store_part(out, writer->first, i + 8, writer->word);
+        else
+            store_u64(out, i, writer->word);
+#pragma unroll 1
+        for (i += 8; i + 8 <= stop; i += 8)
+            store_u64(out, i, pattern);
+        writer->word = pattern;
+    }
+}
+
+#endif
 
 /* LANES chunks that step together. */
 typedef struct chunk_set {
@@ -240,12 +240,9 @@ decode_chunks(const GLOBAL u16 *restrict words, const GLOBAL chunk_span *all_chu
     if (chunks[0].runs == 0)
         return;
     chunk_set sets[CHUNK_SETS];
-    u32 places[ITEM_CHUNKS];
-    u32 ends[ITEM_CHUNKS];
-    for (u32 k = 0; k < ITEM_CHUNKS; k++) {
-        places[k] = chunks[k].first_byte;
-        ends[k] = chunks[k].first_byte + chunks[k].bytes;
-    }
+    run_writer writers[ITEM_CHUNKS];
+    for (u32 k = 0; k < ITEM_CHUNKS; k++)
+        writers[k] = start_writer(chunks[k]);
     EACH_SET ()
         start_set(set, chunks + (set - sets) * LANES, words);
 
@@ -256,14 +253,14 @@ decode_chunks(const GLOBAL u16 *restrict words, const GLOBAL chunk_span *all_chu
             UNROLL
             for (u32 k = 0; k < ITEM_CHUNKS; k++)
                 if (k <= last)
-                    places[k] = write_run(out, places[k], ends[k],
-                                          (u32)sets[k / LANES].entry.each[k % LANES] & 255,
-                                          (u32)sets[k / LANES].length.each[k % LANES]);
+                    write_run(&writers[k], out, (u32)sets[k / LANES].entry.each[k % LANES] & 255,
+                              (u32)sets[k / LANES].length.each[k % LANES]);
         }
+        end_writer(&writers[last], out);
         chunk_set *set = &sets[last / LANES];
         const lane_array is_spent = {mask_of(set->reader.state == RANS_LOW) &
                                      mask_of(set->reader.next == set->reader.end)};
-        if (step > 0 && (!is_spent.each[last % LANES] || places[last] != ends[last]))
+        if (step > 0 && (!is_spent.each[last % LANES] || writers[last].at != writers[last].end))
             global_add(&damaged[chunks[0].segment], 1);
         set->is_live.each[last % LANES] = 0;
     }

@@ -39,16 +39,20 @@ INLINE u32 record_before(const GLOBAL u32 *runs, u32 first, u32 chunk)
 
 #define length_between(earlier, record) (((((record) >> 8) - ((earlier) >> 8) - 1) & 0xFFFF) + 1)
 
+#define rank_slot(state, rank) (model_rank_table(state) * 16 + (rank))
+#define class_slot(state, entry, run_class)                                                        \
+    ((model_class_table(state, entry) + (i32)CLASS_TABLES) * 16 + (run_class))
+
 INLINE lanes token_of_run(model *state, lanes earlier, lanes record)
 {
     const lanes symbol = record & 255;
     const lanes run_class = class_of_length(length_between(earlier, record));
     const lanes rank = model_rank_of(state, symbol);
-    const lanes rank_slot = model_rank_table(state) * 16 + rank;
+    const lanes low_half = rank_slot(state, rank);
     const lanes entry = model_take(state, rank, symbol);
-    const lanes class_slot = (model_class_table(state, entry) + (i32)CLASS_TABLES) * 16 + run_class;
+    const lanes high_half = class_slot(state, entry, run_class);
     model_update(state, entry, rank, run_class);
-    return class_slot << 16 | rank_slot;
+    return high_half << 16 | low_half;
 }
 
 /* Past a chunk's end the model steps over stale records, and nothing reads those tokens. */
@@ -155,6 +159,13 @@ INLINE void spill_word(rans_writer *writer, lanes is_due)
     writer->state >>= to_unsigned(is_due & 16);
 }
 
+INLINE void spill_state(rans_writer *writer)
+{
+    writer->state = writer->state << 16 | writer->state >> 16;
+    spill_word(writer, lanes_of(-1));
+    spill_word(writer, lanes_of(-1));
+}
+
 /* Outside the mask the symbol is certain, which leaves the state as it is. */
 INLINE void put_symbol(rans_writer *writer, unsigned_lanes pairs, lanes mask)
 {
@@ -166,6 +177,9 @@ INLINE void put_symbol(rans_writer *writer, unsigned_lanes pairs, lanes mask)
         small_quotient(writer->state, frequency) * (PROBABILITY_ONE - frequency) + (pairs & 0xFFFF);
 }
 
+/* Some item of a warp nearly always needs a step, and with no branch its division starts early. */
+#define may_matter(mask) (LANES == 1 || lane_bits(mask))
+
 INLINE void put_run(rans_writer *writer, const GLOBAL u16 *cdf, lanes token, lanes length,
                     lanes nibbles, lanes mask)
 {
@@ -176,12 +190,12 @@ INLINE void put_run(rans_writer *writer, const GLOBAL u16 *cdf, lanes token, lan
     const lanes bits = class_bits(token >> 16 & 15);
     const lanes raw = (length - class_base(token >> 16 & 15, bits)) & mask;
     const lanes escapes = mask_of((token & 15) == ESCAPE);
-    if (lane_bits(mask_of(bits > 0))) {
+    if (may_matter(mask_of(bits > 0))) {
         spill_word(writer, mask_of(writer->state >> 1 >> to_unsigned(31 - bits) != 0));
         writer->state = writer->state << to_unsigned(bits) | to_unsigned(raw);
     }
     put_symbol(writer, class_pairs, mask);
-    if (lane_bits(escapes)) {
+    if (may_matter(escapes)) {
         put_symbol(writer, load_pairs(cdf, low_nibble_slot(nibbles)), escapes);
         put_symbol(writer, load_pairs(cdf, high_nibble_slot(nibbles)), escapes);
     }
@@ -213,9 +227,7 @@ INLINE lanes put_chunks(rans_writer *writer, const GLOBAL u32 *runs, const GLOBA
             bytes += length & mask;
         }
     }
-    writer->state = writer->state << 16 | writer->state >> 16;
-    spill_word(writer, lanes_of(-1));
-    spill_word(writer, lanes_of(-1));
+    spill_state(writer);
     return bytes;
 }
 

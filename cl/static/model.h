@@ -26,11 +26,13 @@ typedef struct model {
     lanes previous_led; /* mask: the last insertion went to the front */
 } model;
 
+#define first_entry(rank) ((1047 - KEY_BIAS - (rank)) * 65536 + (rank) + 1)
+
 INLINE void model_start(model *state)
 {
     UNROLL
     for (i32 j = 0; j < LIST_SIZE; j++)
-        state->list[j] = lanes_of((1047 - j - KEY_BIAS) * 65536 + j + 1);
+        state->list[j] = lanes_of(first_entry(j));
     state->previous = lanes_of((1048 - KEY_BIAS) * 65536);
     state->clock = lanes_of(2048 - KEY_BIAS);
     state->average_rank = lanes_of(1024);
@@ -55,11 +57,16 @@ INLINE lanes model_rank_of(const model *state, lanes symbol)
     return rank;
 }
 
+INLINE lanes fresh_entry(const model *state, lanes symbol)
+{
+    return (state->clock - 1000) * 65536 + 32 * 256 + symbol;
+}
+
 /* Takes the entry at `rank` out of the list and puts the previous run's in. `symbol` matters only
  * after an escape. */
 INLINE lanes model_take(model *state, lanes rank, lanes symbol)
 {
-    const lanes fresh = (state->clock - 1000) * 65536 + 32 * 256 + symbol;
+    const lanes fresh = fresh_entry(state, symbol);
     lanes entry = state->list[0];
     lanes above = state->previous;
     UNROLL

@@ -58,6 +58,7 @@ struct queue {
     queue_traits traits;
     failure failure;
     const atomic_bool *is_cancelled;
+    u32 workers;            /* whose queues share the device; 0 counts as 1 */
     bool has_reads;         /* that are not known to be complete */
     double *kernel_seconds; /* if set, each launch is awaited, and timed under its kernel_id */
 };

@@ -68,11 +68,12 @@ void decode_runs(stage_run *run)
 {
     queue *queue = run->queue;
     const buffer *at = run->buffers;
-    const u32 group_chunks = queue->traits.team_items * item_chunks(&queue->traits);
+    const bool by_warps = has_few_chunks(run);
+    const u32 group_chunks = by_warps ? 1 : queue->traits.team_items * item_chunks(&queue->traits);
     pad_chunks(run, group_chunks);
     queue_send(queue, at[CODES], (size_t)run->count * TABLE_SLOTS);
     queue_send(queue, at[CHUNKS], run->listed * sizeof(chunk_span));
     launch_expand_codes(queue, table_groups(run), at[CODES], at[CDFS]);
-    launch_decode_chunks(queue, run->listed / group_chunks, at[INPUT], at[CHUNKS], at[CDFS],
-                         at[OUTPUT], at[DAMAGE]);
+    (by_warps ? launch_decode_by_warps : launch_decode_chunks)(
+        queue, run->listed / group_chunks, at[INPUT], at[CHUNKS], at[CDFS], at[OUTPUT], at[DAMAGE]);
 }

@@ -70,16 +70,19 @@ static bool code_runs(stage_run *run, u32 most_chunks)
     queue *queue = run->queue;
     const buffer *at = run->buffers;
     const u32 count = run->count;
-    const u32 chunk_groups = divide_up(most_chunks, queue->traits.team_items * queue->traits.lanes);
+    const bool by_warps = has_few_chunks(run);
+    const u32 chunk_groups =
+        divide_up(most_chunks, by_warps ? 1 : queue->traits.team_items * queue->traits.lanes);
     const u32 count_groups = divide_up(most_chunks, CHUNKS_PER_COUNT);
-    launch_model_chunks(queue, count * chunk_groups, at[RUNS], at[STATES], chunk_groups,
-                        at[TOKENS]);
+    (by_warps ? launch_model_by_warps : launch_model_chunks)(queue, count * chunk_groups, at[RUNS],
+                                                             at[STATES], chunk_groups, at[TOKENS]);
     queue_fill(queue, at[COUNTS], 0, sizeof(u32) * count * TABLE_SLOTS);
     launch_count_tokens(queue, count * count_groups, at[RUNS], at[TOKENS], at[STATES], count_groups,
                         at[COUNTS]);
     launch_choose_codes(queue, table_groups(run), at[COUNTS], at[CODES], at[CDFS], at[STATES]);
-    launch_code_chunks(queue, count * chunk_groups, at[RUNS], at[TOKENS], at[STATES], chunk_groups,
-                       at[CDFS], at[WORDS], at[CHUNKS]);
+    (by_warps ? launch_code_by_warps : launch_code_chunks)(queue, count * chunk_groups, at[RUNS],
+                                                           at[TOKENS], at[STATES], chunk_groups,
+                                                           at[CDFS], at[WORDS], at[CHUNKS]);
     queue_fetch(queue, at[CODES], (size_t)count * TABLE_SLOTS);
     queue_fetch(queue, at[CHUNKS], sizeof(chunk_size) * run->listed);
     return queue_finish(queue);

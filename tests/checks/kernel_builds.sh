@@ -44,7 +44,7 @@ gathering='-DPAYLOAD_BYTES=4 -DENCODES -DWITH_ST5 -DWITH_GATHER'
     for_nvidia -DITEM_TUPLES=22 $carrying
     for_nvidia -DITEM_TUPLES=18 $gathering
     for card in gfx906 gfx1030; do
-        for_amd -mcpu=$card -DITEM_TUPLES=12 $carrying
+        for_amd -mcpu=$card -DITEM_TUPLES=14 $carrying
         for_amd -mcpu=$card -DITEM_TUPLES=10 $gathering
     done
 }
