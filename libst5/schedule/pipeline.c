@@ -28,6 +28,18 @@ static void widen(crew *crew, batch_plan *plan, batch_plan other)
         *plan = other;
 }
 
+static double cost_of_one(const batch_plan *plan)
+{
+    return costs_of(plan).host_nanoseconds * plan->extent.stride;
+}
+
+/* The route follows the longest segment, unless that is cheap beside another, as noise is. */
+static bool weighs_more(const batch_plan *plan, const batch_plan *usual)
+{
+    return plan->extent.stride > usual->extent.stride ||
+           (!plan_holds(usual, plan) && cost_of_one(plan) > 4 * cost_of_one(usual));
+}
+
 /* The plan is sure to hold the first task. As far as memory allows, it also holds the others, what
  * is likely to follow them, and what the last round did. */
 static void describe_work(crew *crew, const task *first)
@@ -49,7 +61,7 @@ static void describe_work(crew *crew, const task *first)
     pthread_mutex_lock(&backlog->lock);
     for (const task *task = first; task; task = task->next) {
         widen(crew, &work.segment, task->plan);
-        work.usual = task->plan.extent.stride > work.usual.extent.stride ? task->plan : work.usual;
+        work.usual = weighs_more(&task->plan, &work.usual) ? task->plan : work.usual;
     }
     const bool is_known = backlog->is_closed || !backlog->open_ends;
     work.size = is_known ? max_u64(backlog->content_left, first->header.length) : ST5_UNKNOWN_SIZE;

@@ -9,7 +9,7 @@
 /* What is left of a call. */
 typedef struct workload {
     batch_plan segment; /* a batch of one that holds any of the segments that are expected */
-    batch_plan usual;   /* of most of them */
+    batch_plan usual;   /* of those that take the time */
     u64 size;           /* of the content, less holes; may be a guess, or ST5_UNKNOWN_SIZE */
     u32 packets;        /* that a task has: for its input, its output, or both */
     bool stays_on_device;

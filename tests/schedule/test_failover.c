@@ -125,6 +125,40 @@ START_TEST(the_host_and_a_gpu_decode_together)
 }
 END_TEST
 
+static cl_context refuse_context(const cl_context_properties *properties, cl_uint count,
+                                 const cl_device_id *ids,
+                                 void (*notify)(const char *, const void *, size_t, void *),
+                                 void *user, cl_int *result)
+{
+    (void)properties, (void)count, (void)ids, (void)notify, (void)user;
+    *result = CL_OUT_OF_HOST_MEMORY;
+    return NULL;
+}
+
+/* The warning shows that the GPU was wanted, and saves building its kernels. */
+START_TEST(a_stored_first_segment_does_not_keep_the_gpu_out)
+{
+    st5_context *context = open_with_gpu();
+    st5_context *host = open_host(64 * KIB);
+    bytes content = make_data(NOISE, 2 * MIB);
+    const bytes rest = make_data(PERIOD_5, 28 * MIB);
+    append_bytes(&content, rest.data, rest.size);
+    EXPECT_OK(host, st5_set_option(host, ST5_OPTION_FORMAT, 2));
+    EXPECT_OK(host, st5_set_option(host, ST5_OPTION_SEGMENT_SIZE, 2 * MIB));
+    const bytes archive = encode(host, ST5_COMPRESS, content);
+    opencl_table.clCreateContext = refuse_context;
+    context->tuning = (pipeline_tuning){0};
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 1));
+    expect_decodes_to(context, archive, content);
+    ck_assert_uint_gt(warnings, 0);
+    free(content.data);
+    free(rest.data);
+    free(archive.data);
+    st5_destroy(context);
+    st5_destroy(host);
+}
+END_TEST
+
 START_TEST(an_integrated_gpu_shares_the_host_budget)
 {
     st5_context *context = open_with_gpu();
@@ -178,6 +212,7 @@ Suite *failover_suite(void)
     TCase *tests = add_case(suite, "failover");
     tcase_add_loop_test(tests, the_host_finishes_what_a_failed_device_had, 0, 4);
     tcase_add_loop_test(tests, the_host_and_a_gpu_decode_together, 0, 4);
+    tcase_add_test(tests, a_stored_first_segment_does_not_keep_the_gpu_out);
     tcase_add_test(tests, an_integrated_gpu_shares_the_host_budget);
     tcase_add_loop_test(tests, level_9_fits_a_card_of_4_gib, 0, 2);
     return suite;
