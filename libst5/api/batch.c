@@ -25,6 +25,7 @@ typedef struct batch_call {
     void *user;
     size_t ring_size; /* the items that one thread may have open */
     atomic_size_t next_rank;
+    atomic_uint openers; /* that have yet to end */
 } batch_call;
 
 static int by_falling_size(const void *left, const void *right)
@@ -165,6 +166,8 @@ static void run_opener(void *argument)
         if (opener->ticks)
             cancel_on_tick(call->pipeline.context);
     }
+    call->openers--;
+    announce(&call->pipeline.backlog);
 }
 
 /* An item has two descriptors. The other half is left to the caller, and to a driver. */
@@ -186,11 +189,14 @@ static void run_openers(batch_call *call)
     const bool has_company = rings && count > 1 && start_work(&call->pipeline);
     for (u64 i = rings ? count : 0; i-- > 0;) {
         openers[i] = (opener){call, rings + i * call->ring_size, i == 0};
+        call->openers++;
         if (i == 0)
             run_opener(openers);
-        else if (has_company)
-            (void)run_on_pool(&context->host.pool, &threads, run_opener, &openers[i]);
+        else if (!has_company ||
+                 !run_on_pool(&context->host.pool, &threads, run_opener, &openers[i]))
+            call->openers--;
     }
+    tick_until_none(&call->pipeline, &call->openers);
     wait_for_group(&context->host.pool, &threads);
     free(rings);
     free(openers);

@@ -17,6 +17,7 @@ void open_pipeline(pipeline *pipeline, st5_context *context, st5_operation opera
     pthread_mutex_init(&pipeline->input.lock, NULL);
     pthread_mutex_init(&pipeline->output.lock, NULL);
     pipeline->director = THREAD_GROUP;
+    pipeline->directors = 1;
     context->used_untested_driver = false;
     context->host.cpus = thread_count(context);
 }
@@ -136,7 +137,7 @@ static void direct(void *argument)
 {
     pipeline *pipeline = argument;
     run_rounds(pipeline);
-    pipeline->is_done = true;
+    pipeline->directors = 0;
     announce(&pipeline->backlog);
 }
 
@@ -164,6 +165,15 @@ void wait_for_workers(pipeline *pipeline, u64 *seen)
         await_news(&pipeline->backlog, seen, true);
 }
 
+void tick_until_none(pipeline *pipeline, const atomic_uint *threads)
+{
+    st5_context *context = pipeline->context;
+    for (u64 seen = 0; context->tick && *threads > 0 && !context->is_cancelled;) {
+        await_news(&pipeline->backlog, &seen, false);
+        cancel_on_tick(context);
+    }
+}
+
 void close_pipeline(pipeline *pipeline)
 {
     st5_context *context = pipeline->context;
@@ -173,10 +183,7 @@ void close_pipeline(pipeline *pipeline)
         (void)start_director(pipeline);
     if (!pipeline->has_director)
         direct(pipeline);
-    for (u64 seen = 0; context->tick && !pipeline->is_done && !context->is_cancelled;) {
-        await_news(&pipeline->backlog, &seen, false);
-        cancel_on_tick(context);
-    }
+    tick_until_none(pipeline, &pipeline->directors);
     wait_for_group(&context->host.pool, &pipeline->director);
     log_recipes(context, &pipeline->report);
     free_store(&pipeline->input);

@@ -24,7 +24,7 @@ typedef struct pipeline {
 
     bool has_director;
     thread_group director;
-    atomic_bool is_done;
+    atomic_uint directors; /* 1 until it is done */
 } pipeline;
 
 /* The pipeline must be zeroed. */
@@ -36,6 +36,8 @@ void close_pipeline(pipeline *pipeline);
 bool start_work(pipeline *pipeline);
 /* Until the workers have done something that `*seen` does not count, or for a moment. */
 void wait_for_workers(pipeline *pipeline, u64 *seen);
+/* Keeps the caller's ticks going until threads that announce their end have counted down to 0. */
+void tick_until_none(pipeline *pipeline, const atomic_uint *threads);
 
 /* As segment_memory() takes it. */
 INLINE const encoding *encoding_of(const pipeline *pipeline)

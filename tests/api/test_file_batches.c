@@ -145,6 +145,50 @@ START_TEST(a_cancel_finishes_the_open_items_and_opens_no_more)
 }
 END_TEST
 
+static pthread_t caller;
+static int silent_pipe[2];
+static atomic_bool has_given_pipe;
+static atomic_bool has_caller_finished;
+
+/* The other thread gets a pipe that never ends, and the caller's an empty file. */
+static int open_by_thread(void *user, size_t number, int *in, int *out)
+{
+    (void)user, (void)number;
+    const bool is_caller = pthread_equal(pthread_self(), caller);
+    while (is_caller && !has_given_pipe)
+        sleep_milliseconds(1);
+    *in = is_caller ? file_with((bytes){0}) : silent_pipe[0];
+    *out = ST5_DISCARD;
+    has_given_pipe = true;
+    return 0;
+}
+
+static void note_finish(void *user, size_t number, const st5_outcome *outcome)
+{
+    (void)user, (void)number, (void)outcome;
+    has_caller_finished = true;
+}
+
+static int stop_late(void *ticks_left)
+{
+    return has_caller_finished && --*(int *)ticks_left == 0;
+}
+
+START_TEST(the_caller_ticks_after_its_own_items_are_finished)
+{
+    int ticks_left = 3;
+    context = open_host(BLOCK);
+    caller = pthread_self();
+    ck_assert_int_eq(pipe(silent_pipe), 0);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 2));
+    st5_set_tick(context, stop_late, &ticks_left);
+    EXPECT_STATUS(context,
+                  st5_batch_fd(context, ST5_COMPRESS, 2, NULL, open_by_thread, note_finish, NULL),
+                  ST5_ERROR_CANCELLED);
+    st5_destroy(context);
+}
+END_TEST
+
 Suite *file_batches_suite(void)
 {
     Suite *suite = suite_create("file_batches");
@@ -152,5 +196,6 @@ Suite *file_batches_suite(void)
     tcase_add_loop_test(tests, each_item_gets_what_it_would_alone, 0, 10);
     tcase_add_test(tests, items_fail_alone_and_the_first_is_reported);
     tcase_add_test(tests, a_cancel_finishes_the_open_items_and_opens_no_more);
+    tcase_add_test(tests, the_caller_ticks_after_its_own_items_are_finished);
     return suite;
 }
