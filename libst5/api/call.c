@@ -9,9 +9,14 @@
 #define SMALL_INPUT_BYTES (128 * KIB)
 #define THREADS_FOR_MAPPING 4U /* each is slower at it than at writing */
 
+bool is_forked(const st5_context *context)
+{
+    return context->process != process_id();
+}
+
 void notice_fork(st5_context *context)
 {
-    if (context->process == process_id())
+    if (!is_forked(context))
         return;
     context->process = process_id();
     forget_threads(&context->host.pool);

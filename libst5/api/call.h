@@ -14,6 +14,8 @@ INLINE bool require(st5_context *context, bool condition, const char *problem)
 bool check_operation(st5_context *context, st5_operation operation);
 /* The status of the call, which also goes to errno if it came from there. */
 st5_status end_call(const st5_context *context);
+/* Whether the context's threads are in a parent process. What they were at is beyond reach. */
+bool is_forked(const st5_context *context);
 /* In a forked child, lets go of the parent's threads and devices. */
 void notice_fork(st5_context *context);
 

@@ -28,7 +28,7 @@ st5_context *st5_create(void)
 
 void st5_destroy(st5_context *context)
 {
-    if (!context)
+    if (!context || (context->is_busy && is_forked(context)))
         return;
     notice_fork(context);
     st5_stream_abort(context);

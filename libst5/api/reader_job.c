@@ -2,7 +2,6 @@
  * The job has just the segments that a read needs, or while reads are sequential, all that follow.
  */
 #include "api/reader.h"
-#include "os/fork.h"
 #include "schedule/plan.h"
 
 #define LEAST_USUAL_CACHE (256 * MIB)
@@ -42,7 +41,7 @@ bool evict(st5_reader *reader, u64 start, u64 end, bool is_inside)
 
 bool has_own_job(const st5_reader *reader, failure *failure)
 {
-    return !reader->has_job || reader->context->process == process_id() ||
+    return !reader->has_job || !is_forked(reader->context) ||
            FAIL(failure, ST5_ERROR_ARGUMENT,
                 "the process forked while this reader was decoding ahead");
 }

@@ -93,7 +93,10 @@ st5_status st5_stream_code(st5_context *context, st5_buffers *buffers, st5_actio
                  "a buffer is NULL") ||
         !require(context, (u32)action <= ST5_FINISH, "there is no such action") ||
         !require(context, action == ST5_FINISH || !stream->job.source.is_last_feed,
-                 "the stream is being finished"))
+                 "the stream is being finished") ||
+        /* Short writes are spared the system call. */
+        !require(context, action == ST5_RUN || !is_forked(context),
+                 "the process forked while this stream was open"))
         return end_call(context);
     source *source = &stream->job.source;
     source->fed = buffers->in;
@@ -137,7 +140,7 @@ st5_status st5_stream_end(st5_context *context)
 void st5_stream_abort(st5_context *context)
 {
     open_stream *stream = context ? context->stream : NULL;
-    if (!stream)
+    if (!stream || is_forked(context))
         return;
     abandon_cutting(&stream->cutter);
     free_packet(NULL, stream->draining);

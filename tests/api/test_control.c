@@ -240,6 +240,30 @@ START_TEST(a_forked_child_works_on_the_host)
 }
 END_TEST
 
+/* As a destructor does when the child exits. */
+START_TEST(a_forked_child_lets_go_of_an_open_stream)
+{
+    st5_context *context = open_host(BLOCK);
+    const bytes content = make_data(PROSE, 4 * SEGMENT);
+    bytes archive = {0};
+    int status = 1;
+    EXPECT_OK(context, st5_stream_begin(context, ST5_COMPRESS, collect, &archive));
+    EXPECT_OK(context, st5_stream_write(context, content.data, content.size));
+    const pid_t child = fork();
+    if (child == 0) {
+        const bool is_refused = _i == 0 || st5_stream_end(context) == ST5_ERROR_ARGUMENT;
+        st5_destroy(context);
+        _exit(!is_refused);
+    }
+    ck_assert(waitpid(child, &status, 0) == child && status == 0);
+    EXPECT_OK(context, st5_stream_end(context));
+    expect_decodes_to(context, archive, content);
+    free(content.data);
+    free(archive.data);
+    st5_destroy(context);
+}
+END_TEST
+
 typedef struct prefix_watch {
     int file;
     bytes content;
@@ -352,5 +376,6 @@ Suite *control_suite(void)
     TCase *forks = add_case(suite, "forks");
     tcase_set_tags(forks, "forks");
     tcase_add_test(forks, a_forked_child_works_on_the_host);
+    tcase_add_loop_test(forks, a_forked_child_lets_go_of_an_open_stream, 0, 2);
     return suite;
 }
