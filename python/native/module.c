@@ -66,6 +66,9 @@ static st5_status run_close(context_object *context, void *arguments)
 static PyObject *close_file(context_object *context, PyObject *arguments)
 {
     (void)arguments;
+    if (context->is_delivering) /* so this is a signal handler, and the output is still waiting */
+        return raise_error(ST5_ERROR_ARGUMENT,
+                           "the archive is incomplete, since it was closed during a write");
     const call close = {.run = run_close, .defers_signals = true};
     return run_call(context, close) ? Py_NewRef(Py_None) : NULL;
 }

@@ -311,6 +311,24 @@ def test_a_write_during_a_write_keeps_the_order():
     assert st5.decompress(target.content) == TEXT * (size // len(TEXT))
 
 
+def test_a_close_during_a_write_is_an_error_for_that_file_alone():
+    """As from a signal handler that ends the program."""
+
+    class Meddling(Trickle):
+        def write(self, data):
+            with pytest.raises(st5.ArgumentError, match="incomplete"):
+                file.close()
+            raise SystemExit
+
+    with pytest.raises(SystemExit), st5.open(Meddling(), "wb", **FAST) as file:
+        while True:
+            file.write(TEXT)
+    target = io.BytesIO()
+    with st5.open(target, "wb", **FAST) as file:
+        file.write(TEXT)
+    assert target.getvalue() == ARCHIVE
+
+
 def test_nothing_follows_a_failed_write():
     target = Trickle(fails_at=999)
     with pytest.raises(OSError) as caught, st5.open(target, "wb", **FAST) as file:
