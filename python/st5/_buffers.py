@@ -1,5 +1,6 @@
 """The calls between buffers."""
 
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -125,6 +126,11 @@ def _places(out: Iterable[Buffer] | None, count: int) -> Sequence[View | None]:
     return places
 
 
+def _renumbered(error: St5Error, numbers: list[int]) -> St5Error:
+    """The library names an item by its place in one batch, and the caller knows another."""
+    return type(error)(re.sub(r"(?<=^item )\d+", lambda n: str(numbers[int(n[0])]), str(error)))
+
+
 @overload
 def compress_many(
     buffers: Iterable[Buffer], *, out: None = None, **options: Unpack[Options]
@@ -151,7 +157,10 @@ def compress_many(
                 (view, loan.context.bound(len(view)) if (place := places[n]) is None else place)
                 for n, view in views.items()
             ]
-            results.update(zip(views, loan.context.convert_many(COMPRESS, items), strict=True))
+            try:
+                results.update(zip(views, loan.context.convert_many(COMPRESS, items), strict=True))
+            except St5Error as error:
+                raise _renumbered(error, list(views)) from None
     return [results[number] for number in range(len(inputs))]
 
 

@@ -198,6 +198,12 @@ def test_a_batch_fills_the_callers_buffers():
         st5.decompress_many(archives, out=[bytearray(9), *outs[1:]])
 
 
+def test_a_batch_of_several_types_names_the_item_without_room():
+    outs = [bytearray(size) for size in (999, 999, 9)]
+    with pytest.raises(st5.LimitError, match="item 2"):
+        st5.compress_many([b"a", b"b", np.zeros(3)], out=outs)
+
+
 @pytest.mark.parametrize("spoil", [damaged, lambda archive: archive[:-9]])
 def test_a_batch_names_its_bad_item(spoil):
     archive = st5.compress(SHORT)
