@@ -28,7 +28,8 @@ class St5(Codec):  # type: ignore[misc]  # numcodecs has no types
         return f"St5({', '.join(f'{name}={value!r}' for name, value in self._options.items())})"
 
     def encode(self, buf: Any) -> bytes:
-        return compress(ensure_contiguous_ndarray(buf), **self._options)
+        array = ensure_contiguous_ndarray(buf, flatten=False)  # its rows are a hint
+        return compress(array if array.flags.c_contiguous else array.T, **self._options)
 
     def decode(self, buf: Any, out: Any = None) -> Any:
         archive = ensure_contiguous_ndarray(buf)

@@ -47,6 +47,12 @@ def test_encode_and_decode():
             St5().decode(archive, bytearray(size))
 
 
+def test_the_rows_of_either_order_reach_the_encoder(monkeypatch):
+    monkeypatch.setattr(st5.numcodecs, "compress", lambda array: array)
+    for chunk in (GRID, GRID.T):
+        np.testing.assert_array_equal(St5().encode(chunk), GRID)
+
+
 def test_options():
     codec = St5(level=3, filter="none")
     assert codec.get_config() == {"id": "st5", "level": 3, "filter": "none"}
