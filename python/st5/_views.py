@@ -1,6 +1,7 @@
 """Any buffer or DLPack array as a flat view of bytes."""
 
 import contextlib
+import sys
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
@@ -42,6 +43,16 @@ def _tensor(array: Any, gpu: int) -> Tensor:
         return Tensor(array.__dlpack__(stream=stream), gpu)
 
 
+def _making_current(array: Any, gpu: int) -> Any:
+    """PyTorch exports only from its current GPU, and CuPy orders only that GPU's stream."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    if torch and isinstance(array, torch.Tensor):
+        return torch.cuda.device(gpu)
+    if cupy and isinstance(array, cupy.ndarray):
+        return cupy.cuda.Device(gpu)
+    return contextlib.nullcontext()
+
+
 def _buffer(data: Any) -> memoryview:
     try:
         return memoryview(data)
@@ -59,7 +70,8 @@ def _view(data: Any) -> memoryview | Tensor:
         return _buffer(data)
     kind, number = data.__dlpack_device__()
     if kind in _CUDA_DEVICES:
-        return _tensor(data, number)
+        with _making_current(data, number):
+            return _tensor(data, number)
     if kind not in _HOST_DEVICES:
         raise DeviceError(f"the array is not on the host or in CUDA's memory, but on {kind!r}")
     with contextlib.suppress(TypeError, BufferError):

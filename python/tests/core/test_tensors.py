@@ -1,7 +1,9 @@
 """DLPack arrays, on the host and on a GPU."""
 
+import contextlib
 import io
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,6 +11,7 @@ from arrays import LIBRARIES, Foreign, library
 from support import TEXT, damaged, smooth_grid
 
 import st5
+from st5 import _views
 
 GRID = smooth_grid(96, 128)
 ARCHIVE = st5.compress(GRID)
@@ -109,6 +112,28 @@ def test_an_array_that_is_not_where_it_says(gpu):
     with pytest.raises(TypeError, match="GPU"), st5.open(io.BytesIO(), "wb") as file:
         file.write(gpu.put(GRID))
     assert st5.compress(gpu.put(GRID)) == ARCHIVE
+
+
+@pytest.mark.parametrize("name", ["torch", "cupy"])
+def test_an_array_is_exported_while_its_gpu_is_current(name, monkeypatch):
+    """The library is a stand-in, since this takes a second GPU."""
+    current = [0]
+
+    @contextlib.contextmanager
+    def switch(gpu):
+        current.append(gpu)
+        yield
+        current.pop()
+
+    class Array(Foreign):
+        def __dlpack__(self, **options):
+            assert current[-1] == 1
+            return super().__dlpack__(**options)
+
+    cuda = SimpleNamespace(device=switch, Device=switch)
+    monkeypatch.setitem(sys.modules, name, SimpleNamespace(Tensor=Array, ndarray=Array, cuda=cuda))
+    assert _views.readable(Array(GRID, (2, 1)))[0].gpu == 1
+    assert current == [0]
 
 
 def test_other_devices_are_refused():
