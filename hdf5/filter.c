@@ -49,8 +49,8 @@ static int follow_pipeline(const hdf5_calls *hdf5, hid_t properties, uint64_t si
             size += FLETCHER32_BYTES;
             continue;
         }
-        values[ITEM_SIZE] = values[ITEM_TYPE] = values[ROW_ITEMS] =
-            0; /* the bytes are no longer items */
+        /* After any other, the bytes are no longer items. */
+        values[ITEM_SIZE] = values[ITEM_TYPE] = values[ROW_ITEMS] = 0;
         if (id != H5Z_FILTER_SHUFFLE) {
             size += size / 8 + OTHER_FILTERS_HEADER_BYTES;
             values[IS_EXACT] = false;

@@ -29,8 +29,6 @@ class Foreign:
 
 
 class Host:
-    is_on_gpu = False
-
     def put(self, array):
         return Foreign(array.copy())
 
@@ -40,8 +38,6 @@ class Host:
 
 class StandIn:
     """CUDA's driver as the library's own tests play it. Copies wait in the stream until awaited."""
-
-    is_on_gpu = True
 
     def __init__(self):
         if "libcuda" not in os.environ.get("LD_PRELOAD", ""):
@@ -78,8 +74,7 @@ class StandIn:
 class Torch:
     def __init__(self, device):
         self.torch, self.device = pytest.importorskip("torch"), device
-        self.is_on_gpu = device == "cuda"
-        if self.is_on_gpu and not self.torch.cuda.is_available():
+        if device == "cuda" and not self.torch.cuda.is_available():
             pytest.skip("PyTorch has no GPU")
 
     def put(self, array):
@@ -90,8 +85,6 @@ class Torch:
 
 
 class CuPy:
-    is_on_gpu = True
-
     def __init__(self):
         self.cupy = pytest.importorskip("cupy")
         if not self.cupy.is_available():
@@ -105,8 +98,6 @@ class CuPy:
 
 
 class Jax:
-    is_on_gpu = True
-
     def __init__(self):
         os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
         self.jax = pytest.importorskip("jax")
