@@ -37,10 +37,11 @@ CONDA_zarr3 := python=3.13 zarr=3.4 dask-core=2026.8 distributed=2026.8 fsspec a
 CONDA_zarr2 := python=3.11 zarr=2.18 numcodecs=0.15 pytest pip
 CONDA_threads := python-freethreading=3.14 numpy pandas fsspec pytest pip setuptools
 
-$(CONDA)/%/created: python/python.mk
-	rm -rf $(@D)
-	micromamba create -y -q -p $(@D) -c conda-forge $(CONDA_$*)
-	touch $@
+# An environment is made anew only when its list of packages changes.
+.PHONY: check-packages
+$(CONDA)/%/created: check-packages
+	@grep -qsxF "$(CONDA_$*)" $@ || { rm -rf $(@D) && \
+		micromamba create -y -q -p $(@D) -c conda-forge $(CONDA_$*) && echo "$(CONDA_$*)" > $@; }
 
 lint-python: $(CONDA)/zarr3/created
 	$(CONDA)/zarr3/bin/ruff check --no-cache .
