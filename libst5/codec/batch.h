@@ -5,8 +5,7 @@
 
 #include "codec/overlay.h"
 
-/* The kernels' offsets are 31 bits wide, and streams may take 13/8 of their content.
- */
+/* The kernels' offsets are 31 bits wide, and streams may take 13/8 of their content. */
 #define MAX_BATCH_BYTES (GIB + GIB / 8)
 #define MAX_BATCH_SEGMENTS 1024U
 

@@ -36,8 +36,7 @@ static void write_sides(encoder *encoder)
     encoder->unwritten_row = NO_ROW;
 }
 
-/* Gives the run the streams that are free to take one of `stages`. Returns whether there are any.
- */
+/* Gives the run the streams that are free to take one of `stages`. Returns whether any is. */
 static bool offer(const encoder *encoder, stage_run *run, recipe stages)
 {
     const stream_list *list = encoder->streams;

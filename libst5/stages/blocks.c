@@ -26,7 +26,6 @@ void plan_blocks(stage_plan *plan, block_limits limits)
     need_shared(plan, ORDERS, blocks);
     need_on_host(plan, LISTED_STREAMS, batch_streams(plan->extent) * sizeof(listed_stream));
     need_on_host(plan, BLOCK_FIELDS, plan->decodes ? blocks * sizeof(u32) : 0);
-    need_on_host(plan, FIRST_BLOCKS, batch_streams(plan->extent) * sizeof(u32));
     need(plan, TICKETS, TICKET_WORDS * sizeof(u32), 0, LAST_MOMENT);
     plan->side_bytes = blocks / max_u32(plan->extent->count, 1) * sizeof(u32);
 }
@@ -44,13 +43,12 @@ static u32 blocks_in(const stage_run *run, u32 s)
 
 static void list_blocks(stage_run *run, u32 s, bool decodes)
 {
-    const stream *stream = run->streams[s];
+    stream *stream = run->streams[s];
     const buffer *at = run->buffers;
-    const u32 block_size = block_size_of(run, s);
-    u32 *first = (u32 *)at[FIRST_BLOCKS].host + s;
+    const u32 block_size = block_size_of(run, s), first = stream->first_listed;
     for (u32 k = 0; k < blocks_in(run, s); k++) {
         const u32 block = run->block_count + k;
-        const u32 field = decodes ? ((const u32 *)at[BLOCK_FIELDS].host)[*first + k] : 0;
+        const u32 field = decodes ? ((const u32 *)at[BLOCK_FIELDS].host)[first + k] : 0;
         ((block_span *)at[BLOCKS].host)[block] = (block_span){
             stream->offset + k * block_size, min_u32(block_size, stream->size - k * block_size)};
         ((u32 *)at[INDICES].host)[block] = field % (1U << INDEX_BITS);
@@ -58,7 +56,7 @@ static void list_blocks(stage_run *run, u32 s, bool decodes)
             (u8)(decodes ? field >> INDEX_BITS : stream->choice.direction);
         ((u8 *)at[ORDERS].host)[block] = (u8)stream->choice.order;
     }
-    *first = run->block_count;
+    stream->first_listed = run->block_count;
     run->block_count += blocks_in(run, s);
 }
 
@@ -143,7 +141,7 @@ void sort_streams(stage_run *run, block_work *sort)
 
 void write_blocks(const stage_run *run, u32 s, bit_writer *out)
 {
-    const u32 first = ((const u32 *)run->buffers[FIRST_BLOCKS].host)[s];
+    const u32 first = run->streams[s]->first_listed;
     const u32 *indices = run->buffers[INDICES].host;
     const u8 *is_reversed = run->buffers[REVERSED].host;
     for (u32 block = first; block < first + blocks_in(run, s); block++) {
@@ -165,7 +163,7 @@ bool read_blocks(stage_run *run, u32 s, bit_reader *in, u32 lowest_index)
             return false;
         fields[block] = is_reversed << INDEX_BITS | index;
     }
-    ((u32 *)run->buffers[FIRST_BLOCKS].host)[s] = run->listed;
+    run->streams[s]->first_listed = run->listed;
     run->listed += blocks_in(run, s);
     return add_output(run, s, stream->size);
 }

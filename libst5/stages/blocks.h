@@ -10,7 +10,6 @@ enum {
     REVERSED,                  /* a byte for each block */
     ORDERS,                    /* likewise */
     LISTED_STREAMS,            /* on the host */
-    FIRST_BLOCKS,              /* on the host, for each stream */
     BLOCK_FIELDS,              /* on the host: the side information that has been read */
     TICKETS,                   /* TICKET_WORDS counters, for kernels that share out their work */
     FIRST_TRANSFORM_BUFFER

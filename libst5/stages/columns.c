@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-enum { PIECES = FIRST_OWN_BUFFER, FIRST_PIECES };
+enum { PIECES = FIRST_OWN_BUFFER };
 
 #define COLUMN_COUNT_BITS 5U
 
@@ -12,20 +12,19 @@ _Static_assert(COLUMN_STRIDE == SLICE_BYTES, "there is a piece for each slice");
 static void plan_columns(stage_plan *plan)
 {
     need_shared(plan, PIECES, batch_slices(plan->extent) * sizeof(column_piece));
-    need_on_host(plan, FIRST_PIECES, batch_streams(plan->extent) * sizeof(u32));
     plan->side_bytes = (u64)segment_slices(plan->extent) * (MAX_COLUMNS + 1) * MAX_NUMBER_BYTES;
 }
 
 static column_piece *pieces_of(const stage_run *run, u32 s)
 {
-    return (column_piece *)run->buffers[PIECES].host + ((u32 *)run->buffers[FIRST_PIECES].host)[s];
+    return (column_piece *)run->buffers[PIECES].host + run->streams[s]->first_listed;
 }
 
 /* After those that are listed. They count once `listed` is raised. */
 static column_piece *open_pieces(stage_run *run, u32 s)
 {
-    const stream *stream = run->streams[s];
-    ((u32 *)run->buffers[FIRST_PIECES].host)[s] = run->listed;
+    stream *stream = run->streams[s];
+    stream->first_listed = run->listed;
     column_piece *pieces = pieces_of(run, s);
     for (u32 p = 0; p < slices_in(stream); p++)
         pieces[p] = (column_piece){.text = {stream->offset + p * COLUMN_STRIDE, 0},

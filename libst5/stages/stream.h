@@ -74,7 +74,7 @@ typedef struct stream {
     recipe taken;  /* its stage, or 0 if it passes the step as it is */
     bool is_alone; /* its segment has no other */
     u32 output_count;
-    u32 first_listed; /* its stage may note here where its chunks or tiles start in a list */
+    u32 first_listed; /* its stage may note here where its entries start in a list */
     struct stream *outputs;
     choice choice;
 } stream;
