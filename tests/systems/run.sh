@@ -110,7 +110,7 @@ if [ -n "${THOROUGH:-}" ] && [ -z "${emulator%wine}" ]; then
     done
 fi
 for suite in $suites; do
-    CK_RUN_SUITE=$suite $emulator "$folder/run-tests$suffix" || failed="$failed $suite"
+    CK_RUN_SUITE=$suite timeout "${SECONDS_EACH:-600}" $emulator "$folder/run-tests$suffix" || failed="$failed $suite"
 done
 [ -z "$failed" ] || { echo "$system FAILED:$failed"; exit 1; }
 echo "$system: passed"

@@ -97,7 +97,7 @@ void run_here(int number)
     all[number].run(all[number].index);
     if (all[number].tests->tear_down)
         all[number].tests->tear_down();
-    _Exit(EXIT_SUCCESS);
+    _Exit(PASSED_STATUS);
 }
 
 static bool is_left_out(const char *name)
@@ -126,8 +126,8 @@ void srunner_run_all(SRunner *runner, int verbosity)
                                    is_left_out(tests->name) || is_left_out(all[i].name)
                                ? SKIPPED_STATUS
                                : run_apart(i);
-        ++*(status == SKIPPED_STATUS ? &skipped : status ? &failed : &passed);
-        if (status && status != SKIPPED_STATUS)
+        ++*(status == SKIPPED_STATUS ? &skipped : status == PASSED_STATUS ? &passed : &failed);
+        if (status != PASSED_STATUS && status != SKIPPED_STATUS)
             (void)printf("FAILED: %s: %s: %s: %d\n", tests->suite->name, tests->name, all[i].name,
                          all[i].index);
         (void)fflush(stdout);

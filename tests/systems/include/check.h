@@ -12,6 +12,7 @@ typedef struct SRunner SRunner;
 typedef void check_test(int index);
 
 enum { CK_ENV };
+#define PASSED_STATUS 76 /* not 0, which a process that is killed under Wine gives */
 #define SKIPPED_STATUS 77
 
 #define START_TEST(name) static void name(int _i __attribute__((unused)))
