@@ -2,7 +2,8 @@
 .PHONY: install uninstall dist
 
 FILL_IN = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBDIR@|$(LIBDIR)|' \
-	-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' -e 's|@SONAME@|$(SONAME)|'
+	-e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' -e 's|@SONAME@|$(SONAME)|' \
+	-e 's|@PRIVATE_LIBS@|-lxxhash -ldl|'
 TEMPLATES := st5.pc st5-config.cmake st5-config-version.cmake
 
 SHARE = $(DESTDIR)$(DATADIR)

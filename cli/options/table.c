@@ -234,6 +234,16 @@ static void apply_program_name(const char *path, options *options)
     options->is_like_xz = options->command != COMMAND_TRANSFORM;
 }
 
+/* The one that getopt_long() is about to read from. Afterwards, each C library has left optind and
+ * the words in a way of its own. */
+static const char *next_option_word(int argc, char **argv)
+{
+    for (int i = optind; i < argc; i++)
+        if (argv[i][0] == '-' && argv[i][1])
+            return argv[i];
+    return "";
+}
+
 bool parse_options(int argc, char **argv, options *options)
 {
     struct option names[COUNT_OF(rows) + 1] = {{0}};
@@ -246,13 +256,12 @@ bool parse_options(int argc, char **argv, options *options)
     }
     apply_program_name(argc > 0 ? argv[0] : program_name, options);
     const char *level_word = NULL; /* that of the option before, if it was a level */
-    for (int start = optind, found; (found = getopt_long(argc, argv, letters, names, NULL)) != -1;
-         start = optind) {
+    for (;;) {
+        const char *word = next_option_word(argc, argv);
+        const int found = getopt_long(argc, argv, letters, names, NULL);
+        if (found == -1)
+            break;
         const bool is_level = found >= '0' && found <= '9';
-        /* getopt moves past a word with its last letter, and past the names before it at once. */
-        const char *word = argv[optind - 1];
-        if (optind < argc && (optind == start || word[0] != '-' || !word[1]))
-            word = argv[optind];
         if (is_level)
             options->settings[ST5_OPTION_LEVEL] = (setting){word, found == '0' ? 1 : found - '0'};
         else if (!apply_option(found, word, options))

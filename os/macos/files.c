@@ -1,27 +1,30 @@
 #include "os/files.h"
 
 #include "os/flush.h"
+#include "os/posix/extras.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <pthread.h>
 #include <stdio.h>
+#include <sys/acl.h>
 #include <unistd.h>
 
-bool rename_file(const char *from, const char *to, bool replaces)
+bool rename_unless_taken(const char *from, const char *to)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    if (renamex_np(from, to, replaces ? 0 : RENAME_EXCL) == 0)
+    if (renamex_np(from, to, RENAME_EXCL) == 0)
         return true;
-    /* Some file systems cannot refuse to replace. */
-    if (replaces || (errno != ENOTSUP && errno != EINVAL))
-        return false;
-    pthread_mutex_lock(&lock);
-    if (describe_path(to, false, &(file_facts){0}))
-        errno = EEXIST;
-    const bool ok = errno == ENOENT && rename(from, to) == 0;
-    pthread_mutex_unlock(&lock);
-    return ok;
+    if (errno == EINVAL)
+        errno = ENOTSUP;
+    return false;
+}
+
+void drop_inherited_rights(int descriptor)
+{
+    acl_t none = acl_init(0);
+    if (none) {
+        (void)acl_set_fd_np(descriptor, none, ACL_TYPE_EXTENDED);
+        (void)acl_free(none);
+    }
 }
 
 /* fsync() leaves the bytes in the drive's cache. It is all that a network file system has. */

@@ -1,7 +1,12 @@
 #include "os/files.h"
 
+#include "os/posix/extras.h"
+
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -71,6 +76,23 @@ bool close_file(int descriptor)
 void copy_times(const file_facts *from, int to)
 {
     (void)futimens(to, (const struct timespec[]){from->accessed, from->modified});
+}
+
+bool rename_file(const char *from, const char *to, bool replaces)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    if (replaces)
+        return rename(from, to) == 0;
+    if (rename_unless_taken(from, to))
+        return true;
+    if (errno != ENOTSUP)
+        return false;
+    pthread_mutex_lock(&lock);
+    if (describe_path(to, false, &(file_facts){0}))
+        errno = EEXIST;
+    const bool ok = errno == ENOENT && rename(from, to) == 0;
+    pthread_mutex_unlock(&lock);
+    return ok;
 }
 
 bool remove_file(const char *path)

@@ -1,6 +1,7 @@
 #include "os/temporary.h"
 
 #include "os/files.h"
+#include "os/posix/extras.h"
 
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -88,6 +89,7 @@ temporary *create_temporary(const char *path, int *descriptor)
     begin_change();
     *descriptor = mkostemps(file->path, (int)strlen(SUFFIX), O_CLOEXEC);
     if (*descriptor >= 0) {
+        drop_inherited_rights(*descriptor);
         pthread_mutex_lock(&lock);
         *file = (temporary){temporaries, &temporaries};
         if (file->next)

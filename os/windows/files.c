@@ -169,8 +169,8 @@ bool flush_file(int descriptor)
 bool flush_name(const char *path)
 {
     char name[PATH_BYTES];
-    (void)snprintf(name, sizeof name, "%.*s.", (int)folder_length(path), path);
-    HANDLE folder = open_handle(name, FILE_ADD_FILE, 0);
+    (void)snprintf(name, sizeof name, "%.*s", (int)folder_length(path), path);
+    HANDLE folder = open_handle(*name ? name : ".", FILE_ADD_FILE, 0);
     if (folder == INVALID_HANDLE_VALUE)
         return false;
     /* Some file systems cannot flush a folder, and leave nothing more to be done. */

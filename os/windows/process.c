@@ -16,13 +16,22 @@ static void restore_console(void)
     SetConsoleOutputCP(earlier_code_page);
 }
 
+static BOOL WINAPI restore_on_signal(DWORD event)
+{
+    (void)event;
+    restore_console();
+    return FALSE;
+}
+
 void prepare_process(void)
 {
     for (int standard = STANDARD_INPUT; standard <= STANDARD_ERROR; standard++)
         (void)_setmode(standard, _O_BINARY);
     earlier_code_page = GetConsoleOutputCP();
-    if (earlier_code_page && SetConsoleOutputCP(CP_UTF8))
+    if (earlier_code_page && SetConsoleOutputCP(CP_UTF8)) {
         (void)atexit(restore_console);
+        SetConsoleCtrlHandler(restore_on_signal, TRUE);
+    }
 }
 
 void allow_descriptors(unsigned count)

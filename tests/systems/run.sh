@@ -106,7 +106,7 @@ done
 if [ -n "${THOROUGH:-}" ] && [ -z "${emulator%wine}" ]; then
     ln -sf "${NATIVE}grep" "${NATIVE}less" "$folder/bin"
     for script in tests/cli/*.sh; do
-        run_script "$script" 'with_faults|--device.(cpu|all|gpu|[0-9])|list-devices'
+        run_script "$script" 'with_faults|--device.(cpu|all|gpu|[0-9])|list-devices|ST5_DEVICE=[0-9]'
     done
 fi
 for suite in $suites; do
