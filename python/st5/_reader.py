@@ -1,5 +1,6 @@
 """An archive's content, as a raw file."""
 
+import errno
 import io
 import os
 from collections.abc import Callable
@@ -35,6 +36,10 @@ def _extent(file: IO[bytes]) -> tuple[int, int] | None:
         file.seek(0, io.SEEK_END)
     except (AttributeError, NotImplementedError, TypeError, ValueError):
         return None
+    except OSError as error:
+        if error.errno not in (errno.EINVAL, errno.ESPIPE):
+            raise
+        return None
     return start, file.tell()
 
 
@@ -62,9 +67,9 @@ class Reader(io.RawIOBase):
     _loan: Loan | None = None
 
     def __init__(self, loan: Loan, file: IO[bytes], limit: int | None = None) -> None:
-        self._loan = loan
-        self._borrowed_in = os.getpid()
         self._read_at, self._archive_size = _positioned_reads(file, limit)
+        self._loan = loan  # only now that nothing can fail, since `close` also follows a failure
+        self._borrowed_in = os.getpid()
         self._opened_in: int | None = None
         self._has_index = False
         self._position = 0

@@ -241,6 +241,20 @@ def test_a_member_of_a_tar_stream():
         assert st5.open(tar.extractfile(tar.next())).read() == TEXT
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_file_that_fails_to_seek():
+    class Endless(io.BytesIO):
+        def seek(self, *_):
+            raise OSError(number, "no end")
+
+    number = errno.EINVAL
+    assert st5.open(Endless(ARCHIVE)).read() == TEXT
+    number = errno.EIO
+    with pytest.raises(OSError, match="no end"):
+        st5.open(Endless(ARCHIVE))
+    gc.collect()
+
+
 def test_a_gzip_file_over_a_pipe(path):
     path.write_bytes(gzip.compress(ARCHIVE, 1))
     with subprocess.Popen(["cat", path], stdout=subprocess.PIPE) as cat:
