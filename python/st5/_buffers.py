@@ -70,7 +70,7 @@ def content_size(archive: Buffer) -> int:
         return loan.context.content_size(view)
 
 
-def _admit(size: int, max_output: int | None) -> None:
+def check_output_size(size: int, max_output: int | None) -> None:
     limit = sys.maxsize if max_output is None else as_count("max_output", max_output)
     if size > limit:
         raise LimitError(f"the content is {size} bytes, and the limit is {limit}")
@@ -108,7 +108,7 @@ def decompress(
             size = len(place)
         else:
             size = loan.context.content_size(view)
-        _admit(size, max_output)
+        check_output_size(size, max_output)
         loan.note_job(size)
         if place is None:
             return loan.context.convert(DECOMPRESS, view, size)
@@ -204,7 +204,7 @@ def decompress_many(
             sizes = [len(place or ()) for place in places]
         else:
             sizes = _content_sizes(loan, views)
-        _admit(sum(sizes), max_output)
+        check_output_size(sum(sizes), max_output)
         loan.note_job(sum(sizes))
         items = [
             (view, size if place is None else place)

@@ -7,8 +7,8 @@ from dask.base import tokenize
 from dask.delayed import Delayed, delayed
 from distributed import Client
 
-from .._buffers import bound, compress
-from .._errors import ArgumentError, LimitError
+from .._buffers import bound, check_output_size, compress
+from .._errors import ArgumentError
 from .._options import MachineOptions, Options, as_count
 from ._cluster import assemble
 from ._groups import group_segments, restore_group
@@ -61,8 +61,7 @@ def decompress_file(
     archive = Source(locate(source, storage_options))
     groups = group_segments(archive, _checked_part_size(part_size), options)
     size = groups[-1].end
-    if max_output is not None and size > as_count("max_output", max_output):
-        raise LimitError(f"the content is {size} bytes, and the limit is {max_output}")
+    check_output_size(size, max_output)
     restored = locate(target, target_options)
     check_target(restored, size)
     parts = [functools.partial(restore_group, archive, group, None, options) for group in groups]
