@@ -422,7 +422,7 @@ ST5_API st5_status st5_stream_code(st5_context *context, st5_buffers *buffers, s
 
 /* Called when a whole frame has been restored, checked and given, with the totals up to its end.
  * Return non-zero to end the call or stream there, with success: later input is then ignored.
- * Ranges, recovery, batches of several items and readers do not call it. */
+ * Ranges, recovery, batches and readers do not call it. */
 typedef int st5_frame_end_fn(void *user, uint64_t bytes_read, uint64_t bytes_written);
 ST5_API void st5_set_frame_end(st5_context *context, st5_frame_end_fn *frame_end, void *user);
 

@@ -130,11 +130,10 @@ static bool begin_item(const opener *opener, open_item *item, ranked_item rank)
         call->pipeline.backlog.content_left -= rank.size;
         return false;
     }
-    *job = (struct job){.reports_frames = call->count == 1, .expected_content = rank.size};
+    *job = (struct job){.expected_content = rank.size};
     item->number = rank.number;
     connect_files(call->pipeline.context, job, in, out);
-    if (call->count > 1 && job->source.kind == FROM_FILE &&
-        job->source.size <= sizeof item->input &&
+    if (job->source.kind == FROM_FILE && job->source.size <= sizeof item->input &&
         read_piece(&job->source, (piece){.size = job->source.size}, item->input, &job->failure))
         job->source = (source){.kind = FROM_MEMORY, .size = job->source.size, .bytes = item->input};
     cut_job(&call->pipeline, job, opener->ticks);

@@ -145,6 +145,25 @@ START_TEST(a_cancel_finishes_the_open_items_and_opens_no_more)
 }
 END_TEST
 
+static int refuse_frame_end(void *user, uint64_t read, uint64_t written)
+{
+    (void)user, (void)read, (void)written;
+    ck_abort_msg("a batch reported the end of a frame");
+}
+
+START_TEST(one_item_is_a_batch_too)
+{
+    context = open_host(BLOCK);
+    make_items(ST5_DECOMPRESS);
+    context = open_host(BLOCK);
+    st5_set_frame_end(context, refuse_frame_end, NULL);
+    EXPECT_OK(context,
+              st5_batch_fd(context, ST5_DECOMPRESS, 1, NULL, open_item, finish_item, NULL));
+    ck_assert(items[0].is_right);
+    free_items();
+}
+END_TEST
+
 static pthread_t caller;
 static int silent_pipe[2];
 static atomic_bool has_given_pipe;
@@ -196,6 +215,7 @@ Suite *file_batches_suite(void)
     tcase_add_loop_test(tests, each_item_gets_what_it_would_alone, 0, 10);
     tcase_add_test(tests, items_fail_alone_and_the_first_is_reported);
     tcase_add_test(tests, a_cancel_finishes_the_open_items_and_opens_no_more);
+    tcase_add_test(tests, one_item_is_a_batch_too);
     tcase_add_test(tests, the_caller_ticks_after_its_own_items_are_finished);
     return suite;
 }
