@@ -68,8 +68,8 @@ void log_recipes(st5_context *context, const report *report)
         char name[RECIPE_TEXT_BYTES];
         const u64 count = report->recipes[i].segments;
         describe_recipe(report->recipes[i].recipe, name);
-        log_line(context, ST5_LOG_INFO, "recipe %s: %" PRIu64 " segment%s", name, count,
-                 count == 1 ? "" : "s");
+        log_line(context, ST5_LOG_INFO, "recipe %s: %" PRIu64 " segment%s",
+                 i + 1 < MAX_RECIPES ? name : "others", count, count == 1 ? "" : "s");
     }
 }
 

@@ -12,7 +12,7 @@ void cancel_on_tick(st5_context *context);
 void log_line(st5_context *context, st5_log_level level, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-#define MAX_RECIPES 16U
+#define MAX_RECIPES 32U /* the last row counts all the others */
 
 /* The context's callback lock guards it. */
 typedef struct report {

@@ -1,5 +1,6 @@
 /* The options that choose recipes and formats, and those that bound or shape the output. */
 #include "os/descriptor.h"
+#include "schedule/report.h"
 #include "support/archives.h"
 
 #include <errno.h>
@@ -197,6 +198,26 @@ START_TEST(each_status_has_a_text_of_its_own)
 }
 END_TEST
 
+static void keep_line(void *last, st5_log_level level, const char *line)
+{
+    (void)level;
+    (void)snprintf(last, 100, "%s", line);
+}
+
+START_TEST(recipes_past_the_table_are_logged_as_others)
+{
+    st5_context *context = st5_create();
+    report report = {0};
+    char last[100];
+    st5_set_log(context, keep_line, last);
+    for (recipe each = 0; each < MAX_RECIPES + 2; each++)
+        report_segment(context, &report, &each, 1, 1);
+    log_recipes(context, &report);
+    ck_assert_str_eq(last, "recipe others: 3 segments");
+    st5_destroy(context);
+}
+END_TEST
+
 Suite *options_suite(void)
 {
     Suite *suite = suite_create("options");
@@ -207,5 +228,6 @@ Suite *options_suite(void)
     tcase_add_loop_test(tests, holes_give_the_bytes_of_zeros_and_come_back, 0, 3);
     tcase_add_loop_test(tests, many_threads_write_a_file_in_memory, 0, 2);
     tcase_add_test(tests, each_status_has_a_text_of_its_own);
+    tcase_add_test(tests, recipes_past_the_table_are_logged_as_others);
     return suite;
 }
