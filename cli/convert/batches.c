@@ -13,10 +13,15 @@
 #include <string.h>
 
 /* Inputs go only after their batch, so these bound the extra room that a run takes on disk. */
-#define BATCH_FILES 4096
+#define BATCH_FILES 32768
 #define BATCH_CONTENT_BYTES (256 * MIB)
 #define BATCH_ARCHIVE_BYTES (64 * MIB)
-#define BATCH_NAME_BYTES (BATCH_FILES * 128)
+/* A GPU idles at each end of a batch, so the later ones are longer where memory allows. */
+#define FIRST_BATCH_FILES 4096
+#define BUDGET_FOR_LONG_BATCHES (1024 * MIB)
+#define NAME_BYTES_PER_FILE 128
+#define DESCRIPTORS (4 * 4096) /* the library opens up to 4,096 items, for a quarter of the limit  \
+                                */
 /* A shared flush also waits for what other programs wrote, which a few files do not repay. */
 #define FEWEST_TO_SHARE_FLUSH 16
 #define BATCHES 3
@@ -34,14 +39,15 @@ typedef struct batch {
     uint64_t bytes;
     size_t name_bytes;
     commit commits[BATCH_FILES / JOBS_TO_A_COMMIT];
-    job jobs[BATCH_FILES];
-    uint64_t sizes[BATCH_FILES];
-    char names[BATCH_NAME_BYTES];
+    job *jobs; /* one allocation, with the next two */
+    uint64_t *sizes;
+    char *names;
 } batch;
 
 typedef struct run {
     st5_context *context;
     const options *options;
+    size_t most_files; /* that a batch has room for */
     batch *filling;    /* NULL if this command has no batches */
     batch *converting; /* the one before it */
     batch *committing; /* and the one before that */
@@ -177,8 +183,9 @@ static void take_input(void *user, const char *name, const file_facts *facts)
     }
     const size_t name_size = strlen(name) + 1;
     const uint64_t most = encodes(options) ? BATCH_CONTENT_BYTES : BATCH_ARCHIVE_BYTES;
-    if (run->filling->count == BATCH_FILES || run->filling->bytes + facts->size > most ||
-        run->filling->name_bytes + name_size > BATCH_NAME_BYTES)
+    const size_t most_files = run->converting->count ? run->most_files : FIRST_BATCH_FILES;
+    if (run->filling->count == most_files || run->filling->bytes + facts->size > most ||
+        run->filling->name_bytes + name_size > most_files * NAME_BYTES_PER_FILE)
         advance_batches(run, true);
     batch *batch = run->filling;
     name = memcpy(batch->names + batch->name_bytes, name, name_size);
@@ -189,22 +196,37 @@ static void take_input(void *user, const char *name, const file_facts *facts)
     batch->name_bytes += name_size;
 }
 
+static bool make_batch(batch *batch, size_t files)
+{
+    batch->jobs = calloc(files, sizeof(job) + sizeof(uint64_t) + NAME_BYTES_PER_FILE);
+    if (!batch->jobs)
+        return false;
+    batch->sizes = (uint64_t *)(batch->jobs + files);
+    batch->names = (char *)(batch->sizes + files);
+    return true;
+}
+
 exit_status run_jobs(st5_context *context, const options *options)
 {
-    const bool has_batches = options->takes_many && !options->has_range && !options->recovers &&
-                             !options->takes_one_frame &&
-                             (derives_names(options) || options->command == COMMAND_TEST);
-    batch *batches = has_batches ? calloc(BATCHES, sizeof *batches) : NULL;
+    bool has_batches = options->takes_many && !options->has_range && !options->recovers &&
+                       !options->takes_one_frame &&
+                       (derives_names(options) || options->command == COMMAND_TEST);
+    batch batches[BATCHES] = {0};
     run run = {.context = context, .options = options, .progress = start_progress(options, 0)};
-    if (batches) {
+    run.most_files =
+        st5_memory_budget(context) >= BUDGET_FOR_LONG_BATCHES ? BATCH_FILES : FIRST_BATCH_FILES;
+    for (int i = 0; has_batches && i < BATCHES; i++)
+        has_batches = make_batch(&batches[i], run.most_files);
+    if (has_batches) {
         run.filling = &batches[0];
         run.converting = &batches[1];
         run.committing = &batches[2];
-        allow_descriptors(4 * BATCH_FILES); /* the library opens items for a quarter of the limit */
+        allow_descriptors(DESCRIPTORS);
     }
     note_status(&run, status_of(walk_inputs(options, take_input, &run)));
     drain(&run);
     draw_status_line("");
-    free(batches);
+    for (int i = 0; i < BATCHES; i++)
+        free(batches[i].jobs);
     return run.status;
 }
