@@ -239,8 +239,7 @@ static void add_automatically(crew *crew)
         !is_serial && host_seconds(context, usual, usual->extent.stride) > 2 * GPU_START_SECONDS;
     /* An encoder does not use the host meanwhile unless it must: that takes five times the memory
      * for a few percent. */
-    const bool host_helps = !is_known || (usual->decodes && (is_serial || !is_warm)) ||
-                            (is_due && !is_warm && doubts_gpu(crew));
+    const bool host_helps = !is_known || (usual->decodes && (is_serial || !is_warm));
     if (is_due && (is_slow || !host_helps))
         add_best_device(crew, repays_cpu_device(context, work, size));
     else if (is_due || (!is_known && (!usual->decodes || may_have_gpu())))
