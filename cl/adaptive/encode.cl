@@ -97,18 +97,35 @@ INLINE range_step narrow_to_symbol(range_writer *writer, const LOCAL cdf16 *mixt
                         mass_of(mixture, symbol));
 }
 
+INLINE void carry(range_writer *writer)
+{
+    for (u32 at = writer->count - 1; ++writer->bytes[at] == 0;)
+        at--;
+}
+
+/* Storing two bytes always is cheaper than a branch that cannot be predicted. */
 INLINE void put_step(range_writer *writer, range_step step)
 {
     writer->low += step.rise;
+    GLOBAL u8 *next = writer->bytes + writer->count;
+#ifdef SHAPE_NVIDIA
+    /* The compiler would branch round the stores, and split the warp at every step. */
+    if (writer->writes & ((u32)(writer->low >> LOW_BITS) != 0))
+        carry(writer);
+    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %3, 0;"
+                     "@p st.global.u8 [%0], %1; @p st.global.u8 [%0+1], %2; }"
+                     :
+                     : "l"(next), "r"((u32)(writer->low >> 32)), "r"((u32)writer->low >> 24),
+                       "r"((u32)writer->writes)
+                     : "memory");
+#else
     if (writer->writes) {
         if (writer->low >> LOW_BITS)
-            for (u32 at = writer->count - 1; ++writer->bytes[at] == 0;)
-                at--;
-        /* Storing always is cheaper than a branch that cannot be predicted. */
-        GLOBAL u8 *next = writer->bytes + writer->count;
+            carry(writer);
         next[0] = (u8)(writer->low >> 32);
         next[1] = (u8)(writer->low >> 24);
     }
+#endif
     writer->low = writer->low << step.shift & (((u64)1 << LOW_BITS) - 1);
     writer->count += step.shift / 8;
 }

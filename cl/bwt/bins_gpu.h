@@ -13,10 +13,15 @@
 #define ITEM_SLOTS (WINDOW_ROWS / GROUP_ITEMS)
 #define NOWHERE 0xFFFFU
 
+#ifdef SHAPE_NVIDIA
+#define EACH_SLOT(slot, count)                                                                     \
+    _Pragma("unroll 1") for (u32 slot = item_id(); slot < (count); slot += GROUP_ITEMS)
+#else
 /* Every item goes round equally often: PoCL 3.1 miscompiles the plainer loop. */
 #define EACH_SLOT(slot, count)                                                                     \
     for (u32 done = 0, slot = item_id(); done < (count); done += GROUP_ITEMS, slot += GROUP_ITEMS) \
         if (slot < (count))
+#endif
 
 typedef struct window_memory {
     u64 keys[2][WINDOW_ROWS]; /* the half that is not sorted then holds the ties */

@@ -39,16 +39,21 @@ INLINE u32 digit_at_node(u32 node)
     return ((2 * node + 1) << (clz(node) - 24)) % DIGITS;
 }
 
-/* Like load_u64(), for scattered addresses: these cost by the load, not by its width. */
+/* The 8 bytes from `at`, out of the two aligned words that they lie in. */
+INLINE u64 bytes_from(u64 lower, u64 upper, u32 at)
+{
+    const u32 first = (u32)(at & 4 ? lower >> 32 : lower);
+    const u32 second = (u32)(at & 4 ? upper : lower >> 32);
+    const u32 third = (u32)(at & 4 ? upper >> 32 : upper), shift = at % 4 * 8;
+    return upsample((u32)(upsample(third, second) >> shift),
+                    (u32)(upsample(second, first) >> shift));
+}
+
+/* Like load_u64(), for scattered addresses, where each load is dear. */
 INLINE u64 gather_u64(const GLOBAL u8 *text, u32 at)
 {
-    const GLOBAL ulong2 *pairs = (const GLOBAL ulong2 *)text + at / 16;
-    const ulong2 pair = pairs[0];
-    const u32 shift = at % 8 * 8;
-    u64 upper = pair.y;
-    if (at % 16 > 8)
-        upper = *(const GLOBAL u64 *)(pairs + 1);
-    return (at & 8 ? pair.y : pair.x) >> shift | upper << 1 << (63 - shift);
+    const GLOBAL u64 *words = (const GLOBAL u64 *)text + at / 8;
+    return bytes_from(words[0], words[1], at);
 }
 
 INLINE u64 text_key(const GLOBAL u8 *text, u32 at, u32 end)
@@ -58,15 +63,25 @@ INLINE u64 text_key(const GLOBAL u8 *text, u32 at, u32 end)
     return left >= 8 ? bytes : bytes & ~(~(u64)0 >> 8 * left);
 }
 
-/* The first offset from `from` at which two strings differ, or `limit` if none is below it. */
-INLINE u32 first_difference(const GLOBAL u8 *text, u32 one, u32 other, u32 from, u32 limit)
+#define COMPARE_BYTES 16U /* at a time */
+
+/* The first offset at which two strings differ, or `limit` if none is below it. */
+INLINE u32 first_difference(const GLOBAL u8 *text, u32 one, u32 other, u32 limit)
 {
-    for (u32 at = from; at < limit; at += 8) {
-        const u64 difference = gather_u64(text, one + at) ^ gather_u64(text, other + at);
-        if (difference)
-            return min(at + trailing_zeros(difference) / 8, limit);
-    }
-    return limit;
+    if (limit == 0 || one == other)
+        return limit;
+    const GLOBAL u64 *ones = (const GLOBAL u64 *)text + one / 8;
+    const GLOBAL u64 *others = (const GLOBAL u64 *)text + other / 8;
+    u64 lower = *ones, other_lower = *others, early, late;
+    u32 done = 0;
+    do {
+        early = bytes_from(lower, ones[1], one) ^ bytes_from(other_lower, others[1], other);
+        late = bytes_from(ones[1], ones[2], one) ^ bytes_from(others[1], others[2], other);
+        lower = *(ones += 2);
+        other_lower = *(others += 2);
+        done += COMPARE_BYTES;
+    } while (!(early | late) && done < limit);
+    return min(done - (early ? 16 : 8) + trailing_zeros(early ? early : late) / 8, limit);
 }
 
 /* Rows below the pivot sort by how far they match it, and rows above it the other way round. One

@@ -2,8 +2,6 @@
  * Runs and periods would make that quadratic, but the rows' own positions say how long they are. */
 #include "bwt/keys_gpu.h"
 
-#define COMPARE_BYTES 32U /* that an item takes at a time */
-
 /* How far the period of the bucket's prefix surely goes on past its depth, in this row.
  *
  * Two neighbours at most depth / 2 apart lie exactly one least period apart, and no two lie closer.
@@ -59,14 +57,8 @@ INLINE void compare_together(const GLOBAL u8 *text, u32 one, u32 other, u32 from
     u32 least = limit;
     for (u32 at = from + item_id() % items * COMPARE_BYTES; at < least;
          at += items * COMPARE_BYTES) {
-        u32 found = limit;
-        UNROLL
-        for (u32 k = COMPARE_BYTES; k > 0; k -= 8) {
-            const u32 offset = at + k - 8;
-            const u64 difference =
-                gather_u64(text, one + offset) ^ gather_u64(text, other + offset);
-            found = difference ? offset + trailing_zeros(difference) / 8 : found;
-        }
+        const u32 alike = first_difference(text, one + at, other + at, COMPARE_BYTES);
+        const u32 found = alike < COMPARE_BYTES ? at + alike : limit;
         least = min(found, atomic_min(matched, found));
     }
 }

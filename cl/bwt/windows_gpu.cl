@@ -135,8 +135,7 @@ INLINE void write_keys(LOCAL window_memory *memory, window_job job, u32 kind, u3
             const u32 middle = first + memory->sizes[first / 2] / 2;
             const u32 pivot = memory->positions[memory->ids[middle]] + depth;
             const u32 limit = min(reach, sub_sat(end, max(at, pivot)));
-            const u32 matched =
-                first_difference(job.text, at, pivot, at == pivot ? limit : 0, limit);
+            const u32 matched = first_difference(job.text, at, pivot, limit);
             key = pivot_key(job.text, at, end, pivot_code(job.text, at, pivot, matched, limit),
                             CODE_BITS);
         }

@@ -202,6 +202,23 @@ INLINE void put_run(rans_writer *writer, const GLOBAL u16 *cdf, lanes token, lan
     put_symbol(writer, rank_pairs, mask);
 }
 
+/* load_bunches() for a reader that goes backwards. A GPU's item would wait for each load, so it
+ * holds the next bunch in `coming`. */
+INLINE void take_bunches(lane_array *target, lane_array *coming, const GLOBAL u32 *entries,
+                         u32 first, u32 step, u32 live)
+{
+#ifdef SHAPE_CPU
+    (void)coming;
+    load_bunches(target, entries, first + step, live);
+#else
+    UNROLL
+    for (u32 k = 0; k < BUNCH_RUNS; k++)
+        target[k] = coming[k];
+    load_bunches(coming, entries, first + sub_sat(step, BUNCH_RUNS), 1);
+    (void)live;
+#endif
+}
+
 /* Codes the chunks from run `first`, last run first, and returns the bytes that they stand for. */
 INLINE lanes put_chunks(rans_writer *writer, const GLOBAL u32 *runs, const GLOBAL u32 *tokens,
                         const GLOBAL u16 *cdf, u32 first, u32 chunk, lane_array steps)
@@ -210,10 +227,15 @@ INLINE lanes put_chunks(rans_writer *writer, const GLOBAL u32 *runs, const GLOBA
     lane_array made[BUNCH_RUNS] = {{lanes_of(0)}};
     lane_array before = {lanes_of(0)};
     lanes bytes = lanes_of(0);
+    lane_array coming[2][BUNCH_RUNS];
+#ifndef SHAPE_CPU
+    load_bunches(coming[0], runs, first + (u32)steps.all - 1, 1);
+    load_bunches(coming[1], tokens, first + (u32)steps.all - 1, 1);
+#endif
     for (u32 left = divide_up((u32)steps.each[0], BUNCH_RUNS); left > 0; left--) {
         const u32 step = (left - 1) * BUNCH_RUNS;
-        load_bunches(records, runs, first + step, writer->live);
-        load_bunches(made, tokens, first + step, writer->live);
+        take_bunches(records, coming[0], runs, first, step, writer->live);
+        take_bunches(made, coming[1], tokens, first, step, writer->live);
         for (u32 lane = 0; lane < LANES && lane < writer->live; lane++)
             before.each[lane] =
                 (i32)record_before(runs, first + step + lane * CHUNK_RUNS, (chunk + lane) | step);
