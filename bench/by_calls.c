@@ -290,7 +290,7 @@ static void start_afresh(void)
 {
     open_context();
     item_bytes = self->batch_item_bytes ? self->batch_item_bytes : given->size;
-    item_count = units_in(given->size, item_bytes);
+    item_count = max_u64(1, units_in(given->size, item_bytes));
     item_room = 0;
     for (size_t i = 0; i < item_count; i++)
         item_room = max_u64(item_room, st5.bound(context, item_start(i + 1) - item_start(i)));

@@ -71,8 +71,8 @@ static void print_line_mark(int number, const char *name)
     PRINT("\"#line %d \\\"%s\\\"\\n\",\n", number, name);
 }
 
-static void print_source(const char *folder, const char *name,
-                         size_t length) // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion)
+static void print_source(const char *folder, const char *name, size_t length)
 {
     static const char directive[] = "#include \"";
     entry file = {0};

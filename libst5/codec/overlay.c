@@ -55,6 +55,8 @@ static buffer_place add_carrier(planner *planner, u64 size)
 
 static void use(planner *planner, buffer_place carrier, u32 first, u32 last)
 {
+    if (!carrier.allocation)
+        return;
     lifetime *used = &planner->buffers[carrier.allocation - 1];
     used->first = (u16)min_u32(used->first, first);
     used->last = (u16)max_u32(used->last, last);

@@ -12,10 +12,10 @@ typedef cl_int hand_over_fn(cl_command_queue queue, cl_uint count, const cl_mem 
 
 /* Lasts as long as the process, as the primary context does under CUDA's own runtime. */
 typedef struct cuda_gpu {
-    int ordinal;
     void *context;          /* the primary one */
     device *twin;           /* stays open */
     _Atomic u64 held_bytes; /* in the buffers of its queues */
+    int ordinal;
 
     bool can_share; /* the rest is for sharing.c */
     size_t granule;

@@ -36,7 +36,9 @@ cl_platform_id find_unlisted_platform(void)
 /* Each of a driver's objects starts with the address of its table. */
 void *find_later_call(cl_platform_id platform, const char *name, u32 place)
 {
-    return loader ? find_function(loader, name) : (*(void ***)platform)[place];
+    if (loader)
+        return find_function(loader, name);
+    return platform ? (*(void ***)platform)[place] : NULL;
 }
 
 static void *find_call(cl_platform_id platform, const char *name, u32 place)
