@@ -1,12 +1,10 @@
-/* The cases come from the options, and not from a list of stages: each recipe that some setting
- * leads to, and that the program can run, is tried once. */
+/* The cases come from the options, and not from a list of stages: a setting that the program can
+ * run is tried if it brings a new stage, or narrows the sorts or the coders in a new way. */
 #include "schedule/trust.h"
 
 #include "schedule/known_answer.h"
 
-#include <string.h>
-
-#define MAX_RECIPES 32U
+#define MAX_RECIPES 16U
 
 static pthread_mutex_t trial_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -16,7 +14,6 @@ typedef struct trial {
     batch_plan tried;   /* on long samples */
     recipe recipes[MAX_RECIPES];
     u32 recipe_count;
-    bool has_tried_hints;
     program_verdict verdict; /* IS_RIGHT for as long as it goes on */
 } trial;
 
@@ -78,6 +75,14 @@ static void try_orders(trial *trial, trial_case wanted)
     }
 }
 
+static bool has_tried(const trial *trial, recipe wanted, recipe among)
+{
+    for (u32 i = 0; i < trial->recipe_count; i++)
+        if (((trial->recipes[i] ^ wanted) & among) == 0)
+            return true;
+    return false;
+}
+
 static void try_if_new(trial *trial, trial_case wanted)
 {
     encoding encoding;
@@ -85,9 +90,10 @@ static void try_if_new(trial *trial, trial_case wanted)
     if (trial->recipe_count == MAX_RECIPES ||
         !set_up(trial, wanted, LONG_BLOCK_BYTES, &encoding, &model))
         return;
-    for (u32 i = 0; i < trial->recipe_count; i++)
-        if (memcmp(&trial->recipes[i], &model.recipe, sizeof model.recipe) == 0)
-            return;
+    if (holds_stages(&trial->tried, &model) &&
+        has_tried(trial, model.recipe, stages_at(SORT_STEP)) &&
+        has_tried(trial, model.recipe, STATIC_STAGE | ADAPTIVE_STAGE))
+        return;
     trial->recipes[trial->recipe_count++] = model.recipe;
     run_case(trial, wanted, SHORT_BLOCK_BYTES);
     if (model.recipe & SCHINDLER_STAGE & ~trial->tried.stages)
