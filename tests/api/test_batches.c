@@ -368,7 +368,7 @@ START_TEST(content_on_the_device_stays_there)
     opencl_table.clEnqueueReadBuffer = count_read;
     EXPECT_OK(context, st5_cl_compress(context, spans[0], spans[1], NULL));
     EXPECT_OK(context, st5_cl_decompress(context, spans[1], spans[2], NULL));
-    ck_assert_uint_lt(bytes_read_back, archive.size / 4);
+    ck_assert_uint_lt(bytes_read_back, content.size / 16); /* samples, and side information */
     expect_equal(reveal(device, spans[1].buffer, archive.size), archive);
     expect_equal(reveal(device, spans[2].buffer, content.size), content);
     for (size_t i = 0; i < COUNT_OF(spans); i++)
