@@ -2,6 +2,7 @@
 #ifndef ST5_OS_LIMITS_H
 #define ST5_OS_LIMITS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -16,6 +17,9 @@ typedef struct system_limits {
 /* The machine's CPUs and memory, less what affinity, containers and ulimit withhold. `root` goes
  * before Linux's /proc and /sys; it is "" except in tests. */
 system_limits find_system_limits(const char *root);
+
+/* With BMI2. Only x86-64 has this call. */
+bool cpu_has_avx2(void);
 
 /* What ulimit -v and -d still let the process map, less the stacks of `threads` more threads.
  * UINT64_MAX, at the cost of two system calls, if neither is set. */

@@ -139,6 +139,13 @@ system_limits find_system_limits(const char *root)
     return limits;
 }
 
+#ifdef __x86_64__
+bool cpu_has_avx2(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
+#endif
+
 size_t prepare_for_thread(void)
 {
     if (!is_address_space_tight())

@@ -4,6 +4,7 @@
 #include "os/pages.h"
 
 #include <stdlib.h>
+#include <sys/sysctl.h>
 #include <unistd.h>
 
 #define CACHE_LINE 128
@@ -16,6 +17,17 @@ system_limits find_system_limits(const char *root)
     (void)root;
     return (system_limits){(uint32_t)sysconf(_SC_NPROCESSORS_ONLN),
                            (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE)};
+}
+
+static bool has_feature(const char *name)
+{
+    int value = 0;
+    return sysctlbyname(name, &value, &(size_t){sizeof value}, NULL, 0) == 0 && value;
+}
+
+bool cpu_has_avx2(void)
+{
+    return has_feature("hw.optional.avx2_0") && has_feature("hw.optional.bmi2");
 }
 
 void *allocate_pages(size_t size)

@@ -65,6 +65,11 @@ bool start_thread(pthread_t *thread, void *(*body)(void *), void *argument)
     return error == 0;
 }
 
+bool cpu_has_avx2(void)
+{
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+}
+
 /* A container is a job. */
 system_limits find_system_limits(const char *root)
 {

@@ -1,5 +1,7 @@
 #include "backend/host/host_queue.h"
 
+#include "os/limits.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,7 +22,7 @@ typedef struct host_launch {
 const host_program *choose_host_program(bool allows_simd)
 {
 #ifdef __x86_64__
-    if (allows_simd && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2"))
+    if (allows_simd && cpu_has_avx2())
         return &avx2_program;
 #endif
     (void)allows_simd;
