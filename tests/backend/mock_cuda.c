@@ -359,6 +359,11 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
 {
     static const char extension[] = "cl_khr_external_memory_opaque_fd";
     const cl_uint address = param_name == 0x4008 ? 7 : 0;
+    __typeof__(clGetDeviceInfo) *real = dlsym(RTLD_NEXT, "clGetDeviceInfo");
+    cl_device_type type = 0;
+    /* Some loaders show a real GPU whatever OCL_ICD_VENDORS says. */
+    if (real(device, CL_DEVICE_TYPE, sizeof type, &type, NULL) || !(type & CL_DEVICE_TYPE_CPU))
+        return real(device, param_name, param_value_size, param_value, param_value_size_ret);
     u8 uuid[16];
     (void)cuDeviceGetUuid(uuid, 0);
     if (param_name == 0x106A && !is_set("pci"))
@@ -369,7 +374,6 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     if (param_name == CL_DEVICE_EXTENSIONS && !is_set("unshared"))
         return answer(extension, sizeof extension, param_value_size, param_value,
                       param_value_size_ret);
-    __typeof__(clGetDeviceInfo) *real = dlsym(RTLD_NEXT, "clGetDeviceInfo");
     return real(device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 

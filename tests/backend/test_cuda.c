@@ -331,8 +331,9 @@ END_TEST
 Suite *cuda_suite(void)
 {
     Suite *suite = suite_create("cuda");
-    TCase *tests = add_case(suite, "cuda");
+    TCase *tests = add_case(suite, "ways");
     tcase_add_loop_test(tests, every_way_to_reach_the_memory_gives_the_hosts_bytes, 0, 6);
+    tests = add_case(suite, "calls");
     tcase_add_test(tests, shared_buffers_are_bounded_reused_and_given_back);
     tcase_add_test(tests, either_side_may_be_on_the_host_and_the_thread_needs_no_context);
     tcase_add_test(tests, a_bare_block_is_the_hosts);
