@@ -137,7 +137,7 @@ static program_verdict run_trial(const st5_context *context, const worker_plan *
                    .tried = {.decodes = built.decodes}};
     host_threads threads = {.cpus = 1};
     open_pool(&threads.pool);
-    batch *batches[] = {&trial.test.host, &trial.test.suspect};
+    batch *batches[2] = {&trial.test.host, &trial.test.suspect};
     batches[0]->queue =
         create_host_queue(choose_host_program(context->allows_simd), &threads, failure);
     batches[1]->queue = create_device_queue(plan->device, plan->program, failure);
@@ -146,7 +146,7 @@ static program_verdict run_trial(const st5_context *context, const worker_plan *
         trial.verdict = IS_RIGHT;
         try_all_settings(&trial, &context->settings);
     }
-    for (size_t i = 0; i < COUNT_OF(batches); i++) {
+    for (size_t i = 0; i < 2; i++) {
         if (batches[i]->queue && !queue_settle(batches[i]->queue, failure))
             trial.verdict = IS_UNTRIED;
         free_batch(batches[i]);

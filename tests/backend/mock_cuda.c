@@ -30,10 +30,10 @@ enum { INVALID_CONTEXT = 201, INVALID_DEVICE = 101 };
 typedef struct block {
     u8 *bytes;
     size_t size;
-    int ordinal;
-    cl_mem import; /* for these, `bytes` is CUDA's view */
-    bool is_acquired;
+    cl_mem import;  /* for these, `bytes` is CUDA's view */
     u8 *other_view; /* OpenCL's */
+    int ordinal;
+    bool is_acquired;
 } block;
 
 typedef struct stream {
@@ -361,7 +361,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t pa
     const cl_uint address = param_name == 0x4008 ? 7 : 0;
     __typeof__(clGetDeviceInfo) *real = dlsym(RTLD_NEXT, "clGetDeviceInfo");
     cl_device_type type = 0;
-    /* Some loaders show a real GPU whatever OCL_ICD_VENDORS says. */
+    /* Beside a real GPU, only PoCL's device may be the twin. */
     if (real(device, CL_DEVICE_TYPE, sizeof type, &type, NULL) || !(type & CL_DEVICE_TYPE_CPU))
         return real(device, param_name, param_value_size, param_value, param_value_size_ret);
     u8 uuid[16];

@@ -29,10 +29,6 @@ static void start_cuda(const char *mock_words)
                    (int)(strrchr(program, '/') - program), program);
     if (mock_words)
         ck_assert(setenv("MOCK_CUDA", mock_words, 1) == 0);
-    /* On a machine with a GPU, the stand-in's answers must reach one device only. */
-    if (is_mock)
-        ck_assert(setenv("OCL_ICD_VENDORS", "pocl.icd", 1) == 0 &&
-                  unsetenv("OCL_ICD_FILENAMES") == 0);
     driver = dlopen(is_mock ? path : "libcuda.so.1", RTLD_NOW | RTLD_GLOBAL);
     ck_assert_msg(driver, "%s", dlerror());
     cuMemAlloc = dlsym(driver, "cuMemAlloc_v2");
