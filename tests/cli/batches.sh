@@ -22,7 +22,7 @@ test_a_failed_flush_removes_no_input() {
     done
     for fault in overlay old; do
         with_faults "trace $fault" st5z -r tree 2> log
-        [[ $(grep -c file log) == 20 && $(grep -c all log) == 0 ]]
+        [[ $(grep -c file log) == 20 && $(< log) != *all* ]]
         unst5 -r tree
     done
 }

@@ -9,7 +9,7 @@ static void join_parts(bits *side, plain_stream *stream)
 {
     const size_t slices = (stream->size + 65535) / 65536;
     uint8_t *parts = new_array(slices, 1);
-    size_t sizes[8] = {0}, used[8] = {0}, count = 0;
+    size_t sizes[8] = {0}, count = 0;
     for (size_t done = 0, length; done < slices; done += length) {
         length = number(side, 0) + 1;
         NEED(length <= slices - done);
@@ -18,10 +18,12 @@ static void join_parts(bits *side, plain_stream *stream)
     }
     for (size_t at = 0; at < stream->size; at++)
         sizes[parts[at / 65536]]++;
-    for (size_t k = 0; k < count; k++)
-        (void)plain_output(stream, k, sizes[k]);
-    for (size_t at = 0; stream->bytes && at < stream->size; at++)
-        stream->bytes[at] = stream->outputs[parts[at / 65536]]->bytes[used[parts[at / 65536]]++];
+    for (size_t k = 0; k < count; k++) {
+        const uint8_t *next = plain_output(stream, k, sizes[k]);
+        for (size_t at = 0; next && stream->bytes && at < stream->size; at++)
+            if (parts[at / 65536] == k)
+                stream->bytes[at] = *next++;
+    }
     free(parts);
 }
 
