@@ -20,8 +20,8 @@
 #define FIRST_BATCH_FILES 4096
 #define BUDGET_FOR_LONG_BATCHES (1024 * MIB)
 #define NAME_BYTES_PER_FILE 128
-#define DESCRIPTORS (4 * 4096) /* the library opens up to 4,096 items, for a quarter of the limit  \
-                                */
+/* The library opens up to 4,096 items, for a quarter of the limit. */
+#define DESCRIPTORS (4 * 4096)
 /* A shared flush also waits for what other programs wrote, which a few files do not repay. */
 #define FEWEST_TO_SHARE_FLUSH 16
 #define BATCHES 3
