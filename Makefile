@@ -106,4 +106,4 @@ clean:
 	rm -rf $(BUILD)
 
 include hdf5/hdf5.mk install.mk tests/tests.mk
--include $(wildcard $(foreach depth,* */* */*/*,$(BUILD)/$(depth)/*.d))
+-include $(wildcard $(foreach depth,. * */*,$(patsubst %,$(BUILD)/%/$(depth)/*.d,bench cli hdf5 libst5 os tests)))
