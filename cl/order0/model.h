@@ -130,10 +130,7 @@ INLINE u32 count_movers(LOCAL u32 *shared, bool moves, u32 *total)
 {
 #ifdef SHAPE_NVIDIA
     (void)shared;
-    u32 movers;
-    __asm__ volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; vote.sync.ballot.b32 %0, p, -1; }"
-                     : "=r"(movers)
-                     : "r"((u32)moves));
+    const u32 movers = warp_ballot(moves);
     *total += popcount(movers);
     return popcount(movers & ((1U << item_id()) - 1));
 #else
