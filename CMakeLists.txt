@@ -70,7 +70,6 @@ if(WIN32)
   # The compiler checks formats against Microsoft's printf, but MinGW's own is the one that is used.
   target_compile_options(st5_flags INTERFACE -Wno-format)
   target_compile_definitions(st5_flags INTERFACE __USE_MINGW_ANSI_STDIO=1)
-  set(exports "ST5_API=__declspec(dllexport)")
   add_link_options(-static) # or each file would need MinGW's DLLs beside it
   if(CMAKE_C_COMPILER_ID STREQUAL GNU)
     # GCC puts vectors of 32 bytes on a stack that Windows aligns to 16.
@@ -78,7 +77,6 @@ if(WIN32)
   endif()
 else()
   set(CMAKE_C_VISIBILITY_PRESET hidden)
-  set(exports "")
 endif()
 
 # The Makefile hides the static library's inner names with objcopy. Here, what the headers declare
@@ -115,7 +113,6 @@ add_library(st5_os STATIC ${os_sources})
 target_link_libraries(st5_os PRIVATE st5_flags)
 add_library(st5_objects OBJECT ${library_sources})
 target_link_libraries(st5_objects PRIVATE st5_flags)
-target_compile_definitions(st5_objects PRIVATE ${exports})
 st5_add_prefixes(st5_objects PUBLIC libst5)
 add_dependencies(st5_objects st5_headers)
 
@@ -139,7 +136,16 @@ target_link_libraries(st5_static INTERFACE ${system_libraries})
 foreach(header IN LISTS PUBLIC_HEADERS)
   get_filename_component(name ${header} NAME)
   configure_file(${header} include/${name} COPYONLY)
+  file(READ ${header} text)
+  string(REGEX MATCHALL "\nST5_API[^(]+" declarations "${text}")
+  list(TRANSFORM declarations REPLACE "^.*[ *\n]([a-z0-9_]+)$" "\\1\n")
+  string(APPEND exports ${declarations})
 endforeach()
+if(WIN32)
+  # With dllexport in the objects, whatever links the static library would export them too.
+  file(GENERATE OUTPUT st5.def CONTENT "EXPORTS\n${exports}")
+  target_sources(st5_shared PRIVATE ${made}/st5.def)
+endif()
 foreach(library st5_shared st5_static)
   set_target_properties(${library} PROPERTIES OUTPUT_NAME st5)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${made}/include>
@@ -151,7 +157,8 @@ add_library(st5::st5_static ALIAS st5_static)
 
 add_executable(st5_command ${command_sources})
 target_link_libraries(st5_command PRIVATE st5_flags st5_static)
-set_target_properties(st5_command PROPERTIES OUTPUT_NAME st5)
+# An import library named for st5.exe would overwrite the DLL's.
+set_target_properties(st5_command PROPERTIES OUTPUT_NAME st5 ARCHIVE_OUTPUT_NAME st5_command)
 if(WIN32)
   target_link_options(st5_command PRIVATE -municode -Wl,--undefined=wmain)
 endif()

@@ -20,8 +20,7 @@
 extern "C" {
 #endif
 
-#if defined ST5_API /* the build of a DLL sets it */
-#elif defined __GNUC__
+#ifdef __GNUC__
 #define ST5_API __attribute__((visibility("default")))
 #else
 #define ST5_API

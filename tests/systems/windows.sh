@@ -65,6 +65,16 @@ test_a_closed_pipe_ends_it_quietly() {
     [[ ! -s error ]]
 }
 
+exports_of() {
+    x86_64-w64-mingw32-objdump -p "$SYSTEM_FOLDER/$1" | awk '/^\t\[ *[0-9]+\] [A-Za-z_]/ { print $NF }'
+}
+
+test_only_the_dll_exports_and_only_the_public_calls() {
+    nm -D --defined-only "${NATIVE%/*}/libst5.so" | awk '$2 == "T" { sub(/@.*/, ""); print $3 }' | sort > public
+    exports_of st5/libst5.dll | sort | diff public -
+    [[ -z $(exports_of st5/st5.exe) && -z $(exports_of with_st5_static.exe) ]]
+}
+
 test_opencl_is_found_under_its_name_there() {
     st5 --list-devices | grep -q 'Portable Computing Language'
     [[ ${THOROUGH:-} ]] || return 0
