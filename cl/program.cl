@@ -33,7 +33,7 @@
 #if defined WITH_ST5 || defined WITH_SCHINDLER || defined WITH_BWT
 #include "common/direction.cl"
 #ifndef SHAPE_CPU
-#include "sort/passes.cl"
+#include "sort/all.cl"
 #endif
 #endif
 

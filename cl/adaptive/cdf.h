@@ -51,12 +51,6 @@ typedef union cdf16 {
 
 #endif
 
-#ifdef __OPENCL_VERSION__
-#define NO_UNROLL _Pragma("unroll 1")
-#else
-#define NO_UNROLL
-#endif
-
 #ifdef SHAPE_CPU
 #define SUBWARP_ITEMS 1U
 #else

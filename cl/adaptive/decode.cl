@@ -10,15 +10,6 @@ typedef struct range_reader {
     bool is_lost;
 } range_reader;
 
-INLINE u64 load_big_endian(const GLOBAL u8 *bytes, u32 offset)
-{
-#ifdef __OPENCL_VERSION__
-    return as_ulong(as_uchar8(load_u64(bytes, offset)).s76543210);
-#else
-    return __builtin_bswap64(load_u64(bytes, offset));
-#endif
-}
-
 INLINE void pass_span(range_reader *reader, u32 unit, u32 start, u32 size)
 {
     const u32 code = reader->code - unit * start;
@@ -91,14 +82,14 @@ decode_adaptive(const GLOBAL u8 *restrict bodies, const GLOBAL adaptive_chunk *r
     for (u32 i = subwarp_item(); i < (is_live ? 0 : chunk.bytes); i += SUBWARP_ITEMS)
         out[at + i] = bodies[chunk.first_coded + i];
 
-    const u32 code = (u32)(load_big_endian(bodies, chunk.first_coded) >> 32);
+    const u32 code = (u32)(reversed_bytes(load_u64(bodies, chunk.first_coded)) >> 32);
     range_reader reader = {0xFFFFFFFFU, code, chunk.first_coded + 4, 0, false};
     run_model model;
     start_run_model(&model, &tables[subwarp_id()]);
     for (u32 runs = 0; runs < MAX_ADAPTIVE_RUNS && in_any_subwarp(is_live); runs++) {
         /* A reader that has overrun stays just past its end, within the buffer's slack. */
         reader.next = min_u32(reader.next, coded_end + 1);
-        reader.ahead = load_big_endian(bodies, reader.next);
+        reader.ahead = reversed_bytes(load_u64(bodies, reader.next));
         const u32 length = get_modelled_run(&reader, &model);
         if (!is_live)
             continue;

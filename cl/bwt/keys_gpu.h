@@ -58,7 +58,7 @@ INLINE u64 gather_u64(const GLOBAL u8 *text, u32 at)
 
 INLINE u64 text_key(const GLOBAL u8 *text, u32 at, u32 end)
 {
-    const u64 bytes = as_ulong(as_uchar8(gather_u64(text, min(at, end))).s76543210);
+    const u64 bytes = reversed_bytes(gather_u64(text, min(at, end)));
     const u32 left = sub_sat(end, at);
     return left >= 8 ? bytes : bytes & ~(~(u64)0 >> 8 * left);
 }

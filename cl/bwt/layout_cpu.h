@@ -10,8 +10,9 @@
 #define BWT_WALKERS 128U /* enough to hide the latency of memory, few enough for the L1 cache */
 #define SAMPLE_GAP_LOG 10U
 #define LINK_PAGE_LOG 15U
-#define WALK_ROUND_BYTES                                                                           \
-    2112U /* an odd number of cache lines, so that the walkers share no cache set */
+
+/* An odd number of cache lines, so that the walkers share no cache set. */
+#define WALK_ROUND_BYTES 2112U
 
 #define WORDS_OF(type) ((u32)(sizeof(type) / sizeof(u32)))
 

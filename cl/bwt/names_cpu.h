@@ -104,7 +104,7 @@ INLINE void induce_rows(symbol_text text, GLOBAL u32 *rows, const GLOBAL u32 *st
 }
 
 /* `rows` starts with the LMS suffixes in the order of their substrings. The names go to its end. */
-INLINE symbol_text name_stretches(symbol_text text, GLOBAL u32 *rows, const GLOBAL u32 *lms)
+INLINE symbol_text name_substrings(symbol_text text, GLOBAL u32 *rows, const GLOBAL u32 *lms)
 {
     const u32 count = text.lms_count;
     GLOBAL u32 *slots = rows + count; /* one for each two positions: a length, then a name */
@@ -147,7 +147,7 @@ INLINE symbol_text reduce_text(symbol_text text, GLOBAL u32 *rows, GLOBAL u32 *s
         rows[kept] = position;
         kept += position > 0;
     }
-    return name_stretches(text, rows, lms);
+    return name_substrings(text, rows, lms);
 }
 
 /* Turns the sorted suffixes of the names, in `rows`, into the LMS suffixes that they stand for. */

@@ -9,7 +9,7 @@
 #include "bwt/keys_cpu.h"
 #include "bwt/loops_cpu.h"
 
-#define LMSS_AHEAD 32U
+#define LMS_AHEAD 32U
 
 typedef struct tie_breaker {
     const GLOBAL u8 *text;
@@ -25,15 +25,15 @@ typedef struct tie_breaker {
 /* Eight bytes, the first on top, and zeros past the end of the block. */
 INLINE u64 key_at(const tie_breaker *ties, u32 position)
 {
-    const u64 key = __builtin_bswap64(load_u64(ties->text, position));
+    const u64 key = reversed_bytes(load_u64(ties->text, position));
     return ties->size - position >= 8 ? key : key & ~(~(u64)0 >> 8 * (ties->size - position));
 }
 
 /* Later groups are fetched for, since most are too small to hide their own misses. */
 INLINE void fetch_lms(const tie_breaker *ties, const GLOBAL u32 *member, u32 depth)
 {
-    fetch_early(ties->text + member[LMSS_AHEAD] - 4);
-    fetch_early(ties->text + member[LMSS_AHEAD] + depth + 12);
+    fetch_early(ties->text + member[LMS_AHEAD] - 4);
+    fetch_early(ties->text + member[LMS_AHEAD] + depth + 12);
 }
 
 INLINE void push_group(tie_breaker *ties, u32 first, u32 count, u32 depth)

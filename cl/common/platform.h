@@ -10,11 +10,13 @@
 #define KERNEL(items) __kernel __attribute__((reqd_work_group_size(items, 1, 1))) void
 #define LOCAL __local
 #define UNROLL _Pragma("unroll")
+#define NO_UNROLL _Pragma("unroll 1")
 #define group_id() ((u32)get_group_id(0))
 #define item_id() ((u32)get_local_id(0))
 #define count_ones(word) ((u32)popcount((u64)(word)))
 #define leading_zeros(word) ((u32)clz((u64)(word)))
 #define trailing_zeros(word) count_ones(~(u64)(word) & ((u64)(word)-1))
+#define reversed_bytes(word) as_ulong(as_uchar8(word).s76543210)
 #define global_add(target, value) atomic_add(target, value)
 #define global_or(target, value) atomic_or(target, value)
 #define global_min(target, value) atomic_min(target, value)
@@ -34,6 +36,7 @@ INLINE bool is_cancelled(void)
 #define KERNEL(items) static void
 #define LOCAL
 #define UNROLL _Pragma("GCC unroll 16")
+#define NO_UNROLL
 static _Thread_local u32 current_group __attribute__((unused));
 static _Thread_local const atomic_bool *current_cancel __attribute__((unused));
 /* A long kernel asks now and then, and may leave its output unfinished. */
@@ -43,6 +46,7 @@ static _Thread_local const atomic_bool *current_cancel __attribute__((unused));
 #define count_ones(word) ((u32)__builtin_popcountll(word))
 #define leading_zeros(word) ((u32)__builtin_clzll(word))
 #define trailing_zeros(word) ((u32)__builtin_ctzll(word))
+#define reversed_bytes(word) __builtin_bswap64(word)
 #define global_add(target, value) __atomic_fetch_add(target, value, __ATOMIC_RELAXED)
 #define global_or(target, value) __atomic_fetch_or(target, value, __ATOMIC_RELAXED)
 
@@ -64,13 +68,6 @@ typedef u64 __attribute__((may_alias)) aliased_u64;
 #define fetch_early(address) ((void)(address))
 #endif
 
-INLINE u64 reversed_bytes(u64 word)
-{
-    word = word << 32 | word >> 32;
-    word = (word & 0x0000FFFF0000FFFFUL) << 16 | (word >> 16 & 0x0000FFFF0000FFFFUL);
-    return (word & 0x00FF00FF00FF00FFUL) << 8 | (word >> 8 & 0x00FF00FF00FF00FFUL);
-}
-
 /* The top bit of each byte that is not zero. */
 INLINE u64 nonzero_bytes(u64 word)
 {
@@ -90,6 +87,8 @@ INLINE u32 low_bits_of_bytes(u64 word)
 #define group_barrier() ((void)0)
 #define global_barrier() ((void)0)
 #define local_add(target, value) (*(target) += (value))
+#define local_or(target, value) (*(target) |= (value))
+#define local_min(target, value) (*(target) = min_u32(*(target), value))
 
 typedef struct {
     u64 value;
@@ -111,6 +110,8 @@ INLINE void store_u64(GLOBAL u8 *base, u32 offset, u64 value)
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define global_barrier() barrier(CLK_GLOBAL_MEM_FENCE)
 #define local_add(target, value) atomic_add(target, value)
+#define local_or(target, value) atomic_or(target, value)
+#define local_min(target, value) atomic_min(target, value)
 
 /* GPUs load only aligned words, so `base` must be aligned. Reads up to 11 bytes from `offset`. */
 INLINE u64 load_u64(const GLOBAL u8 *base, u32 offset)

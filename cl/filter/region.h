@@ -5,14 +5,6 @@
 #include "common/platform.h"
 #include "filter/layout.h"
 
-#ifdef SHAPE_CPU
-#define local_or(target, value) (*(target) |= (value))
-#define local_min(target, value) (*(target) = min_u32(*(target), value))
-#else
-#define local_or(target, value) atomic_or(target, value)
-#define local_min(target, value) atomic_min(target, value)
-#endif
-
 typedef struct region_span {
     u32 base;  /* of the stream, in the batch */
     u32 start; /* in the stream */

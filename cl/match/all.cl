@@ -1,5 +1,7 @@
 #ifdef ENCODES
 #include "match/find.cl"
+#include "match/parse.cl"
+#include "match/weigh.cl"
 #endif
 
 #ifdef DECODES

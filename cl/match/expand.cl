@@ -105,7 +105,7 @@ expand_in_order(const GLOBAL placed_match *matches, const GLOBAL match_list *lis
             if (first + item_id() < match.length)
                 source[match.distance + first + item_id()] =
                     source[(first + item_id()) % match.distance];
-        barrier(CLK_GLOBAL_MEM_FENCE);
+        global_barrier();
     }
 }
 

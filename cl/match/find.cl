@@ -1,12 +1,10 @@
-/* The pre-pass: finds repeats of MIN_MATCH bytes or more in a stream and cuts them out.
+/* Finds where a stream may repeat itself for MIN_MATCH bytes: a candidate, or none, for each cell.
  *
- * Sampled positions are hashed, and each slot of the table keeps its earliest one. Each slice is
- * then parsed greedily on its own, so the result does not depend on the order of the work. */
-#include "common/team.h"
-#include "match/weigh.cl"
+ * Sampled positions are hashed, and each slot of the table keeps its earliest one, so the result
+ * does not depend on the order of the work. */
+#include "common/platform.h"
 
 #define NO_SAMPLE 0xFFFFFFFFU
-#define NOT_FOUND 0xFFFFFFFFU
 
 /* A GPU item takes one cell. A CPU thread takes a slice, in rounds: each step lists the cells that
  * need the next, so that it has no branch to guess, and its cache misses overlap. */
@@ -199,115 +197,4 @@ find_periods(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices,
         if (period <= MAX_PERIOD)
             cells[(slice.base + position) / CELL_BYTES] = period << 3;
     }
-}
-
-/* The first candidate's cell in [cell, end), or NOT_FOUND. */
-INLINE u32 next_candidate(LOCAL u32 *shared, const GLOBAL u32 *cells, u32 cell, u32 end)
-{
-    u32 found = NOT_FOUND;
-    for (; cell < end && found == NOT_FOUND; cell += 4 * TEAM_ITEMS) {
-        UNROLL
-        for (u32 k = 4; k > 0; k--) {
-            const u32 mine = cell + (k - 1) * TEAM_ITEMS + item_id();
-            found = mine < end && cells[mine] ? mine : found;
-        }
-        found = team_min(shared, found);
-    }
-    return found;
-}
-
-/* How many bytes from `position` repeat those `distance` earlier, up to `limit`. */
-INLINE u32 extend_forward(LOCAL u32 *shared, const GLOBAL u8 *text, u32 position, u32 distance,
-                          u32 limit)
-{
-    u32 length = NOT_FOUND;
-    for (u32 done = 0; done < limit && length == NOT_FOUND; done += 8 * TEAM_ITEMS) {
-        const u32 mine = done + 8 * item_id();
-        if (mine < limit) {
-            const u64 differs =
-                load_u64(text, position + mine) ^ load_u64(text, position + mine - distance);
-            length = differs ? mine + trailing_zeros(differs) / 8 : NOT_FOUND;
-        }
-        length = team_min(shared, length);
-    }
-    return min_u32(length, limit);
-}
-
-INLINE u32 extend_backward(LOCAL u32 *shared, const GLOBAL u8 *text, u32 position, u32 distance,
-                           u32 limit)
-{
-    u32 length = NOT_FOUND;
-    for (u32 done = 0; done < limit && length == NOT_FOUND; done += TEAM_ITEMS) {
-        const u32 mine = done + item_id();
-        if (mine < limit && text[position - 1 - mine] != text[position - 1 - mine - distance])
-            length = mine;
-        length = team_min(shared, length);
-    }
-    return min_u32(length, limit);
-}
-
-/* Writes each slice's repeats at the start of its own SLICE_MATCHES entries. */
-KERNEL(TEAM_ITEMS)
-parse_slices(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, const GLOBAL u32 *cells,
-             const GLOBAL u8 *is_periodic, GLOBAL match_span *found, GLOBAL slice_tally *tallies)
-{
-    LOCAL u32 shared[TEAM_ITEMS];
-    const stream_slice slice = slices[group_id()];
-    const u32 base = slice.base, end = slice_end(slice);
-    const GLOBAL u8 *text = batch + base;
-    const GLOBAL u32 *candidates = cells + base / CELL_BYTES;
-    const u32 end_cell = divide_up(end, CELL_BYTES);
-    slice_tally tally = {0, end - slice.start};
-    u32 covered = slice.start;
-    u32 cell = next_candidate(shared, candidates, slice.start / CELL_BYTES, end_cell);
-    while (cell != NOT_FOUND) {
-        const u32 position = cell * CELL_BYTES + (candidates[cell] & 7);
-        const u32 distance = candidates[cell] >> 3;
-        const u32 room = position >= covered ? end - position : 0;
-        const u32 ahead = extend_forward(shared, text, position, distance, room);
-        /* A period's first turn stays literal, or a GPU would trace each slice to the last. */
-        const u32 kept = distance <= MAX_PERIOD && is_periodic[slice.stream] ? distance : 0;
-        const u32 reach =
-            room > 0 && ahead >= min_u32(MIN_MATCH, room)
-                ? min_u32(position - min_u32(covered + kept, position), position - distance)
-                : 0;
-        const u32 behind = extend_backward(shared, text, position, distance, reach);
-        if (behind + ahead >= MIN_MATCH) {
-            const match_span match = {position - behind, behind + ahead, distance};
-            if (item_id() == 0)
-                found[(base + slice.start) / MIN_MATCH + tally.matches] = match;
-            tally.matches++;
-            tally.literals -= match.length;
-            covered = position + ahead;
-        }
-        cell =
-            next_candidate(shared, candidates, max_u32(cell + 1, covered / CELL_BYTES), end_cell);
-    }
-    if (item_id() == 0)
-        tallies[group_id()] = tally;
-}
-
-/* Closes up the literals of each stream, and the repeats of the whole batch. `places` has one
- * entry more than there are slices. */
-KERNEL(TEAM_ITEMS)
-pack_slices(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices,
-            const GLOBAL match_span *found, const GLOBAL slice_tally *places, GLOBAL u8 *literals,
-            GLOBAL match_span *packed)
-{
-    const stream_slice slice = slices[group_id()];
-    const u32 base = slice.base, end = slice_end(slice);
-    const slice_tally place = places[group_id()];
-    const u32 count = places[group_id() + 1].matches - place.matches;
-    u32 from = slice.start;
-    u32 to = base + place.literals;
-    for (u32 i = 0; i < count; i++) {
-        const match_span match = found[(base + slice.start) / MIN_MATCH + i];
-        if (item_id() == 0)
-            packed[place.matches + i] = match;
-        team_copy(literals, to, batch, base + from, match.start - from);
-        to += match.start - from;
-        from = match.start + match.length;
-    }
-    if (from < end)
-        team_copy(literals, to, batch, base + from, end - from);
 }

@@ -9,91 +9,6 @@
 /* Tuples come from the text in ST5's first pass, and in the passes that the inverses use. */
 enum tuple_source { FROM_PLANES, FROM_ROTATIONS, FROM_ROWS_AND_BYTES, FROM_ROWS };
 
-/* A rotation's first 8 bytes, the first one highest. */
-INLINE u64 rotation_key(const GLOBAL u8 *text, block_span block, u32 position)
-{
-    u64 key = 0;
-    for (u32 i = 0; i < 8; i++) {
-        key = key << 8 | text[block.start + position];
-        position = position + 1 < block.size ? position + 1 : 0;
-    }
-    return key;
-}
-
-/* The block is cyclic, so its byte counts serve all passes. Also counts the rotations that
- * sort before rotation 0, which is its index. */
-KERNEL(GROUP_ITEMS)
-count_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, const GLOBAL u8 *orders,
-            u32 slices, GLOBAL u32 *digit_starts, GLOBAL u32 *indices)
-{
-    LOCAL u32 counts[DIGITS];
-    LOCAL u32 smaller_total;
-    const u32 block_number = group_id() / slices;
-    const block_span block = blocks[block_number];
-    const stream_slice slice = {block_number, block.start, block.size,
-                                group_id() % slices * SLICE_BYTES};
-    for (u32 digit = item_id(); digit < DIGITS; digit += GROUP_ITEMS)
-        counts[digit] = 0;
-    if (item_id() == 0)
-        smaller_total = 0;
-    group_barrier();
-
-    const u32 unused_bits = 8 * sub_sat(8U, (u32)orders[block_number]);
-    const u64 first_key = rotation_key(text, block, 0) >> unused_bits << unused_bits;
-    u32 smaller = 0;
-    for (u32 i = slice.start + 8 * item_id(); i < slice_end(slice); i += 8 * GROUP_ITEMS) {
-        if (i + 16 <= block.size) {
-            const u64 bytes = load_u64(text, block.start + i);
-            const u64 beyond = load_u64(text, block.start + i + 8);
-            u32 fours[12]; /* the four bytes from each position, first one highest */
-            UNROLL
-            for (u32 k = 0; k < 12; k++) {
-                const u64 from = k < 4   ? bytes
-                                 : k < 8 ? upsample((u32)beyond, (u32)(bytes >> 32))
-                                         : beyond;
-                fours[k] = as_uint(as_uchar4((u32)(from >> 8 * (k % 4))).wzyx);
-            }
-            UNROLL
-            for (u32 k = 0; k < 8; k++) {
-                atomic_inc(&counts[fours[k] >> 24]);
-                smaller += upsample(fours[k], fours[k + 4]) < first_key;
-            }
-        } else {
-            for (u32 k = i; k < min(i + 8, slice_end(slice)); k++) {
-                const u64 key = rotation_key(text, block, k);
-                atomic_inc(&counts[key >> 56]);
-                smaller += key < first_key;
-            }
-        }
-    }
-    if (smaller)
-        atomic_add(&smaller_total, smaller);
-    group_barrier();
-
-    for (u32 digit = item_id(); digit < DIGITS; digit += GROUP_ITEMS)
-        if (counts[digit])
-            atomic_add(&digit_starts[block_number * DIGITS + digit], counts[digit]);
-    if (item_id() == 0 && smaller_total)
-        atomic_add(&indices[block_number], smaller_total);
-}
-
-/* Turns a block's counts into where each digit starts. */
-KERNEL(GROUP_ITEMS) scan_bytes(const GLOBAL block_span *blocks, GLOBAL u32 *digit_starts)
-{
-    LOCAL u32 sums[GROUP_ITEMS + WARPS];
-    const block_span block = blocks[group_id()];
-    GLOBAL u32 *mine = digit_starts + group_id() * DIGITS + item_id() * ITEM_DIGITS;
-    u32 sum = 0;
-    for (u32 i = 0; i < ITEM_DIGITS; i++)
-        sum += mine[i];
-    u32 start = group_scan(sums, sum);
-    for (u32 i = 0; i < ITEM_DIGITS; i++) {
-        const u32 count = mine[i];
-        mine[i] = block.start + start;
-        start += count;
-    }
-}
-
 INLINE u32 load_narrow(const GLOBAL u8 *plane, size_t index, u32 bytes)
 {
     return bytes == 1   ? plane[index]
@@ -142,7 +57,7 @@ INLINE tuple load_tuple(const GLOBAL u8 *low, const GLOBAL u8 *high, tile_span t
     }
     if (!wraps)
         return rotation_tuple(load_u64(low + 32 * k, first - 1), striped(k));
-    const u64 key = as_ulong(as_uchar8(rotation_key(low, tile.block, position)).s76543210);
+    const u64 key = reversed_bytes(rotation_key(low, tile.block, position));
     const u32 before = tile.block.start + (position ? position : tile.block.size) - 1;
     return rotation_tuple(key << 8 | low[before], striped(k));
 }
@@ -274,56 +189,4 @@ RADIX_PASS(sort_rows, 0, 5, FROM_ROWS_AND_BYTES)
 #if defined DECODES && defined WITH_BWT
 /* Each row, sorted by its byte. */
 RADIX_PASS(link_rows, 0, 5, FROM_ROWS)
-#endif
-
-#ifdef SHAPE_PORTABLE
-
-/* A tile's digit counts. The digit of tuple i is `digits[width * (i + ahead) + byte]`, with i +
- * ahead taken cyclically in the block. */
-KERNEL(GROUP_ITEMS)
-count_tile(const GLOBAL u8 *digits, u32 width, u32 byte, u32 ahead, const GLOBAL block_span *blocks,
-           u32 first_block, u32 block_tiles, GLOBAL u32 *tile_counts)
-{
-    LOCAL u32 counts[DIGITS];
-    const tile_span tile =
-        tile_of(blocks, first_block + group_id() / block_tiles, group_id() % block_tiles);
-    if (tile.size == 0)
-        return;
-    for (u32 digit = item_id(); digit < DIGITS; digit += GROUP_ITEMS)
-        counts[digit] = 0;
-    group_barrier();
-    /* All the loads come first, so that their latencies overlap. */
-    const bool is_inner = tile.start + TILE_TUPLES + ahead <= tile.block.size;
-    if (is_inner) {
-        const GLOBAL u8 *own =
-            digits + (size_t)(tile.block.start + tile.start + ahead + item_id()) * width + byte;
-        u32 loaded[ITEM_TUPLES];
-        UNROLL
-        for (u32 k = 0; k < ITEM_TUPLES; k++)
-            loaded[k] = own[k * GROUP_ITEMS * width];
-        UNROLL
-        for (u32 k = 0; k < ITEM_TUPLES; k++)
-            atomic_inc(&counts[loaded[k]]);
-    }
-    for (u32 i = item_id(); i < (is_inner ? 0 : tile.size); i += GROUP_ITEMS) {
-        u32 position = tile.start + i + ahead;
-        if (position >= tile.block.size)
-            position %= tile.block.size;
-        atomic_inc(&counts[digits[(size_t)(tile.block.start + position) * width + byte]]);
-    }
-    group_barrier();
-    for (u32 digit = item_id(); digit < DIGITS; digit += GROUP_ITEMS)
-        counts_of(tile_counts, tile)[digit] = counts[digit];
-}
-
-/* One item to each digit of each block. */
-KERNEL(GROUP_ITEMS)
-scan_tiles(const GLOBAL block_span *blocks, u32 first_block, GLOBAL u32 *tile_counts)
-{
-    const u32 id = (u32)get_global_id(0);
-    const tile_span first = tile_of(blocks, first_block + id / DIGITS, 0);
-    scan_column(counts_of(tile_counts, first) + id % DIGITS,
-                divide_up(first.block.size, TILE_TUPLES), DIGITS);
-}
-
 #endif

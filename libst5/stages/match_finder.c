@@ -1,8 +1,20 @@
 /* Finds each stream's matches, and closes up the literals that remain. */
 #include "stages/match.h"
 
-enum { CELLS = FIRST_OWN_BUFFER, HASH_TABLES, FOUND, PLACES, MATCHES, FIRST_MATCHES, SOURCE_TABLE };
-enum { IS_REPETITIVE = SOURCE_TABLE + 1, REPETITIVE_BYTES, REPETITIVE_LIMITS, IS_PERIODIC };
+enum {
+    CELLS = FIRST_OWN_BUFFER,
+    HASH_TABLES,
+    FOUND,
+    PLACES,
+    MATCHES,
+    FIRST_MATCHES,
+    SOURCE_TABLE,
+    IS_REPETITIVE,
+    REPETITIVE_BYTES,
+    REPETITIVE_LIMITS,
+    IS_PERIODIC
+};
+
 enum { FINDING, PACKING };
 
 void plan_match_finder(stage_plan *plan)
