@@ -75,6 +75,16 @@ bool read_side(batch *batch, u32 s, const u8 *bytes, u32 size, failure *failure)
            FAIL(failure, ST5_ERROR_CORRUPT, "a segment has invalid side information (%s)", invalid);
 }
 
+/* This saves the host a copy. The stages for arrays need neither alignment nor slack there. */
+void offer_target(batch *batch, u8 *target)
+{
+    if (!is_host(batch->queue) ||
+        !(batch->roots.each->taken & (RANKS_STAGE | PLANES_STAGE | TOKENS_STAGE)))
+        return;
+    for (step step = 0; step == 0 || !has_step(&batch->plan, step - 1); step++)
+        batch->carriers[step].handle = target;
+}
+
 static void undo_step(batch *batch, step step, const stream_list *streams)
 {
     const buffer input = batch->carriers[step + 1];

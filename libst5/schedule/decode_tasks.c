@@ -113,7 +113,13 @@ static bool deliver(transfer *transfer, task *task, failure *failure)
 
 void decode_tasks(worker *worker, task *tasks)
 {
-    if (!upload_tasks(worker, tasks, load) || !decode_batch(&worker->batch))
+    const sink *sink = &tasks->job->sink;
+    if (!upload_tasks(worker, tasks, load))
+        return;
+    if (!tasks->next && needs_codec(tasks) && sink->kind == TO_MEMORY &&
+        tasks->kept == tasks->header.length)
+        offer_target(&worker->batch, sink->bytes + tasks->output_offset);
+    if (!decode_batch(&worker->batch))
         return;
     for (task *task = tasks; task && stays_on_device(worker); task = task->next)
         if (needs_codec(task))

@@ -233,8 +233,10 @@ const u8 *download(transfer *transfer, const task *task, u8 *target, u64 *hash, 
     worker *worker = transfer->worker;
     const buffer_span result = result_span(&worker->batch, task->segment);
     const size_t size = result.end - result.start;
-    if (target && goes_direct(transfer, task, result)) {
-        queue_read(queue_of(transfer), result.buffer, result.start, target, size);
+    const bool is_there = result.buffer.handle == target;
+    if (target && (is_there || goes_direct(transfer, task, result))) {
+        if (!is_there)
+            queue_read(queue_of(transfer), result.buffer, result.start, target, size);
         if (!queue_finish(queue_of(transfer)))
             return NULL;
         if (hash)

@@ -65,6 +65,30 @@ START_TEST(short_arrays_round_trip)
 }
 END_TEST
 
+/* The host restores an array straight into the caller's memory, which may start anywhere. */
+START_TEST(arrays_touch_nothing_around_their_output)
+{
+    st5_context *context = open_forced(routes[0], stages[_i].filter);
+    for (u32 margin = 1; margin <= 40; margin++) {
+        const array_spec spec = {MEASURED,        item_sizes[margin % 5], margin % 2,
+                                 4 + margin % 13, 2048 + 4 + margin % 13, .seed = margin};
+        hint_at(context, spec);
+        const bytes content = make_array(spec), archive = encode(context, ST5_COMPRESS, content);
+        const bytes room = make_data(NOISE, content.size + 2 * margin);
+        const bytes expected = copy_bytes(room.data, room.size);
+        size_t written;
+        memcpy(expected.data + margin, content.data, content.size);
+        EXPECT_OK(context, st5_decompress(context, archive.data, archive.size, room.data + margin,
+                                          content.size, &written));
+        expect_equal(room, expected);
+        free(expected.data);
+        free(archive.data);
+        free(content.data);
+    }
+    st5_destroy(context);
+}
+END_TEST
+
 /* Every rank size, and on each side of the limits between them. */
 START_TEST(ranks_widen_with_their_values)
 {
@@ -227,6 +251,8 @@ Suite *arrays_suite(void)
     tcase_add_loop_test(add_case(suite, "seeded"), seeded_arrays_round_trip_alike_on_every_route, 0,
                         carry_route_count * (int)COUNT_OF(stages));
     tcase_add_loop_test(add_case(suite, "short"), short_arrays_round_trip, 0, COUNT_OF(stages));
+    tcase_add_loop_test(add_case(suite, "margins"), arrays_touch_nothing_around_their_output, 0,
+                        COUNT_OF(stages));
     tcase_add_loop_test(add_case(suite, "ranks"), ranks_widen_with_their_values, 0,
                         carry_route_count);
     tcase_add_loop_test(add_case(suite, "order0"), order0_codes_each_slice_by_its_kind, 0,
