@@ -1,6 +1,35 @@
 /* Looks each rank up among the values. A work-group takes a slice. */
 #include "items/item.h"
 
+#ifdef SHAPE_CPU
+
+#define EARLY_RANKS 32U /* within BUFFER_SLACK */
+
+INLINE u32 load_rank(const GLOBAL u8 *ranks, u32 size_of_rank, size_t index)
+{
+    return (u32)load_u64(ranks + index * size_of_rank, 0) & ((1U << 8 * size_of_rank) - 1);
+}
+
+/* Stops at a rank that is too high, and returns it. Wide ranks have more values than a core's own
+ * cache holds. */
+INLINE u32 gather_range(u32 size, u32 size_of_rank, const GLOBAL u8 *outputs, rank_set set,
+                        item_range range, GLOBAL u8 *items)
+{
+    const GLOBAL u8 *ranks = outputs + set.ranks, *values = outputs + set.values;
+#pragma GCC unroll 4
+    for (size_t index = range.first; index < range.end; index++) {
+        const u32 rank = load_rank(ranks, size_of_rank, index);
+        if (rank >= set.distinct)
+            return rank;
+        if (size_of_rank == 3)
+            fetch_early(values + (size_t)load_rank(ranks, 3, index + EARLY_RANKS) * size);
+        store_item(items, size, index, load_item(values, size, rank));
+    }
+    return 0;
+}
+
+#else
+
 /* Returns the highest rank. */
 INLINE u32 gather_range(u32 size, u32 size_of_rank, const GLOBAL u8 *outputs, rank_set set,
                         item_range range, GLOBAL u8 *items)
@@ -14,6 +43,8 @@ INLINE u32 gather_range(u32 size, u32 size_of_rank, const GLOBAL u8 *outputs, ra
     }
     return highest;
 }
+
+#endif
 
 INLINE u32 gather_slice(u32 size, const GLOBAL u8 *outputs, rank_set set, item_range range,
                         GLOBAL u8 *items)
