@@ -22,6 +22,7 @@
 /* What stages share comes first, because embedding expands each file once. */
 #include "common/lanes.h"
 #include "common/logarithm.h"
+#include "common/quads.h"
 #include "common/team.h"
 #include "items/item.h"
 #include "tables/pieces.h"

@@ -5,13 +5,14 @@
 #define WINDOW_WORDS 1024U
 
 typedef struct order0_decoder {
-    u32 slots[ALL_SLOTS]; /* frequency - 1 << 20 | the slot's place in its range << 8 | byte */
+    /* frequency - 1 << 20 | the slot's place in its range << 8 | byte */
+    u32 slots[ALL_SLOTS + LANES - 1];
     u32 ranges[256];
     u8 codes[256];
     u8 selectors[SLICE_LINES];
     u32 shared[TEAM_ITEMS];
-#if defined HAS_AVX2
-    lanes spreads[256]; /* for each mask of lanes, which word each takes */
+#if defined HAS_QUADS
+    unsigned_lanes spreads[1 << LANES]; /* for each mask of lanes, which word each takes */
 #elif !defined SHAPE_CPU
     u16 window[WINDOW_WORDS]; /* or each step would wait for global memory */
 #endif
@@ -42,8 +43,15 @@ INLINE bool read_order0_table(LOCAL order0_decoder *decoder, word_reader *in, u3
     for (u32 byte = item_id(); byte < 256; byte += TEAM_ITEMS) {
         const u32 frequency = decoder->ranges[byte] >> 16;
         LOCAL u32 *slots = decoder->slots + (table << bits) + (decoder->ranges[byte] & 0xFFFF);
+#ifdef HAS_QUADS
+        /* What passes the range is overwritten by the next. */
+        for (u32 place = 0; place < frequency; place += LANES)
+            store_lanes(slots + place, 4,
+                        (LANE_NUMBERS << 8) + ((frequency - 1) << 20 | place << 8 | byte));
+#else
         for (u32 place = 0; place < frequency; place++)
             slots[place] = (frequency - 1) << 20 | place << 8 | byte;
+#endif
     }
     return is_valid;
 }
@@ -64,26 +72,25 @@ INLINE bool read_order0_head(LOCAL order0_decoder *decoder, word_reader *in, u32
     return is_valid;
 }
 
-#if defined HAS_AVX2
+#if defined HAS_QUADS
 
-/* A shuffle of bytes is several times quicker than one of words across the vector's halves. */
 INLINE void begin_words(order0_decoder *decoder)
 {
-    const lanes bits = {1, 2, 4, 8, 16, 32, 64, 128};
-    lanes *spreads = decoder->spreads;
-    spreads[0] = lanes_of((i32)0x80800100);
-    for (i32 lane = 0; lane < LANES; lane++)
-        for (i32 mask = 0; mask < bits[lane]; mask++)
-            spreads[bits[lane] + mask] = spreads[mask] + ((bits > bits[lane]) & 0x0202);
+    unsigned_lanes *spreads = decoder->spreads;
+    spreads[0] = in_all_lanes(0x80800100);
+    UNROLL
+    for (u32 lane = 0; lane < LANES; lane++)
+        for (u32 mask = 0; mask < 1U << lane; mask++)
+            spreads[(1U << lane) + mask] =
+                spreads[mask] + (to_unsigned(LANE_NUMBERS > lane) & 0x0202);
 }
 
 INLINE lanes take_words(order0_decoder *decoder, word_reader *in, lanes mask)
 {
     const u32 movers = lane_bits(mask);
-    const __m128i words = _mm_loadu_si128((const void *)(in->words + in->next));
+    const unsigned_lanes words = load_quads(in->words + in->next, 0);
     in->next += count_ones(movers);
-    return (lanes)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(words),
-                                      (__m256i)decoder->spreads[movers]);
+    return to_signed(pick_bytes(words, decoder->spreads[movers]));
 }
 
 #elif defined SHAPE_CPU

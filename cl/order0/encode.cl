@@ -7,27 +7,30 @@ typedef struct word_writer {
     u32 first; /* that is written */
 } word_writer;
 
-#if defined HAS_AVX2
+#if defined HAS_QUADS
 
 INLINE void begin_giving(order0_encoder *encoder)
 {
-    encoder->gathers[0] = 0;
-    for (u32 mask = 1; mask < 256; mask++) {
+    encoder->gathers[0] = encoder->gathers[16] = 0;
+    for (u32 mask = 1; mask < 16; mask++) {
         const u64 last = 63 - leading_zeros(mask);
-        encoder->gathers[mask] = encoder->gathers[mask - (1U << last)] >> 8 | last << 56;
+        encoder->gathers[mask] =
+            encoder->gathers[mask - (1U << last)] >> 16 | (last * 0x0404 + 0x0100) << 48;
     }
 }
 
 INLINE void give_words(order0_encoder *encoder, word_writer *out, lanes mask, lanes states)
 {
     const u32 movers = lane_bits(mask);
-    const __m256i words = _mm256_permutevar8x32_epi32(
-        (__m256i)(states & 0xFFFF),
-        _mm256_cvtepu8_epi32(_mm_loadu_si64(&encoder->gathers[movers])));
-    _mm_storeu_si128(
-        (void *)(out->words + out->first - LANES),
-        _mm_packus_epi32(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1)));
-    out->first -= count_ones(movers);
+    const u64 *first = encoder->gathers + movers % 16, *second = encoder->gathers + movers / 16;
+    const unsigned_lanes words =
+        pick_bytes(to_unsigned(states), load_quads(first, (const u8 *)second - (const u8 *)first));
+    UNROLL
+    for (u32 k = 1; k <= QUADS; k++) {
+        const quad own = quad_of(words, QUADS - k);
+        memcpy(out->words + out->first - 4, &own, sizeof(u64));
+        out->first -= count_ones(movers >> 4 * (QUADS - k) & 15);
+    }
 }
 
 #else

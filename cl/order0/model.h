@@ -7,7 +7,7 @@
 #ifndef ST5_CL_ORDER0_MODEL_H
 #define ST5_CL_ORDER0_MODEL_H
 
-#include "common/lanes.h"
+#include "common/quads.h"
 #include "common/team.h"
 #include "order0/layout.h"
 
@@ -106,6 +106,12 @@ INLINE unsigned_lanes look_up(const LOCAL u32 *table, unsigned_lanes index)
                                      _mm256_set1_epi32((i32)table[pairs[k] >> 32]), 0xAA);
     return (unsigned_lanes)_mm256_blend_epi32(_mm256_blend_epi32(twos[0], twos[1], 0xCC),
                                               _mm256_blend_epi32(twos[2], twos[3], 0xCC), 0xF0);
+#elif defined HAS_NEON
+    const u64 low = ((uint64x2_t)index)[0], high = ((uint64x2_t)index)[1];
+    uint32x4_t entries = vld1q_dup_u32(table + (u32)low);
+    entries = vld1q_lane_u32(table + (low >> 32), entries, 1);
+    entries = vld1q_lane_u32(table + (u32)high, entries, 2);
+    return (unsigned_lanes)vld1q_lane_u32(table + (high >> 32), entries, 3);
 #else
     lane_array entries = {.as_unsigned = index};
     UNROLL

@@ -22,8 +22,8 @@ typedef struct order0_encoder {
     u16 sums[4 * SLICE_LINES]; /* of each quarter's bytes */
     u8 selectors[SLICE_LINES];
     u32 shared[TEAM_ITEMS];
-#ifdef HAS_AVX2
-    u64 gathers[256]; /* for each mask of lanes, the order that brings them to the top */
+#ifdef HAS_QUADS
+    u64 gathers[16 + 1]; /* for each mask of a quad, the order that brings its words to the end */
 #endif
 } order0_encoder;
 

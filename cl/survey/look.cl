@@ -1,6 +1,6 @@
 /* Looks at a few bytes of each slice. Unless they look like text it reads the whole slice, for
  * repeats, which no sample shows. Its results are sums and unions, whatever the order of work. */
-#include "common/platform.h"
+#include "common/quads.h"
 #include "survey/layout.h"
 
 #define LOOKS 16U
@@ -61,9 +61,10 @@ INLINE void count_looked_bytes(LOCAL look_memory *memory, const GLOBAL u8 *bytes
 INLINE u32 find_anchors(const GLOBAL aliased_u64 *words)
 {
     u32 found = 0;
-#ifdef HAS_AVX2
-    found = (u32)_mm256_movemask_epi8(_mm256_cmpeq_epi8(_mm256_load_si256((const __m256i *)words),
-                                                        _mm256_set1_epi8((char)ANCHOR_BYTE)));
+#ifdef HAS_QUADS
+    UNROLL
+    for (u32 at = 0; at < 8 * SCAN_WORDS; at += sizeof(lanes))
+        found |= equal_bytes(load_lanes((const u8 *)words + at, 4, false), ANCHOR_BYTE) << at;
 #else
     UNROLL
     for (u32 k = 0; k < SCAN_WORDS; k++)

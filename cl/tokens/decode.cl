@@ -3,8 +3,8 @@
  * its own items, and reads at most one run's bits past its own. */
 #include "tokens/tile.h"
 
-#ifdef HAS_AVX2
-#include "tokens/decode_avx2.h"
+#ifdef HAS_QUADS
+#include "tokens/decode_lanes.h"
 #endif
 
 /* By token. Looking them up is quicker than the branches that define them. */
@@ -34,9 +34,9 @@ INLINE u64 next_level(u32 size, const LOCAL token_tables *tables, token_reader *
 INLINE void restore_range(u32 size, LOCAL token_tables *tables, token_reader *in, item_range range,
                           u32 row, GLOBAL u8 *items)
 {
-#ifdef HAS_AVX2
+#ifdef HAS_QUADS
     if (size <= 4 && (row == 0 || row >= LANES))
-        range.first = restore_vectors(size, in, range, row, items);
+        range.first = restore_runs(size, in, range, row, items);
 #endif
     for (size_t index = range.first; index < range.end && in->position <= in->end; index++)
         store_item(items, size, index,

@@ -1,6 +1,10 @@
 /* One kernel counts each tile's raw bits, so that the host can place them, and another writes. */
 #include "tokens/tile.h"
 
+#ifdef HAS_QUADS
+#include "tokens/encode_lanes.h"
+#endif
+
 /* The folded residual of an item. Items must come in order, from two before the first that counts.
  */
 INLINE u64 next_residual(u32 size, const GLOBAL u8 *items, token_tile tile, u32 index, trend *last)
@@ -32,6 +36,15 @@ INLINE u32 count_raw_bits(u32 size, const GLOBAL u8 *items, token_tile tile, ite
                           trend *last)
 {
     u32 bits = 0;
+#ifdef HAS_QUADS
+    if (suits_lanes(size, tile, run)) {
+        token_run made;
+        tokenize_in_lanes(size, items, tile, run.first, last, &made);
+        for (u32 k = 0; k < RUN_ITEMS; k++)
+            bits += made.counts[k];
+        return bits;
+    }
+#endif
     for (u32 index = run.first; index < run.end; index++)
         bits += raw_bits_of_number(next_residual(size, items, tile, index, last));
     return bits;
@@ -94,6 +107,20 @@ INLINE void tokenize_run(u32 size, const GLOBAL u8 *items, token_tile tile, item
                          trend *last, GLOBAL u8 *tokens, raw_writer *out)
 {
     const u32 end = 32 * tile.raw_words;
+#ifdef HAS_QUADS
+    if (suits_lanes(size, tile, run)) {
+        token_run made;
+        tokenize_in_lanes(size, items, tile, run.first, last, &made);
+        memcpy(tokens + run.first, made.tokens, RUN_ITEMS);
+        /* Two short items make one piece. */
+        for (u32 k = 0; k < RUN_ITEMS && size <= 2; k += 2)
+            put_raw_piece(out, made.raw[k] | made.raw[k + 1] << made.counts[k],
+                          made.counts[k] + made.counts[k + 1], end);
+        for (u32 k = 0; k < RUN_ITEMS && size > 2; k++)
+            put_raw_piece(out, made.raw[k], made.counts[k], end);
+        run.first = run.end;
+    }
+#endif
     for (u32 index = run.first; index < run.end; index++) {
         const u64 residual = next_residual(size, items, tile, index, last);
         const u32 count = raw_bits_of_number(residual);

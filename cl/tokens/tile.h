@@ -6,9 +6,9 @@
 #include "items/item.h"
 #include "tokens/token.h"
 
-/* The raw bits of a run fit in BUFFER_SLACK. */
+/* The raw bits of a run fit in BUFFER_SLACK. A CPU reads runs only of items that fit a lane. */
 #ifdef SHAPE_CPU
-#define RUN_ITEMS 32U
+#define RUN_ITEMS 64U
 #else
 #define RUN_ITEMS 16U
 #endif

@@ -33,7 +33,7 @@ musl)
     compiler=musl-gcc suites=all options=-DSTATIC_COMMAND=ON
     ;;
 arm64)
-    compiler=aarch64-linux-gnu-gcc suites=all
+    compiler=aarch64-linux-gnu-gcc suites=all quick="$quick arrays"
     emulator='qemu-aarch64 -L /usr/aarch64-linux-gnu'
     ;;
 windows)

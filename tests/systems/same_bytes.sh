@@ -26,6 +26,15 @@ test_each_level_writes_the_same_bytes() {
     writes_the_same -z --format=1 mixture
 }
 
+test_arrays_take_the_same_bytes() {
+    for archive in "$top"/data/archives-3/good-{array-*,four-tables.st5}; do
+        "$NATIVE" -dc "$archive" > array
+        for filter in none planes tokens ranks; do
+            writes_the_same -z "--filter=$filter" --coder=order0 array
+        done
+    done
+}
+
 test_every_sample_archive_reads_the_same() {
     cp -r "$top/data" data
     for archive in data/*/*.st5; do
