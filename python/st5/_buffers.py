@@ -60,7 +60,10 @@ def transform(
 def bound(size: int, **options: Unpack[Options]) -> int:
     """A size of `out` that suffices to compress or transform `size` bytes with these options."""
     with borrow(with_defaults(options, Options)) as loan:
-        return loan.context.bound(as_count("size", size))
+        most = loan.context.bound(as_count("size", size))
+    if most == 0:
+        raise LimitError(f"no buffer can hold the archive of {size} bytes")
+    return most
 
 
 def content_size(archive: Buffer) -> int:

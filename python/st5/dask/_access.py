@@ -29,7 +29,7 @@ def access_of(source: Location) -> Access | None:
     if source.is_mounted:
         facts = os.stat(source.path)
         return Access(facts.st_mode & 0o777, (facts.st_uid, facts.st_gid), _acl_of(source.path))
-    if hasattr(source.system, "ftp") and source.has_protocol("sftp"):
+    if len(source.layers) == 1 and source.has_protocol("sftp"):
         return Access(source.system.ftp.stat(source.path).st_mode & 0o777)
     info = source.info()
     mode = info.get("mode", info.get("permission", info.get("unix.mode")))
@@ -72,8 +72,8 @@ def can_grant_remote(target: Location) -> bool:
     return len(target.layers) == 1 and any(map(target.has_protocol, ("sftp", "webhdfs")))
 
 
-def grant_remote(target: Location, access: Access, more: int = 0) -> None:
-    mode = access.mode_for_strangers | more
+def grant_remote(target: Location, access: Access) -> None:
+    mode = access.mode_for_strangers
     if target.has_protocol("sftp"):
         target.system.ftp.chmod(target.path, mode)
     else:

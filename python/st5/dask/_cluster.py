@@ -11,7 +11,7 @@ from typing import IO, Any, TypeAlias
 from distributed import Client, get_client
 
 from .._errors import ArgumentError
-from ._access import access_of
+from ._access import access_of, can_grant_remote
 from ._location import Location, Source
 from ._target import beside, create_mounted, create_remote, publish
 
@@ -26,9 +26,11 @@ _RECHECK_SECONDS = 1.0
 def assemble(client: Client | None, parts: Sequence[Part], source: Source, target: Location) -> int:
     """Writes the parts under a temporary name, and renames that if the source has not changed."""
     client = client or get_client()
-    if source.location == target:
+    if source.location.bare == target.bare:
         raise ArgumentError("the source and the target are the same file")
-    access = access_of(source.location)
+    access = access_of(source.location.bare)
+    if target.bare.is_mounted or can_grant_remote(target.bare):
+        target = target.bare  # a wrapper would make the file with the default mode
     partial = beside(target, "partial")
     try:
         if target.is_mounted:

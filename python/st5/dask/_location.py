@@ -1,13 +1,18 @@
 """A file on one of fsspec's file systems, and a source that must not change."""
 
 import contextlib
+import functools
 import os
+import pickle
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import IO, Any, TypeAlias
 
+import cloudpickle
 from fsspec import AbstractFileSystem
 from fsspec.core import url_to_fs
+from fsspec.implementations.cached import CachingFileSystem
+from fsspec.implementations.dirfs import DirFileSystem
 from fsspec.implementations.local import LocalFileSystem
 
 from .._errors import ArgumentError
@@ -40,6 +45,15 @@ class Location:
             layers.append(inner)
         return layers
 
+    @property
+    def bare(self) -> "Location":
+        """The same file, past any caches and folders that wrap its file system."""
+        system, path = self.system, self.path
+        while isinstance(system, CachingFileSystem | DirFileSystem):
+            path = system._join(path) if isinstance(system, DirFileSystem) else path
+            system = system.fs
+        return _resolved(system, path)
+
     def has_protocol(self, name: str) -> bool:
         protocol = self.layers[-1].protocol
         return name in ((protocol,) if isinstance(protocol, str) else protocol)
@@ -61,11 +75,12 @@ class Location:
         return True
 
 
+def _resolved(system: Any, path: str) -> Location:
+    return Location(system, os.path.realpath(path) if isinstance(system, LocalFileSystem) else path)
+
+
 def locate(path: Path, storage_options: dict[str, Any] | None) -> Location:
-    location = Location(*url_to_fs(os.fspath(path), **(storage_options or {})))
-    if location.is_mounted:
-        return Location(location.system, os.path.realpath(location.path))
-    return location
+    return _resolved(*url_to_fs(os.fspath(path), **(storage_options or {})))
 
 
 def _version(info: dict[str, Any]) -> dict[str, object]:
@@ -79,9 +94,18 @@ class Source:
         info = location.info()
         if info["size"] is None:
             raise ArgumentError(f"{location.path!r} has no known size, so it cannot be split")
-        self.location = location
+        self._pickled_location = cloudpickle.dumps(location)
         self.size = int(info["size"])
         self.version = _version(info)
+
+    @functools.cached_property
+    def location(self) -> Location:
+        """Made inside a task, whose errors reach the client. One in unpickling it hangs the run."""
+        location: Location = pickle.loads(self._pickled_location)
+        return location
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "location"}
 
     def check(self) -> None:
         if _version(self.location.info()) != self.version:

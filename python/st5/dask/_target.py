@@ -56,11 +56,30 @@ def create_remote(partial: Location, access: Access | None) -> Iterator[IO[bytes
         with partial.system.open(partial.path, "wb") as file:
             yield file
         return
-    partial.system.touch(partial.path)
-    grant_remote(partial, access, _OWNER_WRITES)
+    _create_private(partial)
     with partial.system.open(partial.path, "ab") as file:
         yield file
     grant_remote(partial, access)
+
+
+def _create_private(file: Location) -> None:
+    """Over SFTP, whoever opened a new file before its mode was set could read all that follows."""
+    private = Access(_OWNER_WRITES)
+    if not file.has_protocol("sftp"):
+        file.system.touch(file.path)
+        grant_remote(file, private)
+        return
+    ftp, folder = file.system.ftp, beside(file, "folder").path
+    hidden = Location(file.system, posixpath.join(folder, "new"))
+    ftp.mkdir(folder, 0o700)
+    try:
+        file.system.touch(hidden.path)
+        grant_remote(hidden, private)
+        ftp.rename(hidden.path, file.path)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            ftp.remove(hidden.path)
+        ftp.rmdir(folder)
 
 
 def publish(partial: Location, target: Location, size: int) -> None:

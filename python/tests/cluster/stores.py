@@ -4,9 +4,8 @@ files in local folders, so that all processes see the same ones."""
 import os
 import shutil
 import time
-import types
 
-from fsspec import AbstractFileSystem
+from fsspec import AbstractFileSystem, register_implementation
 
 
 class ObjectStore(AbstractFileSystem):
@@ -66,7 +65,7 @@ class Sftp(ObjectStore):
     """`info` has the time of access and no mode."""
 
     protocol = ("sftp", "ssh")
-    ftp = types.SimpleNamespace(stat=os.stat, chmod=os.chmod)
+    ftp = os  # paramiko's calls have the same names
 
     def describe(self, facts):
         return {"time": time.time(), "mtime": facts.st_mtime}
@@ -93,3 +92,12 @@ class WebHdfs(ObjectStore):
     def mv(self, source, target):
         if not os.path.exists(target):
             os.rename(source, target)
+
+
+STORES = {"s3": S3, "abfs": Azure, "sftp": Sftp, "webhdfs": WebHdfs}
+
+
+def register():
+    """This also keeps any real driver from being loaded."""
+    for name, store in STORES.items():
+        register_implementation(name, store, clobber=True)

@@ -13,14 +13,12 @@ import fsspec
 import pytest
 import stores
 from clusters import ARCHIVE, CONTENT, FORMAT, PART
+from stores import STORES
 
 import st5
 from st5.dask import compress_file, decompress_file, read_bytes
 
-STORES = {"s3": stores.S3, "abfs": stores.Azure, "sftp": stores.Sftp, "webhdfs": stores.WebHdfs}
-# These also keep any real driver from being loaded.
-for name, store in STORES.items():
-    fsspec.register_implementation(name, store, clobber=True)
+stores.register()
 
 # Two archives of one size and layout.
 OLD, NEW = (st5.transform(byte * PART) * 3 for byte in (b"a", b"b"))
@@ -131,14 +129,44 @@ def test_a_refused_rename_is_an_error(client, files, monkeypatch, refused):
     assert os.listdir(target.parent) == [target.name]
 
 
-@pytest.mark.parametrize("scheme", ["sftp", "webhdfs"])
-def test_a_private_file_stays_private_there_and_back(client, files, scheme):
+@pytest.mark.parametrize("wrapper", ["{}", "simplecache::{}", "dir://{name}::{folder}"])
+@pytest.mark.parametrize("scheme", ["file", "sftp", "webhdfs"])
+def test_a_private_file_stays_private_there_and_back(client, files, scheme, wrapper):
     content, archive, target = files
-    content.chmod(0o640)
-    compress_file(content, f"{scheme}://{archive}", client=client, **FORMAT)
-    decompress_file(f"{scheme}://{archive}", target, client=client)
+    content.chmod(0o600)
+    client.run(stores.register)
+    folder = f"{scheme}://{archive.parent}"
+    url = wrapper.format(f"{scheme}://{archive}", name=archive.name, folder=folder)
+    compress_file(content, url, client=client, **FORMAT)
+    decompress_file(url, target, client=client)
     assert target.read_bytes() == CONTENT
     assert archive.stat().st_mode & 0o777 == target.stat().st_mode & 0o777 == 0o600
+
+
+def test_no_stranger_can_open_a_new_file_over_sftp(client, files, monkeypatch):
+    modes = []
+
+    def watched(self, path, mode="rb", open_file=stores.Sftp._open, **_):
+        file = open_file(self, path, mode)
+        modes.append(os.stat(path).st_mode & os.stat(os.path.dirname(path)).st_mode & 0o077)
+        return file
+
+    monkeypatch.setattr(stores.Sftp, "_open", watched)
+    content, _, target = files
+    content.chmod(0o640)
+    target.parent.chmod(0o755)
+    compress_file(content, f"sftp://{target}", client=client, **FORMAT)
+    assert modes == [0, 0]
+    assert target.stat().st_mode & 0o777 == 0o600  # its group may be another there
+    assert os.listdir(target.parent) == [target.name]
+
+
+def test_a_source_that_workers_cannot_reach_is_an_error(client, files):
+    fsspec.register_implementation("objects", stores.ObjectStore, clobber=True)
+    content, _, target = files
+    with pytest.raises(ValueError, match="Protocol not known"):
+        compress_file(f"simplecache::objects://{content}", target, client=client, **FORMAT)
+    assert os.listdir(target.parent) == []
 
 
 def test_what_s3_cannot_move_is_refused_before_the_work(client, files):

@@ -286,3 +286,8 @@ def test_it_works_with_no_opencl_driver(tmp_path, monkeypatch):
             print(st5.devices())
     """
     assert python(program, OCL_ICD_VENDORS=str(tmp_path)) == "[]"
+
+
+def test_a_bound_that_fits_no_buffer_is_an_error():
+    with pytest.raises(st5.LimitError, match="no buffer"):
+        st5.bound(2**63 - 1)
