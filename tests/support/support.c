@@ -138,7 +138,8 @@ void find_routes(void)
     routes[route_count++] = (route){"host", ST5_SHAPE_AUTO, ST5_GATHER_AUTO, false};
     routes[route_count++] = (route){"host", ST5_SHAPE_AUTO, ST5_GATHER_AUTO, true};
     for (size_t i = 0; i < COUNT_OF(gathers); i++) {
-        routes[route_count++] = (route){"cpu", ST5_SHAPE_CPU, gathers[i], false};
+        if (!getenv("WITHOUT_CPU_ROUTES"))
+            routes[route_count++] = (route){"cpu", ST5_SHAPE_CPU, gathers[i], false};
         routes[route_count++] = (route){"all", ST5_SHAPE_PORTABLE, gathers[i], false};
         if (is_nvidia)
             routes[route_count++] = (route){"gpu", ST5_SHAPE_NVIDIA, gathers[i], false};
