@@ -14,6 +14,9 @@ check_install() {
     [ -x "$scratch/staged here/usr/local/bin/st5" ]
     make -s -C "$scratch/source" uninstall DESTDIR="$scratch/staged here"
     [ -z "$(find "$scratch/staged here" ! -type d)" ]
+    make -s -C "$scratch/source" install PREFIX="$scratch/a space"
+    eval "set -- $(PKG_CONFIG_PATH="$scratch/a space/lib/pkgconfig" pkg-config --cflags --libs st5)"
+    cc "$top/docs/examples/one_shot.c" "$@" -o "$scratch/a space/example"
     rm -rf "$scratch/source" "$scratch/use"
     mkdir "$scratch/use"
     cd "$scratch/use"
