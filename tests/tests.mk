@@ -38,7 +38,7 @@ THREADED_SUITES := streams stream_code file_batches control batches reader failo
 test-sanitizers:
 	CK_EXCLUDE_TAGS=large ASAN_OPTIONS=intercept_tls_get_addr=0 \
 		LSAN_OPTIONS=suppressions=$(CURDIR)/tests/support/leaks.txt:print_suppressions=0 \
-		$(MAKE) test BUILD=$(BUILD)/asan \
+		$(MAKE) test BUILD=$(BUILD)/asan CPPFLAGS=-DMAPPED_BYTES=SIZE_MAX \
 		CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
 	$(MAKE) $(BUILD)/tsan/run-tests BUILD=$(BUILD)/tsan CC=clang CFLAGS='-O1 -g -fsanitize=thread'
 	for suite in $(THREADED_SUITES); do CK_RUN_SUITE=$$suite CK_EXCLUDE_TAGS='large forks' \
@@ -67,7 +67,8 @@ lint: $(BUILD)/kernel_source.inc $(BUILD)/suites.inc $(KERNEL_HEADERS)
 
 FUZZ_TARGETS ?= $(filter-out harness,$(basename $(notdir $(wildcard tests/fuzz/*.c))))
 FUZZ_FLAGS ?= -seed=1 -runs=5000
-FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all
+FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
+	-DMAPPED_BYTES=SIZE_MAX
 
 $(BUILD)/fuzz-%: $(BUILD)/tests/fuzz/%.o $(BUILD)/tests/fuzz/harness.o $(LIB_OBJECTS) $(OS_LIBRARY)
 	$(LINK) -fsanitize=fuzzer $^ -ldl -pthread -o $@

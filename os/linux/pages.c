@@ -7,7 +7,9 @@
 
 #define CACHE_LINE 64U
 #define HUGE_PAGE (2U << 20)
+#ifndef MAPPED_BYTES /* ASan guards only what malloc gives, so its build raises this */
 #define MAPPED_BYTES (256U << 10)
+#endif
 
 static size_t whole_pages(size_t size)
 {
