@@ -5,8 +5,8 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 passed=0
 
-# Oclgrind exits 0 whatever it finds. It needs -T1, since it aborts if two queues of one context run
-# kernels at once.
+# Oclgrind exits 0 whatever it finds. It aborts if two queues of one context run kernels at once, so
+# give it one short input, which gets one worker: -T1 still allows a GPU two.
 simulate() {
     oclgrind --data-races --log "$scratch/log" \
         "$ST5" --device=0 --shape=portable -T1 -c "$@" > "$scratch/out" || [ -n "${MAY_FAIL-}" ]
