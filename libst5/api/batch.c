@@ -39,7 +39,6 @@ static int by_falling_size(const void *left, const void *right)
 /* Largest first, so that one plan serves many items, and the segments of a batch are of a size. */
 static void open_batch_call(batch_call *call, st5_context *context, st5_operation operation)
 {
-    context->is_busy = true;
     open_pipeline(&call->pipeline, context, operation);
     call->pipeline.earlier_content = call->count > 1 ? context->batched_bytes : 0;
     call->first_failed = call->count;
@@ -67,19 +66,19 @@ static void note_item(batch_call *call, const job *job, size_t number)
     pthread_mutex_unlock(&context->callback_lock);
 }
 
-job *new_jobs(st5_context *context, st5_operation operation, const void *items, size_t count)
+/* A refusal is the job's failure, and leaves it nothing to read. */
+static void connect_job(const st5_context *context, job *job, request request)
 {
-    return check_operation(context, operation) &&
-                   require(context, items || !count, "the items are NULL") && count > 0
-               ? allocate(count, sizeof(job) + sizeof(ranked_item), &context->failure)
-               : NULL;
+    if (!connect_request(context, &request, &job->failure))
+        request.source.size = 0;
+    job->source = request.source;
+    job->sink = request.sink;
 }
 
-void run_batch_call(st5_context *context, st5_operation operation, job *jobs, size_t count)
+static void run_jobs(st5_context *context, st5_operation operation, job *jobs, size_t count)
 {
-    if (!jobs)
-        return;
     batch_call call = {.ranks = (ranked_item *)(jobs + count), .count = count};
+    piece *records = operation == ST5_DECOMPRESS ? prefetch_records(context, jobs, count) : NULL;
     for (size_t i = 0; i < count; i++)
         call.ranks[i].size = jobs[i].source.size;
     open_batch_call(&call, context, operation);
@@ -88,21 +87,43 @@ void run_batch_call(st5_context *context, st5_operation operation, job *jobs, si
         cut_job(&call.pipeline, &jobs[rank->number], true);
     }
     finish_jobs(&call.pipeline, jobs, count);
+    free(records);
     for (size_t i = 0; i < count; i++)
         note_item(&call, &jobs[i], i);
 }
 
-st5_status st5_batch(st5_context *context, st5_operation operation, st5_item *items, size_t count)
+st5_status run_batch_call(st5_context *context, residence residence, st5_operation operation,
+                          void *items, size_t count, request (*item_at)(void *, size_t))
 {
-    job *jobs = begin_call(context) ? new_jobs(context, operation, items, count) : NULL;
+    const bool has_work = begin_call_in(context, residence) &&
+                          check_operation(context, operation) &&
+                          require(context, items || !count, "the items are NULL") && count > 0;
+    job *jobs =
+        has_work ? allocate(count, sizeof(job) + sizeof(ranked_item), &context->failure) : NULL;
     for (size_t i = 0; jobs && i < count; i++)
-        connect_memory(context, &jobs[i], items[i].in, items[i].size, items[i].out,
-                       items[i].capacity);
-    run_batch_call(context, operation, jobs, count);
-    for (size_t i = 0; items && i < count; i++)
-        items[i].status = report_job(context, jobs ? &jobs[i] : NULL, &items[i].written);
+        connect_job(context, &jobs[i], item_at(items, i));
+    if (jobs)
+        run_jobs(context, operation, jobs, count);
+    for (size_t i = 0; items && i < count; i++) {
+        const request item = item_at(items, i);
+        *item.status = jobs ? jobs[i].failure.status : end_call(context);
+        *item.result = jobs && *item.status == ST5_OK ? jobs[i].written : 0;
+    }
     free(jobs);
     return end_call(context);
+}
+
+static request item_at(void *items, size_t number)
+{
+    st5_item *item = (st5_item *)items + number;
+    request request = in_memory(item->in, item->size, item->out, item->capacity, &item->written);
+    request.status = &item->status;
+    return request;
+}
+
+st5_status st5_batch(st5_context *context, st5_operation operation, st5_item *items, size_t count)
+{
+    return run_batch_call(context, ON_HOST, operation, items, count, item_at);
 }
 
 typedef struct open_item {
@@ -132,7 +153,7 @@ static bool begin_item(const opener *opener, open_item *item, ranked_item rank)
     }
     *job = (struct job){.expected_content = rank.size};
     item->number = rank.number;
-    connect_files(call->pipeline.context, job, in, out);
+    connect_job(call->pipeline.context, job, in_files(in, out));
     if (job->source.kind == FROM_FILE && job->source.size <= sizeof item->input &&
         read_piece(&job->source, (piece){.size = job->source.size}, item->input, &job->failure))
         job->source = (source){.kind = FROM_MEMORY, .size = job->source.size, .bytes = item->input};

@@ -19,26 +19,38 @@ bool is_forked(const st5_context *context);
 /* In a forked child, lets go of the parent's threads and devices. */
 void notice_fork(st5_context *context);
 
-bool is_pinned(const st5_context *context, const void *bytes, size_t size);
-/* Each checks an input and an output, and connects the job. A refusal is the job's failure. */
-void connect_memory(const st5_context *context, job *job, const void *in, size_t size, void *out,
-                    size_t capacity);
-void connect_files(const st5_context *context, job *job, int in, int out);
+typedef enum residence { ON_HOST, IN_OPENCL, IN_CUDA } residence;
 
-/* Runs the job if `is_ready`, and ends the call. Each result is optional. */
-st5_status finish_call(st5_context *context, st5_operation operation, job *job, bool is_ready,
-                       size_t *written, size_t *primary_index);
+/* An input and an output as the caller gave them, whatever they lie in. */
+typedef struct request {
+    residence residence;
+    source source;
+    sink sink;
+    size_t *result;     /* optional: for the bytes written, or a bare block's index */
+    st5_status *status; /* of an item of a batch */
+} request;
+
+request in_memory(const void *in, size_t size, void *out, size_t capacity, size_t *result);
+request in_files(int in, int out);
+request in_spans(residence residence, device_span in, device_span out, size_t *result);
+
+/* Like begin_call(), but for a device it also waits for what the caller has queued. */
+bool begin_call_in(st5_context *context, residence residence);
+/* Checks the source and the sink, and makes them ready. */
+bool connect_request(const st5_context *context, request *request, failure *failure);
+/* Both of those. */
+bool begin_request(st5_context *context, request *request);
+bool is_pinned(const st5_context *context, const void *bytes, size_t size);
+/* In prefetch.c: reads ahead for jobs that decode from a device. Free the result after them. */
+piece *prefetch_records(const st5_context *context, job *jobs, size_t count);
 /* Closes the pipeline, and completes what was written to a device. */
 void finish_jobs(pipeline *pipeline, job *jobs, size_t count);
-/* What the caller is told of a job, or with NULL, of one that the call did not come to. */
-st5_status report_job(const st5_context *context, const job *job, size_t *written);
+void give_result(const request *request, const job *job);
 
-/* For a batch call that has begun: zeroed jobs, for free(), or NULL if there is nothing to run. */
-job *new_jobs(st5_context *context, st5_operation operation, const void *items, size_t count);
-/* Once they are connected. Accepts NULL. */
-void run_batch_call(st5_context *context, st5_operation operation, job *jobs, size_t count);
-
-/* What st5_inspect() does, for a call that has begun. */
-st5_status inspect_source(st5_context *context, source *source, st5_info *info, size_t info_size);
+/* Each of these three is a whole public call. The job gives only the scope. */
+st5_status run_request(st5_context *context, st5_operation operation, job job, request request);
+st5_status run_batch_call(st5_context *context, residence residence, st5_operation operation,
+                          void *items, size_t count, request (*item_at)(void *, size_t));
+st5_status inspect_request(st5_context *context, request request, st5_info *info, size_t info_size);
 
 #endif

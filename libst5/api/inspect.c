@@ -6,26 +6,26 @@
 
 static void note_frame(st5_info *info, const frame_header *frame)
 {
+    info->frames++;
+    info->compressed_frames += frame->is_compressed;
     info->block_size = max_u64(info->block_size, frame->block_size);
     info->segment_size = max_u64(info->segment_size, frame->segment_size);
 }
 
 static void note_segment(st5_context *context, st5_info *info, const frame_reader *reader,
-                         const segment_entry *entry)
+                         const segment_header *header)
 {
-    const segment_header *header = &entry->header;
     info->segments++;
     info->memory_needed = max_u64(info->memory_needed, segment_memory(context, NULL, header));
-    note_frame(info, &reader->frame.header);
     if (!context->visit_segment)
         return;
     char recipe[RECIPE_TEXT_BYTES];
     describe_recipe(header->recipe, recipe);
     context->visit_segment(
         context->visit_segment_user,
-        &(st5_segment_info){.frame = reader->frames - 1,
-                            .format = reader->frame.header.version,
-                            .content_offset = entry->content_offset,
+        &(st5_segment_info){.frame = info->frames,
+                            .format = header->version,
+                            .content_offset = reader->content_size - header->length,
                             .content_size = header->length,
                             .archive_offset = reader->source->position - SEGMENT_HEADER_BYTES,
                             .archive_size = segment_span(header),
@@ -33,63 +33,60 @@ static void note_segment(st5_context *context, st5_info *info, const frame_reade
                             .recipe = recipe});
 }
 
-typedef struct chain_lister {
-    batch batch;
-    region side;
-} chain_lister;
-
-/* Moves past the segment's side information. */
-static bool list_chains(st5_context *context, source *source, const segment_header *header,
-                        chain_lister *lister)
+/* Reads the segment's side information into `side`. */
+static void list_chains(st5_context *context, source *source, const segment_header *header,
+                        batch *batch, region *side)
 {
     failure *failure = &context->failure;
-    queue **queue = &lister->batch.queue;
-    if (!*queue)
-        *queue = create_host_queue(choose_host_program(false), &context->host, failure);
-    u8 *side = *queue ? region_reserve(&lister->side, header->side_size, failure) : NULL;
-    if (!side)
-        return false;
-    (*queue)->is_cancelled = &context->is_cancelled;
-    size_t got;
-    while (!read_source(source, side, header->side_size, &got, failure))
+    if (!batch->queue)
+        batch->queue = create_host_queue(choose_host_program(false), &context->host, failure);
+    if (!batch->queue || !region_reserve(side, header->side_size, failure))
+        return;
+    batch->queue->is_cancelled = &context->is_cancelled;
+    while (!read_source(source, side->bytes, header->side_size, failure))
         if (has_failed(failure) || !check_tick(context, failure))
-            return false;
-    if (got < header->side_size)
-        return FAIL(failure, ST5_ERROR_TRUNCATED, "the data ends early");
-    return visit_chains(&lister->batch, header, side, context->visit_chain,
-                        context->visit_chain_user, failure);
+            return;
+    (void)visit_chains(batch, header, side->bytes, context->visit_chain, context->visit_chain_user,
+                       failure);
 }
 
-st5_status inspect_source(st5_context *context, source *source, st5_info *info, size_t info_size)
+static st5_info read_headers(st5_context *context, source *source)
 {
-    if (!require(context, info != NULL, "the info is NULL"))
-        return end_call(context);
     frame_reader reader = {.source = source, .skips_precheck = true};
-    st5_info found = {0};
-    segment_entry entry;
-    chain_lister lister = {0};
-    source->is_cancelled = &context->is_cancelled;
-    context->is_busy = true;
-    do {
-        while (!has_failed(&context->failure) && read_segment(&reader, &entry, &context->failure)) {
-            note_segment(context, &found, &reader, &entry);
-            if (!context->visit_chain)
-                skip_source(source, payload_size(&entry.header));
-            else if (list_chains(context, source, &entry.header, &lister))
-                skip_source(source, entry.header.body_size);
-        }
-    } while (!has_failed(&context->failure) && source->is_starved &&
-             check_tick(context, &context->failure));
-    context->is_busy = false;
-    note_frame(&found, &reader.frame.header);
-    found.content_size = reader.content_size;
-    found.archive_size = source->position;
-    found.frames = reader.frames;
-    found.compressed_frames = reader.compressed_frames;
+    st5_info info = {0};
+    batch batch = {0};
+    region side = {0};
+    for (segment_header header; !has_failed(&context->failure);) {
+        const found_record found = read_record(&reader, &header, &context->failure);
+        if (found == FOUND_FRAME_END)
+            note_frame(&info, &reader.frame.header);
+        if (found == FOUND_SEGMENT)
+            note_segment(context, &info, &reader, &header);
+        if (found == FOUND_SEGMENT && context->visit_chain)
+            list_chains(context, source, &header, &batch, &side);
+        if (found == FOUND_NOTHING &&
+            !(source->is_starved && check_tick(context, &context->failure)))
+            break;
+    }
+    info.content_size = reader.content_size;
+    info.archive_size = source->position;
     free_reader(&reader);
-    free_batch(&lister.batch);
-    region_free(&lister.side);
-    close_source(source);
+    free_batch(&batch);
+    region_free(&side);
+    return info;
+}
+
+st5_status inspect_request(st5_context *context, request request, st5_info *info, size_t info_size)
+{
+    if (!begin_request(context, &request) || !require(context, info != NULL, "the info is NULL"))
+        return end_call(context);
+    request.source.is_cancelled = &context->is_cancelled;
+    context->is_busy = true;
+    const st5_info found = read_headers(context, &request.source);
+    context->is_busy = false;
+    close_source(&request.source);
+    if (request.residence != ON_HOST)
+        (void)finish_device_io(context->device_io, &(failure){0});
     memset(info, 0, info_size);
     memcpy(info, &found, min_u64(info_size, sizeof found));
     return end_call(context);
@@ -98,16 +95,10 @@ st5_status inspect_source(st5_context *context, source *source, st5_info *info, 
 st5_status st5_inspect(st5_context *context, const void *in, size_t size, st5_info *info,
                        size_t info_size)
 {
-    source source;
-    return begin_call(context) && open_memory_source(&source, in, size, &context->failure)
-               ? inspect_source(context, &source, info, info_size)
-               : end_call(context);
+    return inspect_request(context, in_memory(in, size, NULL, 0, NULL), info, info_size);
 }
 
 st5_status st5_inspect_fd(st5_context *context, int in, st5_info *info, size_t info_size)
 {
-    source source;
-    return begin_call(context) && open_file_source(&source, in, &context->failure)
-               ? inspect_source(context, &source, info, info_size)
-               : end_call(context);
+    return inspect_request(context, in_files(in, ST5_DISCARD), info, info_size);
 }

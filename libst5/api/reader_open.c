@@ -79,26 +79,24 @@ static u32 usual_segments(const st5_context *context)
     return max_u32(threads, may_use_gpu * 2 * min_u32(threads, GPU_WORKERS)) + 2;
 }
 
-static bool begin_opening(st5_context *context, st5_reader **opened)
+/* Frames link backwards, so the index of many takes reads all over the input, and waits until it is
+ * needed. */
+static st5_status open_reader(st5_context *context, request request, st5_reader **opened)
 {
     if (opened)
         *opened = NULL;
-    return begin_call(context) && require(context, opened != NULL, "the reader's place is NULL");
-}
-
-/* Frames link backwards, so the index of many takes reads all over the input, and waits until it is
- * needed. */
-static st5_status open_reader(st5_context *context, source source, st5_reader **opened)
-{
+    if (!begin_request(context, &request) ||
+        !require(context, opened != NULL, "the reader's place is NULL"))
+        return end_call(context);
     failure *failure = &context->failure;
     st5_reader *reader = allocate(1, sizeof *reader, failure);
     if (!reader)
         return end_call(context);
     reader->context = context;
-    reader->source = source;
+    reader->source = request.source;
     reader->source.is_cancelled = &context->is_cancelled;
-    reader->read_at = source.read_at;
-    reader->user = source.user;
+    reader->read_at = request.source.read_at;
+    reader->user = request.source.user;
     reader->source.read_at = read_through_window;
     reader->source.user = reader;
     reader->bytes_in_row = SEQUENCE_BYTES;
@@ -106,7 +104,7 @@ static st5_status open_reader(st5_context *context, source source, st5_reader **
     bool is_one_frame = false;
     context->is_busy = true;
     context->has_reader = context->is_busy =
-        (!can_seek(&source) || check_ends(&reader->source, &is_one_frame, failure)) &&
+        (!can_seek(&reader->source) || check_ends(&reader->source, &is_one_frame, failure)) &&
         (!is_one_frame || require_index(reader, failure));
     if (context->has_reader)
         *opened = reader;
@@ -117,19 +115,12 @@ static st5_status open_reader(st5_context *context, source source, st5_reader **
 
 st5_status st5_reader_open(st5_context *context, const void *in, size_t size, st5_reader **reader)
 {
-    source source;
-    return begin_opening(context, reader) &&
-                   open_memory_source(&source, in, size, &context->failure)
-               ? open_reader(context, source, reader)
-               : end_call(context);
+    return open_reader(context, in_memory(in, size, NULL, 0, NULL), reader);
 }
 
 st5_status st5_reader_open_fd(st5_context *context, int in, st5_reader **reader)
 {
-    source source;
-    return begin_opening(context, reader) && open_file_source(&source, in, &context->failure)
-               ? open_reader(context, source, reader)
-               : end_call(context);
+    return open_reader(context, in_files(in, ST5_DISCARD), reader);
 }
 
 st5_status st5_reader_open_callback(st5_context *context, st5_read_at_fn *read_at, void *user,
@@ -140,10 +131,7 @@ st5_status st5_reader_open_callback(st5_context *context, st5_read_at_fn *read_a
                            .size = is_known ? size : 0,
                            .read_at = read_at,
                            .user = user};
-    return begin_opening(context, reader) &&
-                   require(context, read_at != NULL, "the callback is NULL")
-               ? open_reader(context, source, reader)
-               : end_call(context);
+    return open_reader(context, (request){.source = source}, reader);
 }
 
 void st5_reader_close(st5_reader *reader)

@@ -25,7 +25,6 @@ st5_status st5_stream_begin(st5_context *context, st5_operation operation, st5_o
                                  .user = user,
                                  .callback_lock = &context->callback_lock},
                         .reports_frames = true};
-    context->is_busy = true;
     open_pipeline(&stream->pipeline, context, operation);
     begin_cutting(&stream->cutter, &stream->pipeline, &stream->job);
     return ST5_OK;
@@ -146,5 +145,4 @@ void st5_stream_abort(st5_context *context)
     free_packet(NULL, stream->draining);
     free(stream);
     context->stream = NULL;
-    context->is_busy = false;
 }

@@ -5,13 +5,6 @@
 #define SAMPLED_FRAMES 16U
 #define USUAL_PADDING_BYTES MIB
 
-static bool read_exactly(frame_reader *reader, u8 *bytes, size_t size, failure *failure)
-{
-    size_t got;
-    return read_source(reader->source, bytes, size, &got, failure) &&
-           (got == size || FAIL(failure, ST5_ERROR_TRUNCATED, "the data ends early"));
-}
-
 /* Tapes, and tools made for them, fill their last record with zeros. A frame may follow those. */
 static bool skip_padding(source *source, failure *failure)
 {
@@ -22,22 +15,22 @@ static bool skip_padding(source *source, failure *failure)
 /* Returns false at a proper end of the input, or on failure. */
 static bool enter_frame(frame_reader *reader, failure *failure)
 {
+    source *source = reader->source;
     u8 bytes[FRAME_HEADER_BYTES];
-    size_t got;
     frame_header header;
-    if ((reader->frames > 0 && !skip_padding(reader->source, failure)) ||
-        !read_source(reader->source, bytes, sizeof bytes, &got, failure) ||
-        (reader->frames > 0 && got == 0))
+    if ((reader->has_begun && !skip_padding(source, failure)) ||
+        !has_arrived(source, sizeof bytes, failure))
         return false;
-    if (reader->frames > 0 && !may_start_frame(bytes, got))
+    const size_t got = bytes_at_hand(source, sizeof bytes);
+    if ((reader->has_begun && got == 0) || !read_source(source, bytes, got, failure))
+        return false;
+    if (reader->has_begun && !may_start_frame(bytes, got))
         return FAIL(failure, ST5_ERROR_CORRUPT, "what follows the last frame is not st5 data");
     if (!parse_frame_start(bytes, got, &header, failure))
         return false;
     begin_frame(&reader->frame, &header);
-    reader->is_in_frame = true;
+    reader->is_in_frame = reader->has_begun = true;
     reader->owned_segments = MAX_FRAME_SEGMENTS;
-    reader->frames++;
-    reader->compressed_frames += header.is_compressed;
     return true;
 }
 
@@ -50,7 +43,7 @@ static bool leave_frame(frame_reader *reader, u32 tag, failure *failure)
     u8 found[4 * KIB];
     for (size_t done = TAG_BYTES; is_same && done < size; done += sizeof found) {
         const size_t part = min_u64(sizeof found, size - done);
-        if (!read_exactly(reader, found, part, failure))
+        if (!read_source(reader->source, found, part, failure))
             return false;
         is_same = memcmp(found, expected + done, part) == 0;
     }
@@ -100,18 +93,20 @@ static found_record follow_frames(frame_reader *reader, segment_header *header, 
 {
     u8 bytes[SEGMENT_HEADER_BYTES];
     if ((!reader->is_in_frame && !enter_frame(reader, failure)) ||
-        !has_record_arrived(reader, failure) || !read_exactly(reader, bytes, TAG_BYTES, failure))
+        !has_record_arrived(reader, failure) ||
+        !read_source(reader->source, bytes, TAG_BYTES, failure))
         return FOUND_NOTHING;
     const u32 tag = get_u32(bytes);
     if (is_trailer_tag(tag))
         return leave_frame(reader, tag, failure) ? FOUND_FRAME_END : FOUND_NOTHING;
-    const bool ok = read_exactly(reader, bytes + TAG_BYTES, sizeof bytes - TAG_BYTES, failure) &&
-                    parse_segment_header(bytes, header, failure) &&
-                    (continues_frame(&reader->frame, header) ||
-                     FAIL(failure, ST5_ERROR_CORRUPT,
-                          "the segment for offset %" PRIu64 " is missing or out of order",
-                          reader->content_size)) &&
-                    check_owner(reader, failure) && add_segment(&reader->frame, header, failure);
+    const bool ok =
+        read_source(reader->source, bytes + TAG_BYTES, sizeof bytes - TAG_BYTES, failure) &&
+        parse_segment_header(bytes, header, failure) &&
+        (continues_frame(&reader->frame, header) ||
+         FAIL(failure, ST5_ERROR_CORRUPT,
+              "the segment for offset %" PRIu64 " is missing or out of order",
+              reader->content_size)) &&
+        check_owner(reader, failure) && add_segment(&reader->frame, header, failure);
     return ok ? FOUND_SEGMENT : FOUND_NOTHING;
 }
 
@@ -138,25 +133,18 @@ static found_record follow_index(frame_reader *reader, segment_header *header, f
     return read_listed_header(source, place, header, failure) ? FOUND_SEGMENT : FOUND_NOTHING;
 }
 
-found_record read_record(frame_reader *reader, segment_entry *entry, failure *failure)
+found_record read_record(frame_reader *reader, segment_header *header, failure *failure)
 {
+    source *source = reader->source;
+    if (source->position < reader->payload_end)
+        skip_source(source, reader->payload_end - source->position);
     const found_record found =
-        (reader->index ? follow_index : follow_frames)(reader, &entry->header, failure);
+        (reader->index ? follow_index : follow_frames)(reader, header, failure);
     if (found == FOUND_SEGMENT) {
-        entry->content_offset = reader->content_size;
-        entry->is_lost = false;
-        reader->content_size += entry->header.length;
+        reader->content_size += header->length;
+        reader->payload_end = source->position + payload_size(header);
     }
     return found;
-}
-
-bool read_segment(frame_reader *reader, segment_entry *entry, failure *failure)
-{
-    found_record found;
-    do
-        found = read_record(reader, entry, failure);
-    while (found == FOUND_FRAME_END);
-    return found == FOUND_SEGMENT;
 }
 
 void free_reader(frame_reader *reader)
@@ -176,7 +164,7 @@ bool seek_reader(frame_reader *reader, u64 offset, failure *failure)
     const archive_index *index = reader->index;
     const size_t first = reader->next_place = find_segment(index, offset);
     const segment_place *place = first < index->segments.count ? place_of(index, first) : NULL;
-    reader->frames = 1;
+    reader->has_begun = true;
     reader->content_size = place ? place->content_offset : index->content_size;
     reader->source->position = place ? place->position : reader->source->size;
     return true;
@@ -185,11 +173,11 @@ bool seek_reader(frame_reader *reader, u64 offset, failure *failure)
 bool finish_range(frame_reader *reader, failure *failure)
 {
     const frame_state *frame = &reader->frame;
-    segment_entry entry;
+    segment_header header;
     if (!reader->is_in_frame || (frame->header.version != 1 && frame->segment_count < 2))
         return true;
-    while (read_record(reader, &entry, failure) == FOUND_SEGMENT && frame->header.version == 1)
-        skip_source(reader->source, payload_size(&entry.header));
+    while (read_record(reader, &header, failure) == FOUND_SEGMENT && frame->header.version == 1)
+        continue;
     return !has_failed(failure);
 }
 

@@ -10,8 +10,8 @@ typedef struct frame_reader {
     /* Of the headers by the trailer, for a caller that passes nothing on unless all is sound. */
     bool skips_precheck;
     u64 content_size; /* of all frames so far */
-    u64 frames;       /* so far; a seek counts as 1 */
-    u64 compressed_frames;
+    u64 payload_end;  /* of the last segment, in the source */
+    bool has_begun;   /* it has entered a frame, or sought */
 
     frame_state frame;
     bool is_in_frame;
@@ -24,27 +24,18 @@ typedef struct frame_reader {
     size_t next_place;
 } frame_reader;
 
-/* A segment, and where its content goes among all frames'. */
-typedef struct segment_entry {
-    segment_header header;
-    u64 content_offset;
-    bool is_lost; /* in recovery: it has only a length */
-} segment_entry;
-
 typedef enum found_record { FOUND_NOTHING, FOUND_SEGMENT, FOUND_FRAME_END } found_record;
 
-/* Like read_segment(), but also stops after each end marker, unless it follows an index. It
- * consumes nothing past what it finds. */
-found_record read_record(frame_reader *reader, segment_entry *entry, failure *failure);
-
-/* Returns false at the end of the input, or on failure. The caller must consume the payload. */
-bool read_segment(frame_reader *reader, segment_entry *entry, failure *failure);
+/* Stops after the next segment's header or, unless it follows an index, the next end marker. It
+ * passes over what the caller has left of the last payload, and consumes nothing past what it
+ * finds. It finds nothing at the end of the input, while that is starved, or on failure. */
+found_record read_record(frame_reader *reader, segment_header *header, failure *failure);
 void free_reader(frame_reader *reader);
 
 /* Uses the indexes to move a fresh reader on a source that can seek to the segment that holds
  * `offset`, or to the end. */
 bool seek_reader(frame_reader *reader, u64 offset, failure *failure);
-/* Ends a range, once its last payload is consumed. Without an index, that means reading on to
+/* Ends a range. Without an index, that means reading on to
  * whatever ties the range's segments to their frame. */
 bool finish_range(frame_reader *reader, failure *failure);
 

@@ -25,7 +25,7 @@ bool finish_frames(frame_writer *writer, failure *failure)
     writer->is_in_frame = false;
     const u32 size = trailer_bytes(writer->header.version, writer->frame.segment_count);
     const bool ok = append(writer, end_frame(&writer->frame), size, failure);
-    free_writer(writer);
+    free_frame(&writer->frame);
     return ok;
 }
 
@@ -44,9 +44,4 @@ bool place_segment(frame_writer *writer, segment_header *header, u64 *offset, fa
     *offset = writer->size;
     writer->size += segment_span(header);
     return has_room(writer->sink, writer->size, failure);
-}
-
-void free_writer(frame_writer *writer)
-{
-    free_frame(&writer->frame);
 }

@@ -16,7 +16,7 @@ typedef struct frame_writer {
 /* Call in the segments' order, once the content's hash and the sizes are known. Completes the
  * header, and reserves room from `*offset`. Starts a new frame where the format needs one. */
 bool place_segment(frame_writer *writer, segment_header *header, u64 *offset, failure *failure);
+/* Also frees `frame`, which is left to the caller after a failure. */
 bool finish_frames(frame_writer *writer, failure *failure);
-void free_writer(frame_writer *writer);
 
 #endif

@@ -9,8 +9,6 @@ bool excuse_damage(const failure *met, failure *failure)
 
 bool read_bytes_at(const source *source, u64 position, void *bytes, size_t size, failure *failure)
 {
-    if (bytes_after(source, position) < size)
-        return FAIL(failure, ST5_ERROR_TRUNCATED, "the data ends early");
     return read_piece(source, (piece){.position = position, .size = size}, bytes, failure);
 }
 

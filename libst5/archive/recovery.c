@@ -45,7 +45,7 @@ static bool count_losses(recovery *recovery, failure *failure)
     return !has_failed(failure);
 }
 
-bool recover_segment(recovery *recovery, segment_entry *entry, failure *failure)
+bool recover_segment(recovery *recovery, segment_header *header, bool *is_lost, failure *failure)
 {
     salvaged_frame *frame = &recovery->frame;
     if (!recovery->scanner.source && !count_losses(recovery, failure))
@@ -57,25 +57,19 @@ bool recover_segment(recovery *recovery, segment_entry *entry, failure *failure)
         recovery->next_segment = recovery->frame_offset = 0;
         recovery->has_doubt = frame->is_in_doubt || has_stray_bytes(recovery, frame->end);
     }
-    *entry = (segment_entry){.content_offset = recovery->content_size, .is_lost = true};
-    if (recovery->frame_offset == frame->content_size) {
-        recovery->has_doubt = false;
-        return true;
-    }
     const found_segment *next = recovery->next_segment < frame->segments.count
                                     ? found_at(frame, recovery->next_segment)
                                     : NULL;
-    if (next && next->header.offset == recovery->frame_offset) {
-        entry->header = next->header;
-        entry->is_lost = false;
+    const u64 lost = (next ? next->header.offset : frame->content_size) - recovery->frame_offset;
+    *is_lost = !next || lost > 0;
+    *header = *is_lost ? (segment_header){.length = (u32)min_u64(lost, MAX_LOST_ENTRY_BYTES)}
+                       : next->header;
+    if (!*is_lost) {
         recovery->source->position = next->start + SEGMENT_HEADER_BYTES;
         recovery->next_segment++;
-    } else {
-        const u64 end = next ? next->header.offset : frame->content_size;
-        entry->header.length = (u32)min_u64(end - recovery->frame_offset, MAX_LOST_ENTRY_BYTES);
     }
-    recovery->frame_offset += entry->header.length;
-    recovery->content_size += entry->header.length;
+    recovery->has_doubt &= header->length > 0; /* an empty one reports it */
+    recovery->frame_offset += header->length;
     return true;
 }
 
@@ -88,9 +82,8 @@ bool has_sound_structure(source *source, failure *failure)
 {
     frame_reader strict = {.source = source, .skips_precheck = true};
     struct failure met = {0};
-    segment_entry entry;
-    while (read_segment(&strict, &entry, &met))
-        skip_source(source, payload_size(&entry.header));
+    while (read_record(&strict, &(segment_header){0}, &met) != FOUND_NOTHING)
+        continue;
     free_reader(&strict);
     source->position = 0;
     return excuse_damage(&met, failure) && !has_failed(&met);

@@ -12,18 +12,17 @@ typedef struct recovery {
     source *source;
     u64 max_zeros; /* that may stand in for lost content, in all */
     _Atomic u64 zeros;
-    bool has_doubt;   /* to report after the frame's content */
-    u64 content_size; /* of all frames so far */
+    bool has_doubt; /* to report after the frame's content */
     scanner scanner;
     salvaged_frame frame;
     size_t next_segment;
     u64 frame_offset; /* the frame's content so far */
 } recovery;
 
-/* Like read_segment(), in the order of the content. A lost range comes as entries that are
- * `is_lost`, with no payload; one of length 0 says that an unknown amount may be missing. If the
- * lost ranges add up to more than `max_zeros`, the first call fails. */
-bool recover_segment(recovery *recovery, segment_entry *entry, failure *failure);
+/* Finds the next segment in the order of the content. A lost range comes as segments that are
+ * `is_lost`, and have only a length; one of length 0 says that an unknown amount may be missing. If
+ * the lost ranges add up to more than `max_zeros`, the first call fails. */
+bool recover_segment(recovery *recovery, segment_header *header, bool *is_lost, failure *failure);
 /* For a segment whose payload turns out to be damaged. Thread-safe. */
 bool count_zeros(recovery *recovery, u64 length, failure *failure);
 void free_recovery(recovery *recovery);

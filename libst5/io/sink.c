@@ -13,17 +13,16 @@
 #define PAGE_BYTES 4096U
 #define HOLE_BYTES (8 * PAGE_BYTES) /* shorter ones would only fragment the file */
 
-bool open_file_sink(sink *sink, int descriptor, bool is_own, bool is_sparse, failure *failure)
+bool open_file_sink(sink *sink, bool is_own, bool is_sparse, failure *failure)
 {
     descriptor_facts file = {0};
-    *sink = (struct sink){.kind = TO_NOWHERE, .capacity = UINT64_MAX, .descriptor = descriptor};
-    if (descriptor == ST5_DISCARD)
+    if (sink->descriptor == ST5_DISCARD)
         return true;
-    if ((is_own || is_sparse) && !describe_descriptor(descriptor, &file))
+    if ((is_own || is_sparse) && !describe_descriptor(sink->descriptor, &file))
         return FAIL_SYSTEM(failure, ST5_ERROR_WRITE);
     /* Gaps are safe only where nothing lies under them. */
     const bool allows_gaps = file.can_seek && file.is_regular && file.position >= file.size &&
-                             !always_appends(descriptor);
+                             !always_appends(sink->descriptor);
     sink->kind = allows_gaps && is_own ? TO_OWN_FILE : TO_DESCRIPTOR;
     sink->is_sparse = allows_gaps && is_sparse;
     sink->origin = file.position;

@@ -41,8 +41,9 @@ INLINE bool needs_order(const sink *sink)
     return sink->kind >= TO_DESCRIPTOR;
 }
 
-/* Other processes may write to the descriptor too, unless `is_own`. */
-bool open_file_sink(sink *sink, int descriptor, bool is_own, bool is_sparse, failure *failure);
+/* For a sink TO_NOWHERE that has its descriptor. Other processes may write to that too, unless
+ * `is_own`. */
+bool open_file_sink(sink *sink, bool is_own, bool is_sparse, failure *failure);
 bool flush_sink(sink *sink, failure *failure);
 /* Ends a file after the `size` bytes that are good, and leaves its position there. */
 bool close_sink(sink *sink, u64 size, bool is_whole, failure *failure);

@@ -7,12 +7,6 @@
 
 #define SMALL_READ (64 * KIB)
 
-bool open_memory_source(source *source, const void *bytes, size_t size, failure *failure)
-{
-    *source = (struct source){.kind = FROM_MEMORY, .size = size, .bytes = bytes};
-    return bytes || !size || FAIL(failure, ST5_ERROR_ARGUMENT, "a buffer is NULL");
-}
-
 /* Files in /proc and /sys misstate their size, as some in FUSE do. Others may just be changing. */
 static bool has_true_size(int descriptor, const descriptor_facts *file)
 {
@@ -185,16 +179,21 @@ void skip_source(source *source, size_t size)
     }
 }
 
-bool read_source(source *source, u8 *bytes, size_t size, size_t *got, failure *failure)
+bool require_input(source *source, size_t size, failure *failure)
 {
-    if (!has_arrived(source, size, failure))
+    return has_arrived(source, size, failure) &&
+           (bytes_at_hand(source, size) == size ||
+            FAIL(failure, ST5_ERROR_TRUNCATED, "the data ends early"));
+}
+
+bool read_source(source *source, u8 *bytes, size_t size, failure *failure)
+{
+    if (!require_input(source, size, failure))
         return false;
-    *got = bytes_at_hand(source, size);
-    const piece next = {source->position, *got,
-                        .bytes = source->arrived ? source->arrived->room.bytes : NULL};
-    if (!read_piece(source, next, bytes, failure))
+    const u8 *held = source->arrived ? source->arrived->room.bytes : NULL;
+    if (!read_piece(source, (piece){source->position, size, held, false}, bytes, failure))
         return false;
-    skip_source(source, *got);
+    skip_source(source, size);
     return true;
 }
 
@@ -229,7 +228,7 @@ bool take_piece(source *source, size_t size, piece *taken, packet **held, failur
         source->position += size;
     } else {
         *held = new_packet(source->spares, size, failure);
-        if (!*held || !read_source(source, (*held)->room.bytes, size, &size, failure))
+        if (!*held || !read_source(source, (*held)->room.bytes, size, failure))
             return false;
     }
     *taken = (piece){position, size, *held ? (*held)->room.bytes : NULL,

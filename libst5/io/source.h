@@ -74,15 +74,16 @@ INLINE size_t bytes_at_hand(const source *source, size_t size)
                                            : 0);
 }
 
-bool open_memory_source(source *source, const void *bytes, size_t size, failure *failure);
 bool open_file_source(source *source, int descriptor, failure *failure);
 /* Leaves a file's own position after what was consumed. */
 void close_source(source *source);
 
 /* Whether the next `size` bytes are at hand, or as many as the input has. */
 bool has_arrived(source *source, size_t size, failure *failure);
-/* Stops short only at the end of the input. It consumes nothing if it returns false. */
-bool read_source(source *source, u8 *bytes, size_t size, size_t *got, failure *failure);
+/* The same, but an input that ends before them is a failure. */
+bool require_input(source *source, size_t size, failure *failure);
+/* Requires them too. It consumes nothing if it returns false. */
+bool read_source(source *source, u8 *bytes, size_t size, failure *failure);
 void skip_source(source *source, size_t size);
 /* Of input that cannot seek: moves on to the next byte that is not zero, or to the end. */
 bool skip_zeros(source *source, failure *failure);

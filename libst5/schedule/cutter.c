@@ -67,6 +67,7 @@ void begin_cutting(cutter *cutter, pipeline *pipeline, job *job)
     const bool is_unseen = job->sink.kind <= TO_NOWHERE && !job->reports_frames;
     *cutter =
         (struct cutter){.job = job,
+                        .next.job = job,
                         .frames = {.source = &job->source,
                                    .index = job->index,
                                    .skips_precheck = job->scope == WHOLE_FRAMES && is_unseen}};
@@ -151,17 +152,16 @@ static cut_state next_to_decode(cutter *cutter, failure *failure)
     const packet_store *output = &job->pipeline->output;
     found_record found = FOUND_SEGMENT;
     while (found != FOUND_NOTHING &&
-           (frames->frames == 0 || frames->content_size < range_end(job))) {
+           (!frames->has_begun || frames->content_size < range_end(job))) {
         if (cutter->is_at_frame_end && (!is_idle(job) || output->taken < output->added))
             return WANTS_FRAME;
         if (cutter->is_at_frame_end && stops_at_frame_end(job))
             return IS_CUT;
-        found = read_record(frames, &cutter->next, failure);
+        cutter->next.content_offset = frames->content_size;
+        found = read_record(frames, &cutter->next.header, failure);
         cutter->is_at_frame_end = found == FOUND_FRAME_END && job->reports_frames;
         if (found == FOUND_SEGMENT && frames->content_size > job->range_offset)
             return job->range_length > 0 ? HAS_SEGMENT : IS_CUT;
-        if (found == FOUND_SEGMENT)
-            skip_source(&job->source, payload_size(&cutter->next.header));
     }
     if (job->scope == ONE_RANGE && found != FOUND_NOTHING)
         (void)finish_range(frames, failure);
@@ -192,7 +192,10 @@ cut_state find_next(cutter *cutter)
     else if (cutter->has_next)
         state = HAS_SEGMENT;
     else if (job->scope == RECOVERY)
-        state = recover_segment(job->recovery, &cutter->next, &failure) ? HAS_SEGMENT : IS_CUT;
+        state =
+            recover_segment(job->recovery, &cutter->next.header, &cutter->next.is_lost, &failure)
+                ? HAS_SEGMENT
+                : IS_CUT;
     else if (is_framed(job))
         state = (job->pipeline->decodes ? next_to_decode : next_to_encode)(cutter, &failure);
     cutter->has_next = state == HAS_SEGMENT;
@@ -219,12 +222,12 @@ static u64 guess_content_after(const cutter *cutter, const task *first)
 }
 
 /* All that can refuse a segment comes before its payload is gathered. */
-static cut_state take_payload(cutter *cutter, task *task, failure *failure)
+static cut_state take_payload(task *task, failure *failure)
 {
-    job *job = cutter->job;
+    job *job = task->job;
     const st5_context *context = job->pipeline->context;
     const segment_header *header = &task->header;
-    const u64 start = task->content_offset = cutter->next.content_offset;
+    const u64 start = task->content_offset;
     const size_t size = is_framed(job) ? payload_size(header) : header->body_size;
     task->skipped = (u32)(max_u64(start, job->range_offset) - start);
     task->kept = (u32)min_u64(header->length, range_end(job) - start) - task->skipped;
@@ -240,11 +243,9 @@ static cut_state take_payload(cutter *cutter, task *task, failure *failure)
         return IS_CUT;
     if (!has_room_for_task(job))
         return WANTS_ROOM;
-    if (!has_arrived(&job->source, size, failure))
+    if (!require_input(&job->source, size, failure))
         return WANTS_INPUT;
-    if (bytes_at_hand(&job->source, size) < size)
-        record_failure(failure, ST5_ERROR_TRUNCATED, "the data ends early");
-    else if (take_piece(&job->source, size, &task->input, &task->input_packet, failure))
+    if (take_piece(&job->source, size, &task->input, &task->input_packet, failure))
         task->side = is_framed(job) ? part_of(task->input, 0, header->side_size)
                                     : (piece){.size = header->side_size, .bytes = job->bare_side};
     return HAS_SEGMENT;
@@ -263,9 +264,13 @@ static void hand_over(cutter *cutter, task *task)
     else if (!cutter->is_open_ended)
         expect(cutter, job->expected_content - min_u64(job->expected_content, work_in(task)));
     pipeline->packet_bytes += task->input_packet ? task->plan.extent.stride : 0;
-    cutter->has_next = false;
     job->tasks++;
     job->cut_output += task->kept;
+    cutter->has_next = false;
+    cutter->next = (struct task){.job = job,
+                                 .number = job->tasks,
+                                 .content_offset = job->cut_output,
+                                 .output_offset = job->cut_output};
     job->holders++;
     add_task(&pipeline->backlog, task);
     if (cutter->is_open_ended || (needs_packets(&job->source) && !job->source.has_ended) ||
@@ -280,23 +285,18 @@ cut_state cut_next(cutter *cutter)
         return state;
     job *job = cutter->job;
     failure failure = {0};
-    task cut = {.job = job,
-                .number = job->tasks,
-                .header = cutter->next.header,
-                .output_offset = job->cut_output,
-                .is_lost = cutter->next.is_lost};
+    task *next = &cutter->next;
     if (job->pipeline->decodes)
-        state = take_payload(cutter, &cut, &failure);
+        state = take_payload(next, &failure);
     else
-        (void)take_piece(&job->source, cut.header.length, &cut.input, &cut.input_packet, &failure);
+        (void)take_piece(&job->source, next->header.length, &next->input, &next->input_packet,
+                         &failure);
     task *task =
-        state == HAS_SEGMENT && !has_failed(&failure) ? allocate(1, sizeof cut, &failure) : NULL;
-    if (task) {
-        *task = cut;
-        hand_over(cutter, task);
-    } else {
-        free_packet(NULL, cut.input_packet);
-    }
+        state == HAS_SEGMENT && !has_failed(&failure) ? allocate(1, sizeof *task, &failure) : NULL;
+    if (task)
+        hand_over(cutter, memcpy(task, next, sizeof *task));
+    else
+        free_packet(NULL, next->input_packet);
     return conclude(cutter, state, &failure);
 }
 

@@ -16,7 +16,7 @@ typedef enum cut_state {
 typedef struct cutter {
     job *job;
     frame_reader frames;
-    segment_entry next;
+    task next; /* as far as its header tells */
     bool has_next;
     bool is_at_frame_end;
     bool is_open_ended;

@@ -52,6 +52,7 @@ void attach_device(st5_context *context, device *device)
     context->device_io = NULL;
     close_device(context->attached);
     context->attached = device;
+    context->choice = device ? CHOOSE_ATTACHED : context->choice;
 }
 
 void release_devices(st5_context *context)

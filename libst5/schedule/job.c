@@ -40,7 +40,7 @@ void release_job(job *job)
     close_source(&job->source);
     if (close_sink(&job->sink, job->written, is_whole, failure) && job->losses.has_any)
         record_status(failure, ST5_ERROR_DATA_LOST);
-    free_writer(&job->writer);
+    free_frame(&job->writer.frame);
     free(job->zeros);
     if (job->recovery)
         free_recovery(job->recovery);

@@ -18,6 +18,7 @@ void open_pipeline(pipeline *pipeline, st5_context *context, st5_operation opera
     pthread_mutex_init(&pipeline->output.lock, NULL);
     pipeline->director = THREAD_GROUP;
     pipeline->directors = 1;
+    context->is_busy = true;
     context->used_untested_driver = false;
     context->host.cpus = thread_count(context);
 }
@@ -108,6 +109,7 @@ static void run_rounds(pipeline *pipeline)
 {
     backlog *backlog = &pipeline->backlog;
     crew crew = {.context = pipeline->context, .pipeline = pipeline, .threads = THREAD_GROUP};
+    const encoding *encoding = pipeline->decodes ? NULL : &pipeline->encoding;
     failure *refusal = &crew.failure;
     u64 bad_devices = UINT64_MAX;
     for (task *first; (first = await_round(backlog));) {
@@ -122,7 +124,7 @@ static void run_rounds(pipeline *pipeline)
         bad_devices = crew.bad_devices;
         if (!has_failed(refusal) && is_wanted(first->job, first->number) &&
             (first->is_lost ||
-             check_memory(pipeline->context, encoding_of(pipeline), &first->header, refusal)) &&
+             check_memory(pipeline->context, encoding, &first->header, refusal)) &&
             run_round(&crew, first))
             continue;
         pthread_mutex_lock(&backlog->lock);
@@ -189,4 +191,5 @@ void close_pipeline(pipeline *pipeline)
     free_store(&pipeline->input);
     free_store(&pipeline->output);
     free_backlog(&pipeline->backlog);
+    context->is_busy = context->has_reader;
 }

@@ -27,7 +27,7 @@ typedef struct pipeline {
     atomic_uint directors; /* 1 until it is done */
 } pipeline;
 
-/* The pipeline must be zeroed. */
+/* The pipeline must be zeroed. The context is busy until it is closed. */
 void open_pipeline(pipeline *pipeline, st5_context *context, st5_operation operation);
 /* Call once all its jobs are cut. Returns when they are finished. */
 void close_pipeline(pipeline *pipeline);
@@ -38,11 +38,5 @@ bool start_work(pipeline *pipeline);
 void wait_for_workers(pipeline *pipeline, u64 *seen);
 /* Keeps the caller's ticks going until threads that announce their end have counted down to 0. */
 void tick_until_none(pipeline *pipeline, const atomic_uint *threads);
-
-/* As segment_memory() takes it. */
-INLINE const encoding *encoding_of(const pipeline *pipeline)
-{
-    return pipeline->decodes ? NULL : &pipeline->encoding;
-}
 
 #endif

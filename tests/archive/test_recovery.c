@@ -423,8 +423,8 @@ static u64 payload_to_read(u64 max_zeros, st5_status expected)
     recovery recovery = {.source = &source, .max_zeros = max_zeros};
     failure failure = {0};
     u64 total = 0;
-    for (segment_entry entry; recover_segment(&recovery, &entry, &failure);)
-        total += payload_size(&entry.header);
+    for (segment_header header; recover_segment(&recovery, &header, &(bool){0}, &failure);)
+        total += payload_size(&header);
     ck_assert_int_eq(failure.status, expected);
     ck_assert_uint_le(recovery.scanner.effort, 18 * archive.size);
     free_recovery(&recovery);

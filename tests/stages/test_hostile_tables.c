@@ -29,7 +29,6 @@ static bytes seal(segment_header header, const u8 *side, const u8 *body)
     memcpy(archive.data + offset + SEGMENT_HEADER_BYTES, side, header.side_size);
     memcpy(archive.data + offset + SEGMENT_HEADER_BYTES + header.side_size, body, header.body_size);
     archive.size = writer.size;
-    free_writer(&writer);
     return archive;
 }
 

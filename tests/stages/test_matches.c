@@ -53,7 +53,6 @@ static bytes with_matches(bytes plain, match_span *matches, bytes content)
     memcpy(archive.data + offset + SEGMENT_HEADER_BYTES, side, header.side_size);
     memcpy(archive.data + offset + SEGMENT_HEADER_BYTES + header.side_size, body, header.body_size);
     archive.size = writer.size;
-    free_writer(&writer);
     return archive;
 }
 

@@ -1,5 +1,7 @@
-#include "api/device_call.h"
-
+/* Each record that a decoder reads from a device is a round trip, which waits for the work that is
+ * running. So the records are fetched together, beforehand. If that fails, they are just not there.
+ */
+#include "api/call.h"
 #include "schedule/plan.h"
 
 #include <stdlib.h>
@@ -8,39 +10,6 @@
 #define HEAD_BYTES KIB
 #define TAIL_BYTES 64U
 
-bool begin_device_call(st5_context *context, device_memory_kind kind)
-{
-    if (!begin_call(context) ||
-        !require(context, context->attached && !context->attached->cuda == (kind == IN_OPENCL),
-                 kind == IN_OPENCL ? "no queue is attached" : "no CUDA device is attached"))
-        return false;
-    if (!context->device_io)
-        context->device_io = open_device_io(context->attached, &context->failure);
-    return context->device_io &&
-           wait_for_caller(context->attached, context->cuda_stream, &context->failure);
-}
-
-void connect_spans(st5_context *context, job *job, device_span in, device_span out)
-{
-    if (check_span(context->attached, in, &job->failure) &&
-        check_span(context->attached, out, &job->failure) && in.buffer == out.buffer &&
-        in.offset + in.size > out.offset && out.offset + out.size > in.offset)
-        record_failure(&job->failure, ST5_ERROR_ARGUMENT, "the input and the output overlap");
-    job->source = (source){.kind = FROM_DEVICE,
-                           .size = has_failed(&job->failure) ? 0 : in.size,
-                           .origin = in.offset,
-                           .buffer = in.buffer,
-                           .device_io = context->device_io};
-    job->sink = (sink){.kind = TO_DEVICE,
-                       .capacity = out.size,
-                       .origin = out.offset,
-                       .buffer = out.buffer,
-                       .device_io = context->device_io};
-}
-
-/* Each record that a decoder reads from a device is a round trip, which waits for the work that is
- * running. So the records are fetched together, beforehand. If that fails, they are just not there.
- */
 static piece *fetch_spans(device_io *io, const device_span *spans, size_t count)
 {
     failure ignored = {0};
@@ -82,7 +51,7 @@ static piece *fetch_ends(device_io *io, job *jobs, size_t count)
 
 /* Of a frame with an index: first every header, and then each with its side information, as far as
  * a 64th of the memory goes. Frees the `ends` if it has more. */
-static piece *fetch_records(const st5_context *context, source *source, piece *ends)
+static piece *fetch_headers(const st5_context *context, source *source, piece *ends)
 {
     failure ignored = {0};
     archive_index index = {0};
@@ -118,22 +87,10 @@ static piece *fetch_records(const st5_context *context, source *source, piece *e
     return ends;
 }
 
-st5_status finish_device_call(st5_context *context, st5_operation operation, job *job,
-                              bool is_ready, size_t *written, size_t *primary_index)
+piece *prefetch_records(const st5_context *context, job *jobs, size_t count)
 {
-    piece *records =
-        is_ready && operation == ST5_DECOMPRESS && is_framed(job)
-            ? fetch_records(context, &job->source, fetch_ends(context->device_io, job, 1))
-            : NULL;
-    (void)finish_call(context, operation, job, is_ready, written, primary_index);
-    free(records);
-    return end_call(context);
-}
-
-void run_device_batch(st5_context *context, st5_operation operation, job *jobs, size_t count)
-{
-    piece *ends =
-        jobs && operation == ST5_DECOMPRESS ? fetch_ends(context->device_io, jobs, count) : NULL;
-    run_batch_call(context, operation, jobs, count);
-    free(ends);
+    if (jobs->source.kind != FROM_DEVICE || !is_framed(jobs))
+        return NULL;
+    piece *ends = fetch_ends(context->device_io, jobs, count);
+    return count == 1 ? fetch_headers(context, &jobs->source, ends) : ends;
 }
