@@ -39,8 +39,9 @@ static void add_devices(crew *crew, device **devices, u32 count)
             add_host(crew, crew->budget);
             return;
         }
-        if (!plan_trusted_device(crew->context, devices[i], &share, crew->budget / count, &plans[i],
-                                 &crew->failure))
+        if (!plan_device(crew->context, devices[i], &share, crew->budget / count, &plans[i],
+                         &crew->failure) ||
+            !check_program(crew->context, &plans[i], &crew->failure))
             return;
         plans[i].workers = min_u32(plans[i].workers, MAX_WORKERS / count);
     }
@@ -68,8 +69,8 @@ static bool try_devices(crew *crew, u64 candidates, const workload *work, worker
         device *device = start_device(crew->context, number, reason);
         if (device && needs_host(crew, device))
             continue;
-        if (device &&
-            plan_trusted_device(crew->context, device, work, crew->budget, plan, reason)) {
+        if (device && plan_device(crew->context, device, work, crew->budget, plan, reason) &&
+            check_program(crew->context, plan, reason)) {
             plan->device_bit = (u64)1 << number;
             return true;
         }

@@ -7,8 +7,5 @@
 
 /* That test, once for each program. Wrong results are ST5_ERROR_DEVICE. */
 bool check_program(const st5_context *context, const worker_plan *plan, failure *failure);
-/* plan_device(), and then check_program(). */
-bool plan_trusted_device(const st5_context *context, device *device, const workload *work,
-                         u64 budget, worker_plan *plan, failure *failure);
 
 #endif
