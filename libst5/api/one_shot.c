@@ -39,7 +39,8 @@ st5_status st5_decompress(st5_context *context, const void *in, size_t size, voi
 
 static job range_job(u64 offset, u64 length)
 {
-    return (job){.scope = ONE_RANGE, .range_offset = offset, .range_length = length};
+    const u64 end = offset + min_u64(length, UINT64_MAX - offset);
+    return (job){.scope = ONE_RANGE, .range_offset = offset, .range_end = end};
 }
 
 static job recovery_job(recovery *room, st5_loss_fn *lost, void *user)

@@ -93,7 +93,7 @@ static void start_job(st5_reader *reader, u64 start, u64 end)
                         .source = reader->source,
                         .sink = {.kind = TO_PACKETS, .capacity = UINT64_MAX},
                         .range_offset = start,
-                        .range_length = end - start,
+                        .range_end = end,
                         .index = reader->has_index ? &reader->index : NULL};
     reader->pipeline = (pipeline){0};
     reader->packets_taken = 0;
@@ -110,7 +110,7 @@ static bool is_coming(const st5_reader *reader, u64 position)
         return reader->has_job;
     const u64 start = segment_offset(reader, find_segment(&reader->index, position));
     return start >= next_offset(reader) && start - job->range_offset <= job->cut_output &&
-           start - job->range_offset < job->range_length;
+           start < job->range_end;
 }
 
 /* The cache gets what the decoder leaves of the memory, which only the segments themselves tell. */
@@ -211,7 +211,7 @@ bool fetch_segment(st5_reader *reader, u64 last, failure *failure)
         *failure = reader->job.failure;
         /* Only the index lets a job begin again in the middle. */
         reader->needs_index = has_failed(failure);
-    } else if (reader->has_job && reader->pipeline.output.taken == reader->job.range_length) {
+    } else if (reader->has_job && next_offset(reader) == reader->job.range_end) {
         stop_job(reader); /* after a random read nothing runs on, so the process may fork */
     }
     return reader->current != NULL;

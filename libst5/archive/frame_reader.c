@@ -5,20 +5,14 @@
 #define SAMPLED_FRAMES 16U
 #define USUAL_PADDING_BYTES MIB
 
-/* Tapes, and tools made for them, fill their last record with zeros. A frame may follow those. */
-static bool skip_padding(source *source, failure *failure)
-{
-    return can_seek(source) ? pass_padding(source, &source->position, failure)
-                            : skip_zeros(source, failure);
-}
-
 /* Returns false at a proper end of the input, or on failure. */
 static bool enter_frame(frame_reader *reader, failure *failure)
 {
     source *source = reader->source;
     u8 bytes[FRAME_HEADER_BYTES];
     frame_header header;
-    if ((reader->has_begun && !skip_padding(source, failure)) ||
+    /* Tapes, and tools made for them, fill their last record with zeros. A frame may follow. */
+    if ((reader->has_begun && !skip_zeros(source, failure)) ||
         !has_arrived(source, sizeof bytes, failure))
         return false;
     const size_t got = bytes_at_hand(source, sizeof bytes);
@@ -34,14 +28,16 @@ static bool enter_frame(frame_reader *reader, failure *failure)
     return true;
 }
 
-/* The trailer's first tag has been read. */
+/* A source that is starved loses nothing, since a record is read only once all of it is there. */
 static bool leave_frame(frame_reader *reader, u32 tag, failure *failure)
 {
     const u8 *expected = end_frame(&reader->frame);
     const size_t size = trailer_bytes(reader->frame.header.version, reader->frame.segment_count);
+    if (!has_arrived(reader->source, size, failure))
+        return false;
     bool is_same = tag == get_u32(expected);
     u8 found[4 * KIB];
-    for (size_t done = TAG_BYTES; is_same && done < size; done += sizeof found) {
+    for (size_t done = 0; is_same && done < size; done += sizeof found) {
         const size_t part = min_u64(sizeof found, size - done);
         if (!read_source(reader->source, found, part, failure))
             return false;
@@ -69,44 +65,22 @@ static bool check_owner(frame_reader *reader, failure *failure)
                 reader->content_size);
 }
 
-static bool is_trailer_tag(u32 tag)
-{
-    return tag == INDEX_TAG || format_of_end(tag) > 1;
-}
-
-/* A source that is starved loses nothing, since a record is read only once all of it is there. */
-static bool has_record_arrived(const frame_reader *reader, failure *failure)
-{
-    source *source = reader->source;
-    const frame_state *frame = &reader->frame;
-    if (!has_arrived(source, TAG_BYTES, failure))
-        return false;
-    return can_seek(source) || source->has_ended ||
-           has_arrived(source,
-                       is_trailer_tag(get_u32(source->arrived->room.bytes))
-                           ? trailer_bytes(frame->header.version, frame->segment_count)
-                           : SEGMENT_HEADER_BYTES,
-                       failure);
-}
-
 static found_record follow_frames(frame_reader *reader, segment_header *header, failure *failure)
 {
     u8 bytes[SEGMENT_HEADER_BYTES];
     if ((!reader->is_in_frame && !enter_frame(reader, failure)) ||
-        !has_record_arrived(reader, failure) ||
-        !read_source(reader->source, bytes, TAG_BYTES, failure))
+        !peek_source(reader->source, bytes, TAG_BYTES, failure))
         return FOUND_NOTHING;
     const u32 tag = get_u32(bytes);
-    if (is_trailer_tag(tag))
+    if (tag == INDEX_TAG || format_of_end(tag) > 1)
         return leave_frame(reader, tag, failure) ? FOUND_FRAME_END : FOUND_NOTHING;
-    const bool ok =
-        read_source(reader->source, bytes + TAG_BYTES, sizeof bytes - TAG_BYTES, failure) &&
-        parse_segment_header(bytes, header, failure) &&
-        (continues_frame(&reader->frame, header) ||
-         FAIL(failure, ST5_ERROR_CORRUPT,
-              "the segment for offset %" PRIu64 " is missing or out of order",
-              reader->content_size)) &&
-        check_owner(reader, failure) && add_segment(&reader->frame, header, failure);
+    const bool ok = read_source(reader->source, bytes, sizeof bytes, failure) &&
+                    parse_segment_header(bytes, header, failure) &&
+                    (continues_frame(&reader->frame, header) ||
+                     FAIL(failure, ST5_ERROR_CORRUPT,
+                          "the segment for offset %" PRIu64 " is missing or out of order",
+                          reader->content_size)) &&
+                    check_owner(reader, failure) && add_segment(&reader->frame, header, failure);
     return ok ? FOUND_SEGMENT : FOUND_NOTHING;
 }
 

@@ -47,20 +47,6 @@ const void *read_index(const source *source, u64 end, const end_marker *marker, 
     return is_sound ? index + TAG_BYTES : NULL;
 }
 
-bool pass_padding(const source *source, u64 *position, failure *failure)
-{
-    u8 window[16 * KIB];
-    for (size_t most = TAG_BYTES; *position < source->size; most = sizeof window) {
-        const size_t size = min_u64(most, source->size - *position);
-        if (!read_bytes_at(source, *position, window, size, failure))
-            return false;
-        for (size_t i = 0; i < size; i++, ++*position)
-            if (window[i])
-                return true;
-    }
-    return true;
-}
-
 bool find_marker(const source *source, u64 floor, u64 *end, end_marker *marker, failure *failure)
 {
     u8 window[16 * KIB];

@@ -33,8 +33,6 @@ bool read_marker_before(const source *source, u64 end, end_marker *marker, failu
 const void *read_index(const source *source, u64 end, const end_marker *marker, region *room,
                        failure *failure);
 
-/* Where the zeros from `*position` on end. */
-bool pass_padding(const source *source, u64 *position, failure *failure);
 /* The marker before `*end` and any padding above `floor`; `*end` moves to it. Its frame starts
  * inside the source. */
 bool find_marker(const source *source, u64 floor, u64 *end, end_marker *marker, failure *failure);

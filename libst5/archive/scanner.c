@@ -225,10 +225,12 @@ bool scan_record(scanner *scanner, failure *failure)
         found = (record){.start = scanner->source->size, .end = scanner->source->size};
     found.follows_gap = found.start != scanner->last.end + index_before(&found);
     /* Zeros after an end marker count as part of it, if a frame or the source's end comes next. */
-    u64 end = found.end;
-    if (found.kind == END_RECORD && pass_padding(scanner->source, &end, failure) &&
-        (end == scanner->source->size || find_frame_at(scanner, end, &(record){0}, failure)))
-        found.end = end;
+    source rest = *scanner->source;
+    rest.position = found.end;
+    if (found.kind == END_RECORD && skip_zeros(&rest, failure) &&
+        (rest.position == rest.size ||
+         find_frame_at(scanner, rest.position, &(record){0}, failure)))
+        found.end = rest.position;
     scanner->last = found;
     return !has_failed(failure);
 }

@@ -186,12 +186,17 @@ bool require_input(source *source, size_t size, failure *failure)
             FAIL(failure, ST5_ERROR_TRUNCATED, "the data ends early"));
 }
 
-bool read_source(source *source, u8 *bytes, size_t size, failure *failure)
+bool peek_source(source *source, u8 *bytes, size_t size, failure *failure)
 {
     if (!require_input(source, size, failure))
         return false;
     const u8 *held = source->arrived ? source->arrived->room.bytes : NULL;
-    if (!read_piece(source, (piece){source->position, size, held, false}, bytes, failure))
+    return read_piece(source, (piece){source->position, size, held, false}, bytes, failure);
+}
+
+bool read_source(source *source, u8 *bytes, size_t size, failure *failure)
+{
+    if (!peek_source(source, bytes, size, failure))
         return false;
     skip_source(source, size);
     return true;
@@ -200,17 +205,22 @@ bool read_source(source *source, u8 *bytes, size_t size, failure *failure)
 /* Only a pipe is read past the zeros, since what a feed does not give stays the caller's. */
 bool skip_zeros(source *source, failure *failure)
 {
-    while (has_arrived(source, 1, failure)) {
-        const size_t held = bytes_at_hand(source, SMALL_READ);
+    u8 window[16 * KIB];
+    for (size_t most = 1; has_arrived(source, 1, failure); most = sizeof window) {
+        const size_t held = bytes_at_hand(source, most);
+        if (!peek_source(source, window, held, failure))
+            return false;
         size_t zeros = 0;
-        while (zeros < held && ((const u8 *)source->arrived->room.bytes)[zeros] == 0)
+        while (zeros < held && window[zeros] == 0)
             zeros++;
         skip_source(source, zeros);
         if (zeros < held || held == 0)
             return true;
+        if (bytes_at_hand(source, 1) > 0)
+            continue;
         for (; source->fed_size > 0 && *source->fed == 0; source->fed++, source->fed_size--)
             source->position++;
-        if (source->kind == FROM_PIPE && !receive(source, SMALL_READ, failure) &&
+        if (source->kind == FROM_PIPE && !receive(source, sizeof window, failure) &&
             has_failed(failure))
             break;
     }

@@ -82,10 +82,11 @@ void close_source(source *source);
 bool has_arrived(source *source, size_t size, failure *failure);
 /* The same, but an input that ends before them is a failure. */
 bool require_input(source *source, size_t size, failure *failure);
-/* Requires them too. It consumes nothing if it returns false. */
+/* These two require them too. Only the second consumes them, and only if it returns true. */
+bool peek_source(source *source, u8 *bytes, size_t size, failure *failure);
 bool read_source(source *source, u8 *bytes, size_t size, failure *failure);
 void skip_source(source *source, size_t size);
-/* Of input that cannot seek: moves on to the next byte that is not zero, or to the end. */
+/* Moves on to the next byte that is not zero, or to the end. */
 bool skip_zeros(source *source, failure *failure);
 /* Moves past bytes that are at hand. If it needs_packets(), they are then in `*held`. */
 bool take_piece(source *source, size_t size, piece *taken, packet **held, failure *failure);

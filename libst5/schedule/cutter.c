@@ -8,11 +8,6 @@
 #define TASKS_FOR_DIRECTOR 16U /* up to here, a call is cut to its end before work begins */
 #define TRAILER_BYTES KIB      /* a guess at what follows the only segment of a small archive */
 
-static u64 range_end(const job *job)
-{
-    return job->range_offset + min_u64(job->range_length, UINT64_MAX - job->range_offset);
-}
-
 static bool begin_bare_block(cutter *cutter, failure *failure)
 {
     job *job = cutter->job;
@@ -152,7 +147,7 @@ static cut_state next_to_decode(cutter *cutter, failure *failure)
     const packet_store *output = &job->pipeline->output;
     found_record found = FOUND_SEGMENT;
     while (found != FOUND_NOTHING &&
-           (!frames->has_begun || frames->content_size < range_end(job))) {
+           (!frames->has_begun || frames->content_size < job->range_end)) {
         if (cutter->is_at_frame_end && (!is_idle(job) || output->taken < output->added))
             return WANTS_FRAME;
         if (cutter->is_at_frame_end && stops_at_frame_end(job))
@@ -161,7 +156,7 @@ static cut_state next_to_decode(cutter *cutter, failure *failure)
         found = read_record(frames, &cutter->next.header, failure);
         cutter->is_at_frame_end = found == FOUND_FRAME_END && job->reports_frames;
         if (found == FOUND_SEGMENT && frames->content_size > job->range_offset)
-            return job->range_length > 0 ? HAS_SEGMENT : IS_CUT;
+            return job->range_end > job->range_offset ? HAS_SEGMENT : IS_CUT;
     }
     if (job->scope == ONE_RANGE && found != FOUND_NOTHING)
         (void)finish_range(frames, failure);
@@ -216,9 +211,9 @@ static u64 guess_content_after(const cutter *cutter, const task *first)
     const u64 start = first->content_offset + first->header.length;
     const u64 guess =
         job->index ? job->index->content_size - start : guess_remaining_content(source);
-    return range_end(job) == UINT64_MAX
+    return job->range_end == UINT64_MAX
                ? guess
-               : min_u64(guess, range_end(job) - min_u64(start, range_end(job)));
+               : min_u64(guess, job->range_end - min_u64(start, job->range_end));
 }
 
 /* All that can refuse a segment comes before its payload is gathered. */
@@ -230,7 +225,7 @@ static cut_state take_payload(task *task, failure *failure)
     const u64 start = task->content_offset;
     const size_t size = is_framed(job) ? payload_size(header) : header->body_size;
     task->skipped = (u32)(max_u64(start, job->range_offset) - start);
-    task->kept = (u32)min_u64(header->length, range_end(job) - start) - task->skipped;
+    task->kept = (u32)min_u64(header->length, job->range_end - start) - task->skipped;
     const u64 end = task->output_offset + task->kept;
     if (end > context->max_output)
         record_failure(failure, ST5_ERROR_LIMIT,

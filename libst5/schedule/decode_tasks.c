@@ -14,26 +14,26 @@ static bool forgive(task *task, failure *failure)
     return count_zeros(task->job->recovery, task->kept, failure);
 }
 
-static bool load_segment(transfer *transfer, task *task, failure *failure)
+static bool load_segment(worker *worker, task *task, failure *failure)
 {
-    batch *batch = &transfer->worker->batch;
+    batch *batch = &worker->batch;
     const segment_header *header = &task->header;
     const piece body =
         part_of(task->input, task->input.size - header->body_size, header->body_size);
-    const u8 *side = fetch_piece(transfer->worker, task, task->side, failure);
+    const u8 *side = fetch_piece(worker, task, task->side, failure);
     if (!side)
         return false;
     if (!check_side(header, side, failure) ||
-        !upload(transfer, &task->job->source, body, input_span(batch, header), NULL, failure))
+        !upload(worker, &task->job->source, body, input_span(batch, header), NULL, failure))
         return false;
     task->segment = add_to_batch(batch, header);
     return read_side(batch, task->segment, side, header->side_size, failure);
 }
 
-static void load(transfer *transfer, task *task)
+static void load(worker *worker, task *task)
 {
     failure failure = {0};
-    if (!load_segment(transfer, task, &failure) && !forgive(task, &failure))
+    if (!load_segment(worker, task, &failure) && !forgive(task, &failure))
         (void)drop_task(task, &failure);
 }
 
@@ -44,16 +44,16 @@ static bool refuse(const task *task, const char *reason, failure *failure)
 }
 
 /* Checks the content. Unless that stays on the device, `*content` is then where it is. */
-static bool restore(transfer *transfer, const task *task, u8 *target, const u8 **content,
+static bool restore(worker *worker, const task *task, u8 *target, const u8 **content,
                     failure *failure)
 {
-    const segment *segment = &transfer->worker->batch.segments[task->segment];
+    const segment *segment = &worker->batch.segments[task->segment];
     const bool is_checked = is_framed(task->job);
     u64 hash = segment->content_hash;
     if (is_checked && segment->is_damaged)
         return refuse(task, "its chunks do not decode", failure);
-    if (!stays_on_device(transfer->worker)) {
-        *content = download(transfer, task, task->kept == segment->length ? target : NULL,
+    if (!stays_on_device(worker)) {
+        *content = download(worker, task, task->kept == segment->length ? target : NULL,
                             is_checked ? &hash : NULL, failure);
         if (!*content)
             return false;
@@ -78,7 +78,7 @@ static bool write_content(const task *task, u8 *target, const u8 *content, failu
 }
 
 /* Memory and packets are restored into directly. */
-static bool deliver(transfer *transfer, task *task, failure *failure)
+static bool deliver(worker *worker, task *task, failure *failure)
 {
     job *job = task->job;
     sink *sink = &job->sink;
@@ -91,11 +91,11 @@ static bool deliver(transfer *transfer, task *task, failure *failure)
         target = task->output_packet->room.bytes;
     }
     const u8 *content = NULL;
-    if ((needs_codec(task) && !restore(transfer, task, target, &content, failure) &&
+    if ((needs_codec(task) && !restore(worker, task, target, &content, failure) &&
          !forgive(task, failure)) ||
         !(job->is_ordered ? wait_for_turn(task) : is_wanted(job, task->number)))
         return false;
-    if (stays_on_device(transfer->worker))
+    if (stays_on_device(worker))
         return true;
     if (task->is_lost) {
         content = NULL;
@@ -104,7 +104,7 @@ static bool deliver(transfer *transfer, task *task, failure *failure)
     if (!write_content(task, target, content, failure))
         return false;
     if (content)
-        learn_decoded_zeros(transfer->worker, task, content);
+        learn_decoded_zeros(worker, task, content);
     if (task->output_packet)
         post_output(sink->packets, task->output_packet, task->output_offset);
     task->output_packet = NULL;

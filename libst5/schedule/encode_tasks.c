@@ -2,17 +2,15 @@
 #include "schedule/verify.h"
 #include "schedule/zeros.h"
 
-static void load(transfer *transfer, task *task)
+static void load(worker *worker, task *task)
 {
-    worker *worker = transfer->worker;
     batch *batch = &worker->batch;
     failure failure = {0};
     /* A task that is done again may have been given another recipe the first time. */
     segment_header wanted = task->header;
     wanted.recipe = header_for(&task->job->pipeline->encoding, wanted.length).recipe;
     u64 *hash = is_framed(task->job) || worker->plan.verifies ? &task->header.content_hash : NULL;
-    if (upload(transfer, &task->job->source, task->input, input_span(batch, &wanted), hash,
-               &failure))
+    if (upload(worker, &task->job->source, task->input, input_span(batch, &wanted), hash, &failure))
         task->segment = add_to_batch(batch, &wanted);
     else
         (void)drop_task(task, &failure);
@@ -38,14 +36,14 @@ static void complete_header(const worker *worker, task *task)
 /* The whole batch is verified first: a worker that waited for its turn would leave a core idle. */
 static bool complete_headers(worker *worker, task *tasks)
 {
-    transfer transfer = begin_transfer(worker);
+    begin_transfer(worker);
     for (task *task = tasks; task; task = task->next) {
         if (task->zeros && !task->is_settled && !task->is_placed)
             task->header = task->zeros->header;
         if (!needs_codec(task))
             continue;
         complete_header(worker, task);
-        if (worker->plan.verifies && !verify_task(&transfer, task, side_of(worker, task)))
+        if (worker->plan.verifies && !verify_task(worker, task, side_of(worker, task)))
             return false;
     }
     return true;
@@ -87,15 +85,15 @@ static bool write_front(const worker *worker, const task *task, failure *failure
                       task->header.side_size, failure);
 }
 
-static bool write_body(transfer *transfer, const task *task, failure *failure)
+static bool write_body(worker *worker, const task *task, failure *failure)
 {
     sink *sink = &task->job->sink;
-    if (stays_on_device(transfer->worker))
+    if (stays_on_device(worker))
         return true;
     if (sink->kind == TO_MEMORY)
-        return download(transfer, task, sink->bytes + body_offset(task), NULL, failure) != NULL;
+        return download(worker, task, sink->bytes + body_offset(task), NULL, failure) != NULL;
     piece part = {0};
-    while (next_part(transfer, task, &part))
+    while (next_part(worker, task, &part))
         if (!write_sink(sink, body_offset(task) + part.position, part.bytes, part.size, failure))
             return false;
     return part.position + part.size == task->header.body_size;
@@ -103,23 +101,22 @@ static bool write_body(transfer *transfer, const task *task, failure *failure)
 
 /* Nothing reaches an ordered sink until the whole body is off the device, so that a device's
  * failure never leaves half a segment there. */
-static bool deliver(transfer *transfer, task *task, failure *failure)
+static bool deliver(worker *worker, task *task, failure *failure)
 {
-    worker *worker = transfer->worker;
     job *job = task->job;
     const bool is_full = task->header.length == job->writer.header.segment_size;
     const bool is_verified = worker->plan.verifies && !stays_on_device(worker);
     const u8 *body = task->zeros ? task->zeros->payload + task->header.side_size : NULL;
     if (!body && (job->is_ordered || task->input.is_hole || is_verified)) {
         u64 hash;
-        body = download(transfer, task, NULL, is_verified ? &hash : NULL, failure);
+        body = download(worker, task, NULL, is_verified ? &hash : NULL, failure);
         if (!body || (is_verified && hash != task->body_hash && !refuse_result(worker)))
             return false;
     }
     if (!place(worker, task, failure) || (is_framed(job) && !write_front(worker, task, failure)))
         return false;
     if (!body)
-        return write_body(transfer, task, failure);
+        return write_body(worker, task, failure);
     if (task->input.is_hole && is_full)
         learn_encoded_zeros(task, side_of(worker, task), body);
     /* A short segment is a descriptor's last, and leaves with the end of its frame. */

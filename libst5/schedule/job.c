@@ -19,7 +19,7 @@ void begin_job(pipeline *pipeline, job *job)
     job->sink.is_sparse &= decodes;
     job->sink.gathers = !decodes;
     if (job->scope != ONE_RANGE)
-        job->range_length = UINT64_MAX;
+        job->range_end = UINT64_MAX;
 }
 
 void release_job(job *job)

@@ -13,7 +13,7 @@ typedef struct job {
     sink sink;
     u64 primary_index; /* BARE_BLOCK, in or out */
     u64 range_offset;
-    u64 range_length;
+    u64 range_end;
     const archive_index *index; /* ONE_RANGE, optional */
     recovery *recovery;         /* RECOVERY: zeroed room for that */
     losses losses;

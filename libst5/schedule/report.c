@@ -36,13 +36,13 @@ void log_line(st5_context *context, st5_log_level level, const char *format, ...
     pthread_mutex_unlock(&context->callback_lock);
 }
 
-static void count_recipe(report *report, const recipe *recipe)
+static void count_recipe(report *report, recipe recipe)
 {
     u32 i = 0;
     while (i + 1 < MAX_RECIPES && report->recipes[i].segments &&
-           memcmp(&report->recipes[i].recipe, recipe, sizeof *recipe) != 0)
+           report->recipes[i].recipe != recipe)
         i++;
-    report->recipes[i].recipe = *recipe;
+    report->recipes[i].recipe = recipe;
     report->recipes[i].segments++;
 }
 
@@ -55,7 +55,7 @@ void report_segment(st5_context *context, report *report, const recipe *recipe, 
     report->bytes_read += bytes_read;
     report->bytes_written += bytes_written;
     if (recipe)
-        count_recipe(report, recipe);
+        count_recipe(report, *recipe);
     if (context->progress && !context->is_cancelled &&
         context->progress(context->progress_user, report->bytes_read, report->bytes_written))
         context->is_cancelled = true;

@@ -6,32 +6,28 @@
 
 #include "schedule/worker.h"
 
-typedef struct transfer {
-    worker *worker;
-    size_t part_size;
-    u8 *parts[2];         /* the first is the worker's */
-    buffer_span spans[2]; /* what they stand for */
-} transfer;
+typedef void load_fn(worker *worker, task *task);
+typedef bool deliver_fn(worker *worker, task *task, failure *failure);
 
-transfer begin_transfer(worker *worker);
-
+/* Forgets what the parts hold. The next two do that themselves. */
+void begin_transfer(worker *worker);
 /* Calls `load` for each task that needs the codec. False if the queue fails. */
-bool upload_tasks(worker *worker, task *tasks, void (*load)(transfer *, task *));
+bool upload_tasks(worker *worker, task *tasks, load_fn *load);
 /* Settles each task by what `deliver` says, unless that gives up for the queue or a recall. */
-void deliver_tasks(worker *worker, task *tasks, bool (*deliver)(transfer *, task *, failure *));
+void deliver_tasks(worker *worker, task *tasks, deliver_fn *deliver);
 
 /* A piece of a task's input in host memory, or NULL. */
 const u8 *fetch_piece(worker *worker, const task *task, piece wanted, failure *failure);
 /* Also hashes the input, unless `hash` is NULL. */
-bool upload(transfer *transfer, const source *source, piece input, buffer_span place, u64 *hash,
+bool upload(worker *worker, const source *source, piece input, buffer_span place, u64 *hash,
             failure *failure);
 
 /* Queues a copy of a task's result, which is its body or its content, to a sink on the device. */
 void copy_result(const worker *worker, const task *task, u64 offset);
 /* Moves `part`, which starts as zeros, through the result. Returns false at the end, or if the
  * queue has failed. */
-bool next_part(transfer *transfer, const task *task, piece *part);
+bool next_part(worker *worker, const task *task, piece *part);
 /* The whole result, in `target` if that is not NULL, or NULL on failure. `hash` is optional. */
-const u8 *download(transfer *transfer, const task *task, u8 *target, u64 *hash, failure *failure);
+const u8 *download(worker *worker, const task *task, u8 *target, u64 *hash, failure *failure);
 
 #endif

@@ -8,9 +8,8 @@ bool refuse_result(worker *worker)
                 device ? device->facts.name : "the host");
 }
 
-static bool restores(transfer *transfer, task *task, const u8 *side)
+static bool restores(worker *worker, task *task, const u8 *side)
 {
-    worker *worker = transfer->worker;
     batch *checker = &worker->checker;
     const segment_header *header = &task->header;
     const batch_plan plan = plan_for(header, true);
@@ -18,7 +17,7 @@ static bool restores(transfer *transfer, task *task, const u8 *side)
         return false;
     const buffer_span body = input_span(checker, header);
     const u32 s = add_to_batch(checker, header);
-    if (!download(transfer, task, (u8 *)body.buffer.handle + body.start, &task->body_hash, NULL) ||
+    if (!download(worker, task, (u8 *)body.buffer.handle + body.start, &task->body_hash, NULL) ||
         !read_side(checker, s, side, header->side_size, &(failure){0}) || !decode_batch(checker) ||
         checker->segments[s].is_damaged)
         return false;
@@ -27,9 +26,8 @@ static bool restores(transfer *transfer, task *task, const u8 *side)
            header->content_hash;
 }
 
-bool verify_task(transfer *transfer, task *task, const u8 *side)
+bool verify_task(worker *worker, task *task, const u8 *side)
 {
-    worker *worker = transfer->worker;
     st5_context *context = task->job->pipeline->context;
     failure *failure = &worker->batch.queue->failure;
     queue **host = &worker->checker.queue;
@@ -40,6 +38,6 @@ bool verify_task(transfer *transfer, task *task, const u8 *side)
         return false;
     (*host)->traits.threads = worker->plan.checker_threads;
     (*host)->is_cancelled = &context->is_cancelled;
-    const bool is_right = restores(transfer, task, side);
+    const bool is_right = restores(worker, task, side);
     return queue_settle(*host, failure) && (is_right || refuse_result(worker));
 }

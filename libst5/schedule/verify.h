@@ -6,7 +6,7 @@
 #include "schedule/transfer.h"
 
 /* For a task whose header is complete. */
-bool verify_task(transfer *transfer, task *task, const u8 *side);
+bool verify_task(worker *worker, task *task, const u8 *side);
 bool refuse_result(worker *worker);
 
 #endif

@@ -8,11 +8,19 @@
 
 #include <xxhash.h>
 
+/* transfer.h explains it. */
+typedef struct staging {
+    size_t part_size;
+    u8 *parts[2];         /* the first is the worker's */
+    buffer_span spans[2]; /* what they stand for */
+} staging;
+
 typedef struct worker {
     worker_plan plan;
     crew *crew;
     batch batch;
     batch checker; /* on the host, if it verifies */
+    staging staging;
     XXH3_state_t *hash;
     region room; /* for side information that is read, and for a segment that is put together */
     batch_extent capacity; /* the last answer of batch_capacity() */

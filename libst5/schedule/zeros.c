@@ -13,8 +13,7 @@ static bool is_same_segment(worker *worker, const task *task, const zero_segment
     const segment_header *b = &zeros->header;
     if (a->content_hash != b->content_hash || a->block_size != b->block_size ||
         a->side_size != b->side_size || a->side_check != b->side_check ||
-        a->body_size != b->body_size || a->version != b->version ||
-        memcmp(&a->recipe, &b->recipe, sizeof a->recipe) != 0)
+        a->body_size != b->body_size || a->version != b->version || a->recipe != b->recipe)
         return false;
     const u8 *payload = fetch_piece(worker, task, task->input, &(failure){0});
     return payload && memcmp(payload, zeros->payload, task->input.size) == 0;
