@@ -11,7 +11,6 @@
 
 #define LARGEST_SAMPLE (256 * MIB)
 #define WARM_UP_BYTES ((size_t)256 << 10)
-#define MAX_DEVICES 64
 /* A call is repeated until it has had this many runs, or this much time. */
 #define MOST_RUNS 3
 #define ENOUGH_SECONDS 1.0
@@ -23,8 +22,6 @@ typedef struct bench {
     char *sample;
     size_t size;
     char *restored;
-    unsigned device_count;
-    char devices[MAX_DEVICES][16];
 } bench;
 
 typedef st5_status buffer_call(st5_context *context, const void *in, size_t size, void *out,
@@ -99,38 +96,37 @@ static bool measure_device(const bench *bench, const char *device)
 {
     const setting *only = &bench->options->settings[ST5_OPTION_LEVEL];
     (void)st5_set_devices(bench->context, device);
-    if (only->source)
-        return measure_level(bench, device, (unsigned)only->value);
+    const uint64_t last = only->source ? only->value : ST5_MAX_LEVEL;
     bool ok = true;
-    for (unsigned level = ST5_MIN_LEVEL; ok && level <= ST5_MAX_LEVEL; level++)
-        ok = measure_level(bench, device, level);
+    for (uint64_t level = only->source ? last : ST5_MIN_LEVEL; ok && level <= last; level++)
+        ok = measure_level(bench, device, (unsigned)level);
     return ok;
 }
 
-static void note_device(void *user, const st5_device_info *device)
+static void note_device(void *count, const st5_device_info *device)
 {
-    bench *bench = user;
-    if (bench->device_count == MAX_DEVICES)
-        return;
-    (void)snprintf(bench->devices[bench->device_count++], sizeof *bench->devices, "%u",
-                   device->number);
+    ++*(unsigned *)count;
     (void)printf("device %u is ", device->number);
     print_safely(stdout, device->name);
     (void)putchar('\n');
 }
 
-static bool measure_all(bench *bench, bool is_cut)
+static bool measure_all(const bench *bench, bool is_cut)
 {
     const char *only = bench->options->devices;
+    unsigned device_count = 0;
     print_safely(stdout, bench->name);
     (void)printf(": %s%zu bytes, in memory\n", is_cut ? "the first " : "", bench->size);
     if (!only)
-        (void)st5_list_devices(bench->context, note_device, bench);
+        (void)st5_list_devices(bench->context, note_device, &device_count);
     (void)printf("%-6s %5s %12s %7s %13s %12s\n", "device", "level", "bytes", "ratio",
                  "compress MB/s", "restore MB/s");
     bool ok = measure_device(bench, only ? only : "host");
-    for (unsigned i = 0; i < bench->device_count; i++)
-        ok = measure_device(bench, bench->devices[i]) && ok;
+    for (unsigned i = 0; i < device_count; i++) {
+        char number[16];
+        (void)snprintf(number, sizeof number, "%u", i);
+        ok = measure_device(bench, number) && ok;
+    }
     if (ok)
         (void)puts("Every round trip restored the input exactly.");
     return ok;

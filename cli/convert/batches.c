@@ -9,6 +9,7 @@
 #include "os/thread.h"
 
 #include <errno.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,19 +28,14 @@
 #define BATCHES 3
 #define JOBS_TO_A_COMMIT 1024 /* each has a thread, as removing is slow beside a GPU */
 
-typedef struct commit {
-    job *jobs;
-    size_t count;
-    pthread_t thread;
-    bool has_thread;
-} commit;
-
 typedef struct batch {
     size_t count;
     uint64_t bytes;
     size_t name_bytes;
-    commit commits[BATCH_FILES / JOBS_TO_A_COMMIT];
-    job *jobs; /* one allocation, with the next two */
+    pthread_t committers[BATCH_FILES / JOBS_TO_A_COMMIT];
+    size_t committer_count;
+    atomic_size_t committed; /* jobs that some commit has taken */
+    job *jobs;               /* one allocation, with the next two */
     uint64_t *sizes;
     char *names;
 } batch;
@@ -88,36 +84,33 @@ static void finish_item(void *user, size_t number, const st5_outcome *outcome)
 
 static void *run_commit(void *user)
 {
-    const commit *commit = user;
-    commit_jobs(commit->jobs, commit->count);
+    batch *batch = user;
+    const size_t first = atomic_fetch_add(&batch->committed, JOBS_TO_A_COMMIT);
+    const size_t left = batch->count - first;
+    commit_jobs(batch->jobs + first, left < JOBS_TO_A_COMMIT ? left : JOBS_TO_A_COMMIT);
     return NULL;
 }
 
 /* They wait for the disk while the next batch is converted. */
 static void start_commits(batch *batch)
 {
-    for (size_t first = 0; first < batch->count; first += JOBS_TO_A_COMMIT) {
-        const size_t left = batch->count - first;
-        commit *commit = &batch->commits[first / JOBS_TO_A_COMMIT];
-        commit->jobs = batch->jobs + first;
-        commit->count = left < JOBS_TO_A_COMMIT ? left : JOBS_TO_A_COMMIT;
-        commit->has_thread = batch->count >= FEWEST_TO_SHARE_FLUSH &&
-                             start_thread(&commit->thread, run_commit, commit);
-        if (!commit->has_thread)
-            (void)run_commit(commit);
-    }
+    for (size_t i = 0; i < batch->count; i += JOBS_TO_A_COMMIT)
+        if (batch->count >= FEWEST_TO_SHARE_FLUSH &&
+            start_thread(&batch->committers[batch->committer_count], run_commit, batch))
+            batch->committer_count++;
+        else
+            (void)run_commit(batch);
 }
 
 /* Waits for its commits, runs the jobs that it left, and empties it. */
 static void end_batch(run *run, batch *batch)
 {
-    for (size_t i = 0; i * JOBS_TO_A_COMMIT < batch->count; i++)
-        if (batch->commits[i].has_thread)
-            pthread_join(batch->commits[i].thread, NULL);
+    while (batch->committer_count > 0)
+        pthread_join(batch->committers[--batch->committer_count], NULL);
     for (const job *job = batch->jobs; job < batch->jobs + batch->count; job++)
         note_status(run, job->must_run_alone ? run_job(run->context, run->options, job->input.name)
                                              : job->status);
-    batch->count = batch->bytes = batch->name_bytes = 0;
+    batch->committed = batch->count = batch->bytes = batch->name_bytes = 0;
 }
 
 /* A job that the library does not come to, or that has no company, is left to run alone. */

@@ -5,22 +5,16 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool refuse_size(const job *job, uint64_t size)
-{
-    return refuse(job->input.name,
-                  size > ST5_MAX_BLOCK_SIZE
-                      ? "--raw takes at most 512 MiB"
-                      : "--raw needs more than twice the input's size, past --memory");
-}
-
 static bool read_block(const job *job, size_t limit, char **bytes, size_t *size)
 {
     const uint64_t stated = job->input.facts.kind == KIND_REGULAR ? job->input.facts.size : 0;
-    if (stated > limit)
-        return refuse_size(job, stated);
-    if (!read_whole(job->input.descriptor, (size_t)stated, limit + 1, bytes, size))
+    if (stated <= limit &&
+        !read_whole(job->input.descriptor, (size_t)stated, limit + 1, bytes, size))
         return say_errno(job->input.name, "read");
-    return *size <= limit || refuse_size(job, *size);
+    if (stated > ST5_MAX_BLOCK_SIZE || *size > ST5_MAX_BLOCK_SIZE)
+        return refuse(job->input.name, "--raw takes at most 512 MiB");
+    return (stated <= limit && *size <= limit) ||
+           refuse(job->input.name, "--raw needs more than twice the input's size, past --memory");
 }
 
 static bool convert_block(const job *job, const char *in, char *out, size_t size)

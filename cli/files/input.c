@@ -6,15 +6,8 @@
 
 #include <string.h>
 
-static bool refuse_folder(const char *name)
-{
-    return refuse(name, "is a directory: -r takes its files, and tar -I st5z packs it");
-}
-
-static bool refuse_writer(const char *name)
-{
-    return refuse(name, "is open for writing in another process, so it stays: -k takes a copy");
-}
+#define IS_A_FOLDER "is a directory: -r takes its files, and tar -I st5z packs it"
+#define HAS_A_WRITER "is open for writing in another process, so it stays: -k takes a copy"
 
 /* Nobody asked for the removal, so it spares whatever is more than a plain file, as xz does. This
  * comes before opening it, which would wait for a FIFO's writer. */
@@ -24,7 +17,7 @@ static bool may_remove_by_habit(const char *name, const options *options)
     if (!describe_path(name, options->forces, &facts))
         return say_errno(name, "open");
     if (facts.kind == KIND_FOLDER)
-        return refuse_folder(name);
+        return refuse(name, IS_A_FOLDER);
     if (facts.kind == KIND_LINK)
         return refuse(name, "is a symbolic link: -k keeps it, and -f removes it");
     if (facts.kind != KIND_REGULAR)
@@ -40,13 +33,13 @@ static bool check_input(input_file *input, const options *options)
     if (!describe_file(input->descriptor, &input->facts))
         return say_errno(input->name, "open");
     if (input->facts.kind == KIND_FOLDER)
-        return refuse_folder(input->name);
+        return refuse(input->name, IS_A_FOLDER);
     if (input->facts.kind == KIND_OTHER && !encodes(options) && !options->forces &&
         is_terminal(input->descriptor))
         return refuse_usage(input->name, "is a terminal: name a file");
     input->had_writer = !input->is_stdin && (encodes(options) || input->is_to_be_removed) &&
                         has_writer(input->descriptor);
-    return !input->had_writer || !input->is_to_be_removed || refuse_writer(input->name);
+    return !input->had_writer || !input->is_to_be_removed || refuse(input->name, HAS_A_WRITER);
 }
 
 bool open_input(input_file *input, const char *name, const options *options)
@@ -115,7 +108,7 @@ bool remove_input(input_file *input)
     const bool is_as_read = find_change(input) == UNCHANGED;
     close_input(input);
     if (is_in_use)
-        return refuse_writer(input->name);
+        return refuse(input->name, HAS_A_WRITER);
     if (!is_as_read)
         return refuse(input->name, "changed while it was being read, so it was not removed");
     return remove_file(input->name) || say_errno(input->name, "remove");
