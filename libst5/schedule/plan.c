@@ -46,7 +46,7 @@ static u64 checker_bytes(const worker_plan *plan)
 {
     queue_traits traits = host_traits(plan->host_program);
     batch_plan one = plan->batch;
-    traits.threads = plan->checker_threads;
+    traits.threads = plan->traits.threads;
     one.decodes = true;
     one.hashes = false;
     one.extent.count = 1;
@@ -69,8 +69,7 @@ static worker_plan smallest_host_plan(const st5_context *context, const batch_pl
                          .traits = host_traits(program),
                          .batch = *segment,
                          .workers = 1,
-                         .verifies = !segment->decodes && context->verify == ST5_VERIFY_ALWAYS,
-                         .checker_threads = 1};
+                         .verifies = !segment->decodes && context->verify == ST5_VERIFY_ALWAYS};
 }
 
 /* With no window there is only that packet, so a pipe needs no more than a file. */
@@ -125,8 +124,6 @@ static bool shrink(worker_plan *plan)
         plan->workers--;
     else if (plan->traits.threads > 1)
         plan->traits.threads--;
-    else if (plan->checker_threads > 1)
-        plan->checker_threads--;
     else
         return false;
     return true;
@@ -199,6 +196,10 @@ static void size_for_gpu(worker_plan *plan, const workload *work, const st5_cont
     set_batch(plan, work,
               tuning->gpu_workers ? tuning->gpu_workers : min_u64(workers, worthwhile + 1),
               tuning->gpu_batch_bytes ? tuning->gpu_batch_bytes : bytes);
+    /* The host's check sets the pace. Half of the workers must be able to keep the CPUs busy with
+     * it, while the others wait for the GPU or for their turn. */
+    if (plan->verifies)
+        plan->traits.threads = divide_up(thread_count(context), divide_up(plan->workers, 2));
 }
 
 worker_plan plan_host(const st5_context *context, const workload *work, u64 budget)
@@ -206,7 +207,6 @@ worker_plan plan_host(const st5_context *context, const workload *work, u64 budg
     worker_plan plan = smallest_host_plan(context, &work->segment);
     size_for_cpu(&plan, work, thread_count(context));
     plan.batch.hashes = false;
-    plan.checker_threads = plan.traits.threads;
     (void)fit(&plan, work, (memory_need){budget, 0, UINT64_MAX});
     return plan;
 }
@@ -240,7 +240,6 @@ bool plan_device(const st5_context *context, device *device, const workload *wor
         size_for_gpu(plan, work, context);
     else
         size_for_cpu(plan, work, thread_count(context));
-    plan->checker_threads = divide_up(thread_count(context), plan->workers);
     memory_need limit = {budget, device_memory(device) / 4 * 3, device->facts.max_buffer};
     if (context->memory_limit)
         limit.device = min_u64(limit.device, context->memory_limit);

@@ -27,15 +27,14 @@ typedef struct worker_plan {
     batch_plan batch; /* the largest; smaller segments come in greater numbers */
     u64 batch_bytes;
     u32 workers;
+    bool verifies;      /* on the host, with the `threads` of its traits */
+    u64 checker_bytes;  /* that one takes for that */
     memory_need memory; /* of one */
     u64 kept_bytes;     /* that one may keep of its earlier batches' buffers */
     u64 host_bytes;     /* that they take together */
     u64 window;         /* content that may be in packets; with 0, one segment at a time */
-    bool verifies;
-    u32 checker_threads; /* with which one does that, and the memory that it takes */
-    u64 checker_bytes;
-    u64 tail_for_host; /* content at the end that the host will finish sooner */
-    u64 device_bit;    /* set if the call may go on without this device */
+    u64 tail_for_host;  /* content at the end that the host will finish sooner */
+    u64 device_bit;     /* set if the call may go on without this device */
 } worker_plan;
 
 /* What the host needs at the very least. */

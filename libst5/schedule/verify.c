@@ -36,7 +36,7 @@ bool verify_task(worker *worker, task *task, const u8 *side)
             create_host_queue(choose_host_program(context->allows_simd), &context->host, failure);
     if (!*host)
         return false;
-    (*host)->traits.threads = worker->plan.checker_threads;
+    (*host)->traits.threads = worker->plan.traits.threads;
     (*host)->is_cancelled = &context->is_cancelled;
     const bool is_right = restores(worker, task, side);
     return queue_settle(*host, failure) && (is_right || refuse_result(worker));

@@ -1,4 +1,6 @@
 /* ST5_OPTION_VERIFY, with a driver that passes its known-answer test and goes wrong later. */
+#include "schedule/devices.h"
+#include "schedule/worker.h"
 #include "support/archives.h"
 #include "support/faults.h"
 
@@ -78,6 +80,33 @@ START_TEST(under_auto_the_wrong_work_is_done_again)
 }
 END_TEST
 
+/* PoCL is planned for as a GPU would be. */
+START_TEST(half_of_a_gpus_workers_can_check_on_all_threads)
+{
+    enum { THREADS = 4 };
+    st5_context *context = open_unreliable("cpu", false, ST5_VERIFY_UNTESTED);
+    st5_context *host = open_host(BLOCK);
+    const u32 number = (u32)__builtin_ctzll(devices_of_kind(false));
+    start_device(context, number, &context->failure)->facts.is_gpu = true;
+    context->tuning.gpu_workers = THREADS;
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, THREADS));
+    const bytes content = make_data(PROSE, 9 * SEGMENT);
+    const bytes archive = encode(host, ST5_TRANSFORM, content);
+    expect_equal(encode(context, ST5_TRANSFORM, content), archive);
+    u32 checkers = 0;
+    for (u32 i = 0; i < THREADS; i++) {
+        const queue *checker = context->workers[i]->checker.queue;
+        ck_assert(!checker || checker->traits.threads * (THREADS / 2) == THREADS);
+        checkers += checker != NULL;
+    }
+    ck_assert_uint_gt(checkers, 0);
+    free(archive.data);
+    free(content.data);
+    st5_destroy(host);
+    st5_destroy(context);
+}
+END_TEST
+
 START_TEST(the_host_verifies_itself_only_if_asked_and_within_the_stated_need)
 {
     st5_context *context = open_host(BLOCK);
@@ -103,6 +132,7 @@ Suite *verify_suite(void)
     TCase *tests = add_case(suite, "verify");
     tcase_add_loop_test(tests, a_wrong_segment_is_never_written, 0, 4);
     tcase_add_test(tests, under_auto_the_wrong_work_is_done_again);
+    tcase_add_test(tests, half_of_a_gpus_workers_can_check_on_all_threads);
     tcase_add_loop_test(tests, the_host_verifies_itself_only_if_asked_and_within_the_stated_need, 0,
                         2);
     return suite;
