@@ -10,7 +10,12 @@
 #define FEWEST_PLACES 8U
 #define PLACE_UNIT 24U /* a multiple of every item size */
 #define LEAD_ITEMS (LONGEST_SHORT_ROW + MAX_DIFFERENCES)
-#define RAW_BITS_OUTPUT 2U           /* as a set of outputs */
+#define RAW_BITS_OUTPUT 2U /* these two as sets of outputs */
+#define LOW_PLANE 1U
+#define NO_PRICE (UINT32_MAX / 2)
+#define LAG_GAIN (ONE_BIT_PRICE / 3)
+/* Neighbouring weights are alike in scale, which is too little for tokens to gain by. */
+#define WEIGHTS_LAG_GAIN ONE_BIT_PRICE
 #define ROW_GAIN (ONE_BIT_PRICE / 8) /* that shows a row to be true */
 #define MOST_ROUNDS 3U /* after the first: a wrong hint's prices, the row, and its prices */
 
@@ -133,6 +138,37 @@ static bool judge(const stage_run *run, stream *stream, const settings *settings
     return found->verdict.is_array;
 }
 
+static void join_places(const stream *stream, const run_pairs *runs, byte_sample *bytes)
+{
+    bytes->places = places_in(stream->size);
+    bytes->place_bytes = place_bytes(stream);
+    for (u32 k = 0; k < bytes->places; k++)
+        memcpy(bytes->bytes + k * bytes->place_bytes, runs->own[k], bytes->place_bytes);
+    memset(bytes->bytes + bytes->places * bytes->place_bytes, 0, sizeof(u64));
+}
+
+/* A model's tensors come by the hundred, and a GPU waits for the look at each. So floats that are
+ * said to be of 16 bits need only show what weights do: noise in the low plane alone, and no
+ * likeness between neighbours. That leaves nothing for ranks, tokens or a sort. Returns whether
+ * they do. */
+static bool settle_weights(array_look *look, stream *stream, const settings *settings,
+                           finding *found)
+{
+    const item_type type = hinted_type(settings);
+    if (type.size != 2 || !type.is_float || type.is_big_endian || settings->row_items ||
+        is_forced(settings) || stream->choice.array.type.size || stream->choice.has_repeats)
+        return false;
+    const plane_trial planes = try_planes(&look->bytes, type, true);
+    read_numbers(&look->bytes, type, FEWEST_PLACES, &look->numbers);
+    if (planes.noise != LOW_PLANE || nearest_lag(&look->numbers, WEIGHTS_LAG_GAIN))
+        return false;
+    *found = (finding){.planes = planes, .token_price = NO_PRICE};
+    stream->choice.array.type = type;
+    stream->choice.stages &= ~(recipe)RANKS_STAGE;
+    settle_items(stream, settings, found);
+    return true;
+}
+
 static void take_first_look(const stage_run *run, stream *stream, const settings *settings,
                             finding *found)
 {
@@ -140,23 +176,21 @@ static void take_first_look(const stage_run *run, stream *stream, const settings
     byte_sample *bytes = &look->bytes;
     array_choice *array = &stream->choice.array;
     const bool is_new = array->type.size == 0, binds = is_new && is_forced(settings);
-    bytes->places = places_in(stream->size);
-    bytes->place_bytes = place_bytes(stream);
-    for (u32 k = 0; k < bytes->places; k++)
-        memcpy(bytes->bytes + k * bytes->place_bytes, found->runs.own[k], bytes->place_bytes);
-    memset(bytes->bytes + bytes->places * bytes->place_bytes, 0, sizeof(u64));
+    join_places(stream, &found->runs, bytes);
+    if (settle_weights(look, stream, settings, found))
+        return;
     if (is_new) {
         array->type = find_item_type(bytes, hinted_type(settings), binds);
         array->row = settings->row_items <= MAX_ROW_ITEMS ? settings->row_items : 0;
     }
-    read_numbers(bytes, array->type, &look->numbers);
-    const u32 lag = look->lag = nearest_lag(&look->numbers);
+    read_numbers(bytes, array->type, MOST_PLACES, &look->numbers);
+    const u32 lag = look->lag = nearest_lag(&look->numbers, LAG_GAIN);
     /* What ranks make has its row already. Its planes are worth a look only if it is rough. */
     const bool splits = binds ? settings->filter == ST5_FILTER_ITEM_PLANES : is_new || !lag;
     *found = (finding){.next = array->row || !is_new ? NEEDS_PRICES : NEEDS_ROW,
                        .may_search = is_new && array->row && lag && !binds,
                        .short_row = lag > 1 ? lag : 0,
-                       .token_price = UINT32_MAX / 2};
+                       .token_price = NO_PRICE};
     if (splits)
         found->planes = try_planes(bytes, array->type, binds);
     array->most_values = UINT32_MAX;

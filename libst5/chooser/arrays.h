@@ -38,9 +38,11 @@ INLINE u32 residual_length(u64 difference, u32 item_size)
 
 /* A hint of size 0 is none. Unless it `binds`, it only settles a close call. */
 item_type find_item_type(const byte_sample *sample, item_type hint, bool binds);
-void read_numbers(const byte_sample *sample, item_type type, number_sample *numbers);
-/* The distance, up to LONGEST_SHORT_ROW, at which items are most alike; 0 if none stands out. */
-u32 nearest_lag(const number_sample *sample);
+/* From up to `places` of them, evenly spread. */
+void read_numbers(const byte_sample *sample, item_type type, u32 places, number_sample *numbers);
+/* The distance, up to LONGEST_SHORT_ROW, at which items are most alike; 0 unless their
+ * differences are shorter than those of far ones by the price `gain`. */
+u32 nearest_lag(const number_sample *sample, u32 gain);
 
 /* arrays_row.c */
 

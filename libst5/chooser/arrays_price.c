@@ -30,24 +30,32 @@ static u32 count_planes(const byte_sample *sample, item_type type, u32 counts[MA
     return sample->places * words;
 }
 
+static plane_trial price_planes(u32 counts[MAX_ITEM_SIZE][256], u32 plane_bytes, item_type type)
+{
+    plane_trial trial = {.type = type};
+    for (u32 k = 0; k < type.size; k++) {
+        const u32 price = source_entropy(counts[k]) / plane_bytes;
+        trial.noise |= (u32)(price >= NOISE_PRICE) << k;
+        trial.byte_price += price >= NOISE_PRICE ? 8 * ONE_BIT_PRICE : price;
+    }
+    trial.byte_price /= type.size;
+    return trial;
+}
+
 /* Wider items than the type's suit a file that has several types. */
 plane_trial try_planes(const byte_sample *sample, item_type type, bool binds)
 {
     u32 counts[MAX_ITEM_SIZE][256] = {{0}};
     u32 plane_bytes = max_u32(count_planes(sample, type, counts), 1);
-    const u32 margin = ONE_BIT_PRICE / sample->places;
+    const u32 margin = ONE_BIT_PRICE / sample->places, own_size = max_u32(type.size, 2);
     plane_trial best = {.byte_price = 8 * ONE_BIT_PRICE};
     for (u32 size = MAX_ITEM_SIZE; size >= 2; size /= 2, plane_bytes *= 2) {
-        plane_trial trial = {{(u8)size, (u8)(type.head % size), type.is_float, 0}, 0, 0};
-        for (u32 k = 0; k < size; k++) {
-            const u32 price = source_entropy(counts[k]) / plane_bytes;
-            trial.noise |= (u32)(price >= NOISE_PRICE) << k;
-            trial.byte_price += price >= NOISE_PRICE ? 8 * ONE_BIT_PRICE : price;
+        const item_type wide = {(u8)size, (u8)(type.head % size), type.is_float, 0};
+        const bool is_own = size >= own_size && size < 2 * own_size;
+        if (wide.head + size <= sample->place_bytes && (is_own || !binds)) {
+            const plane_trial trial = price_planes(counts, plane_bytes, wide);
+            best = binds || trial.byte_price <= best.byte_price + margin ? trial : best;
         }
-        trial.byte_price /= size;
-        if (trial.type.head + size <= sample->place_bytes &&
-            (binds ? size >= type.size : trial.byte_price <= best.byte_price + margin))
-            best = trial;
         for (u32 k = 0; k < size / 2; k++)
             for (u32 byte = 0; byte < 256; byte++)
                 counts[k][byte] += counts[k + size / 2][byte];

@@ -133,20 +133,21 @@ INLINE void read_place(u32 size, const u8 *items, item_type type, u32 count, u64
         numbers[index] = number_of_item(load_item(items, size, index), size, type);
 }
 
-void read_numbers(const byte_sample *sample, item_type type, number_sample *numbers)
+void read_numbers(const byte_sample *sample, item_type type, u32 places, number_sample *numbers)
 {
     const u32 count = min_u32((sample->place_bytes - type.head) / type.size, PLACE_ITEMS);
-    numbers->places = sample->places;
+    numbers->places = min_u32(sample->places, places);
     numbers->place_items = count;
     numbers->item_size = type.size;
-    for (u32 place = 0; place < sample->places; place++)
-        WITH_ITEM_SIZE(type.size,
-                       read_place(item_size,
-                                  sample->bytes + place * sample->place_bytes + type.head, type,
-                                  count, numbers->numbers + place * count));
+    for (u32 k = 0; k < numbers->places; k++) {
+        const u8 *place =
+            sample->bytes + k * sample->places / numbers->places * sample->place_bytes;
+        WITH_ITEM_SIZE(type.size, read_place(item_size, place + type.head, type, count,
+                                             numbers->numbers + k * count));
+    }
 }
 
-u32 nearest_lag(const number_sample *sample)
+u32 nearest_lag(const number_sample *sample, u32 gain)
 {
     const u32 end = min_u32(sample->place_items, FAR_LAG + 1 + PLACE_ITEMS / 2);
     u32 lengths[LONGEST_SHORT_ROW + 1] = {0}, changes = 0; /* the first is for FAR_LAG */
@@ -162,7 +163,7 @@ u32 nearest_lag(const number_sample *sample)
     }
     u32 best = 0;
     for (u32 lag = 1; lag <= LONGEST_SHORT_ROW; lag++)
-        if (lengths[lag] + changes / 3 < lengths[best])
+        if (lengths[lag] + changes * gain / ONE_BIT_PRICE < lengths[best])
             best = lag;
     return best;
 }

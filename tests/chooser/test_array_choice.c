@@ -61,6 +61,18 @@ START_TEST(headers_odd_lengths_and_wrong_hints_cost_little)
 }
 END_TEST
 
+/* With this hint, the chooser takes only a glance at data that looks like weights. */
+START_TEST(a_hint_of_weights_costs_no_array_much)
+{
+    st5_context *context = open_format_3(routes[0]);
+    const size_t size = check_chains(context, make_array(spec_of(_i))).archive_size;
+    hint_at(context, (array_spec){WEIGHTS, 2, .row = 1});
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_ROW_ITEMS, 0));
+    expect_about(context, spec_of(_i), size);
+    st5_destroy(context);
+}
+END_TEST
+
 static bytes joined(bytes first, bytes second)
 {
     append_bytes(&first, second.data, second.size);
@@ -147,6 +159,7 @@ Suite *array_choice_suite(void)
     TCase *host = add_case(suite, "host");
     tcase_add_loop_test(host, bare_arrays_are_recognised, 0, COUNT_OF(arrays));
     tcase_add_loop_test(host, headers_odd_lengths_and_wrong_hints_cost_little, 0, COUNT_OF(arrays));
+    tcase_add_loop_test(host, a_hint_of_weights_costs_no_array_much, 0, COUNT_OF(arrays));
     tcase_add_test(host, tensors_of_several_types_share_planes);
     tcase_add_test(host, an_array_that_recurs_is_not_coded_again);
     tcase_add_test(host, values_that_recur_far_apart_get_ranks);
