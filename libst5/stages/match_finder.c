@@ -104,8 +104,12 @@ void cut_matches(stage_run *run)
             matches += tally.matches;
             literals += tally.literals;
         }
-        (void)add_output(run, s, literals);
+        /* Before format 3, even an empty list is written. */
+        if (matches > firsts[s] || run->streams[s]->segment->version < 3)
+            (void)add_output(run, s, literals);
     }
+    if (run->outputs->count == 0)
+        return;
     *place = (slice_tally){matches, 0};
     queue_send(queue, at[PLACES], sizeof *place * (slices + 1));
     launch_pack_slices(queue, slices, at[INPUT], at[SLICES], at[FOUND], at[PLACES], at[OUTPUT],

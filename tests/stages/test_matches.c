@@ -1,7 +1,9 @@
-/* Match lists that this encoder would not write, against copying a byte at a time. */
+/* Match lists that this encoder would not write, and streams that have no match. */
 #include "archive/frame_writer.h"
 #include "stages/match.h"
-#include "support/support.h"
+#include "support/chains.h"
+
+#include <stdio.h>
 
 #define LITERALS ((size_t)3000)
 #define MATCHES 150U
@@ -93,10 +95,35 @@ START_TEST(nested_and_overlapping_matches_expand_on_every_route)
 }
 END_TEST
 
+/* A log's raw bits have no match, and its skeleton is little else. */
+START_TEST(only_streams_with_matches_take_the_stage)
+{
+    st5_context *context = open_format_3(routes[_i]);
+    const bytes noise = make_data(NOISE, 8000);
+    bytes log = {0};
+    for (size_t at = 0; at < noise.size; at += 2) {
+        char line[40];
+        const int size = snprintf(line, sizeof line, "it took %u ms\n",
+                                  100000U + 256U * noise.data[at] + noise.data[at + 1]);
+        append_bytes(&log, line, (size_t)size);
+    }
+    free(noise.data);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_FILTER, ST5_FILTER_NONE));
+    chains made = check_chains(context, copy_bytes(log.data, log.size));
+    ck_assert_msg(!strstr(made.text, "matches"), "%s", made.text);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_FILTER, ST5_FILTER_NUMBERS));
+    made = check_chains(context, log);
+    ck_assert_msg(strstr(made.text, "[0]+matches") && strstr(made.text, "[2] "), "%s", made.text);
+    st5_destroy(context);
+}
+END_TEST
+
 Suite *matches_suite(void)
 {
     Suite *suite = suite_create("matches");
     tcase_add_loop_test(add_case(suite, "matches"),
                         nested_and_overlapping_matches_expand_on_every_route, 0, carry_route_count);
+    tcase_add_loop_test(add_case(suite, "none"), only_streams_with_matches_take_the_stage, 0,
+                        carry_route_count);
     return suite;
 }
