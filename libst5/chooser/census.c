@@ -2,7 +2,9 @@
 
 #define KEY_COST_BITS 12U /* which weighs against rules that split lists for nothing */
 #define LEAST_LIST_COUNT 4U
-#define RULE_SPOTS 4U
+/* Rules are compared on this much. With far less, those that make many keys would always lose. */
+#define RULE_SPOTS 2U
+#define RULE_NUMBERS 4096U
 
 /* NULL if there are too many. */
 static sampled_key *find_key(census *census, u32 key)
@@ -32,13 +34,13 @@ number_scan scan_spot(const text_spots *spots, u32 k, number_rules rules)
     return scan_numbers(text, (block_span){start, all.size - start}, rules);
 }
 
-static void gather_numbers(census *census, const text_spots *spots, number_rules rules)
+static void gather_numbers(census *census, const text_spots *spots, u32 most, number_rules rules)
 {
     census->rules = rules;
     census->numbers = census->key_count = census->longest_line = census->bytes = census->unfit = 0;
     memset(census->slots, 0, sizeof census->slots);
     for (u32 k = 0; k < spots->count; k++) {
-        const u32 limit = census->numbers + MAX_SAMPLED_NUMBERS / spots->count;
+        const u32 limit = census->numbers + most / spots->count;
         number_scan scan = scan_spot(spots, k, rules);
         census->longest_line = max_u32(census->longest_line, scan.at ? scan.at : spots->size);
         text_number number;
@@ -62,10 +64,10 @@ static void gather_numbers(census *census, const text_spots *spots, number_rules
         census->gathered[census->keys[census->owners[i]].end++] = census->found[i];
 }
 
-/* Returns about what the numbers would cost for each 64 KiB of text. */
-static u64 judge_keys(census *census, const text_spots *spots, number_rules rules)
+/* Reads `most` numbers at most. Returns about what they would cost for each 64 KiB of text. */
+static u64 judge_keys(census *census, const text_spots *spots, u32 most, number_rules rules)
 {
-    gather_numbers(census, spots, rules);
+    gather_numbers(census, spots, most, rules);
     u64 bits = 4 * (u64)census->unfit;
     for (sampled_key *key = census->keys; key < census->keys + census->key_count; key++) {
         key->verdict =
@@ -95,16 +97,16 @@ void take_census(census *census, const choice *known, const text_spots *spots)
     const bool has_lines =
         !known->is_column && memchr(spots->each[spots->count / 2], '\n', spots->size);
     number_rules best = {known->is_column ? known->delimiter : has_lines ? '\n' : ',', TIMES_JOIN};
-    u64 least = judge_keys(census, &few, best);
+    u64 least = judge_keys(census, &few, RULE_NUMBERS, best);
     const u32 doubts = (census->unfit > census->bytes / 64 ? TIMES_JOIN : 0) |
                        (has_lines ? KEYS_SPAN_LINE : 0) |
                        (best.delimiter != ',' && has_comma_between_digits(spots) ? COMMAS_JOIN : 0);
     for (u32 flag = 1; flag <= doubts; flag *= 2) {
         const number_rules other = {best.delimiter, best.flags ^ flag};
-        const u64 bits = doubts & flag ? judge_keys(census, &few, other) : least;
+        const u64 bits = doubts & flag ? judge_keys(census, &few, RULE_NUMBERS, other) : least;
         best = bits < least ? other : best;
         least = min_u64(least, bits);
     }
     if (few.count < spots->count || census->rules.flags != best.flags)
-        judge_keys(census, spots, best);
+        judge_keys(census, spots, MAX_SAMPLED_NUMBERS, best);
 }

@@ -7,6 +7,10 @@
 enum { SPOTS = FIRST_CHOOSER_BUFFER, JOINED, SCRATCH };
 
 #define GLANCE_SPOTS 4U
+/* Results of try_split(). */
+#define WORTH_SPLITTING 982U
+#define UNSPLIT 1024U
+#define WORTH_A_LONG_TRIAL 1060U
 
 /* Commas count for less, as they may be decimal ones, and spaces only if nothing else does. */
 static const struct {
@@ -117,8 +121,11 @@ static u32 count_columns(const stream *stream, stream_sample lines)
     return min_u32(columns, max_u32(spare, 2) - 1);
 }
 
-static bool gains_by_columns(const stream *stream, stream_sample lines, u8 *cells, u32 *scratch)
+/* The bits of some lines once they are split, in 1024ths of theirs before. */
+static u32 try_split(const stream *stream, const text_spots *spots, u8 *joined, u32 *scratch)
 {
+    const stream_sample lines = join_lines(spots, joined, stream->size);
+    u8 *cells = joined + lines.size;
     const u32 delimiter = stream->choice.delimiter, columns = stream->choice.columns;
     u32 starts[MAX_COLUMNS + 1] = {0};
     deal_cells(lines, delimiter, columns, starts + 1, NULL);
@@ -132,7 +139,18 @@ static bool gains_by_columns(const stream *stream, stream_sample lines, u8 *cell
         bits += least_bits((stream_sample){cells + start, size, length}, COLUMN_ORDER, scratch);
     }
     const u32 whole = least_bits(lines, MAX_ORDER, scratch);
-    return bits < whole - whole / 24;
+    return whole ? (u32)(UNSPLIT * bits / whole) : UNSPLIT;
+}
+
+/* A short trial is harder on a split, since each column must learn its cells afresh. */
+static bool gains_by_columns(const stream *stream, const text_spots *spots, u8 *joined,
+                             u32 *scratch)
+{
+    text_spots shorter = *spots;
+    shorter.size /= SHORT_TRIAL_SHARE;
+    const u32 first = try_split(stream, &shorter, joined, scratch);
+    return first < WORTH_SPLITTING || (first < WORTH_A_LONG_TRIAL &&
+                                       try_split(stream, spots, joined, scratch) < WORTH_SPLITTING);
 }
 
 static void choose_columns(stage_run *run, const settings *settings)
@@ -161,10 +179,10 @@ static void choose_columns(stage_run *run, const settings *settings)
         bool takes = stream->choice.delimiter != 0;
         if (takes) {
             u8 *joined = run->buffers[JOINED].host;
-            const stream_sample lines = join_lines(&spots[s], joined, stream->size);
-            stream->choice.columns = count_columns(stream, lines);
-            takes = is_forced || gains_by_columns(stream, lines, joined + lines.size,
-                                                  run->buffers[SCRATCH].host);
+            stream->choice.columns =
+                count_columns(stream, join_lines(&spots[s], joined, stream->size));
+            takes = is_forced ||
+                    gains_by_columns(stream, &spots[s], joined, run->buffers[SCRATCH].host);
         }
         settle_step(stream, COLUMNS_STEP, takes ? COLUMNS_STAGE : 0);
     }

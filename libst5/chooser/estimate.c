@@ -13,9 +13,14 @@
 #define PRICE_ONE 256U
 #define LONGEST_GAP 1024U
 
-/* By the bit length of the rows between. They are near the harmonic numbers, and a little above, as
+/* By the rows between two equal bytes. They are near the harmonic numbers, and a little above, as
  * the coders are. */
-static const u16 gap_prices[] = {6, 400, 640, 900, 1180, 1460, 1740, 2010, 2280, 2540, 2700, 2850};
+// clang-format off
+static const u16 gap_prices[LONGEST_GAP + 1] = {
+    6, 400, [2 ... 3] = 640, [4 ... 7] = 900, [8 ... 15] = 1180, [16 ... 31] = 1460,
+    [32 ... 63] = 1740, [64 ... 127] = 2010, [128 ... 255] = 2280, [256 ... 511] = 2540,
+    [512 ... 1023] = 2700, 2850};
+// clang-format on
 
 typedef struct sample_sort {
     const u8 *text; /* cyclic, as far back as MARGIN */
@@ -23,7 +28,6 @@ typedef struct sample_sort {
     u32 *rows; /* positions, sorted by the bytes before them, the earliest of those first */
     u32 *next_rows;
     u32 starts[256];
-    u16 prices[LONGEST_GAP + 1]; /* by the rows between two equal bytes */
 } sample_sort;
 
 u32 fixed_log2(u32 value)
@@ -40,7 +44,8 @@ u64 entropy_bits(const u32 *counts, u32 symbols)
     u64 known = 0;
     for (u32 symbol = 0; symbol < symbols; symbol++) {
         total += counts[symbol];
-        known += (u64)counts[symbol] * fixed_log2(counts[symbol]);
+        if (counts[symbol] > 1)
+            known += (u64)counts[symbol] * fixed_log2(counts[symbol]);
     }
     return ((u64)total * fixed_log2(total) - known) / 256;
 }
@@ -72,10 +77,6 @@ static void begin_sort(sample_sort *sort, stream_sample sample, bool is_reversed
     const u32 size = sample.size;
     u8 *text = (u8 *)(scratch + 4 * (size_t)size) + MARGIN;
     *sort = (sample_sort){.text = text, .size = size, .rows = scratch, .next_rows = scratch + size};
-    for (u32 between = 0, length = 0; between <= LONGEST_GAP; between++) {
-        length += between >> length;
-        sort->prices[between] = gap_prices[length];
-    }
     for (u32 i = 0; i < size; i++) {
         text[i] = sample.bytes[is_reversed ? size - 1 - i : i];
         scratch[i] = i;
@@ -95,26 +96,26 @@ static void swap_rows(sample_sort *sort)
     sort->next_rows = rows;
 }
 
-/* Prices the column of rows that are sorted to `order`, and sorts them by it. */
-static u32 price_and_scatter(sample_sort *sort, u32 order)
+/* Of the rows, which are sorted to `order`. Sorting them one deeper as well doubles its time. */
+INLINE u32 price_column(sample_sort *sort, u32 order, bool sorts)
 {
     const u8 *column = sort->text - order - 1;
     const u32 *restrict rows = sort->rows;
     u32 *restrict next_rows = sort->next_rows;
     const u32 size = sort->size;
-    u64 buckets[256]; /* the row after the byte's last << 32 | the bucket's next row */
+    u32 cursors[256], gap_starts[256], price = 0;
+    memcpy(cursors, sort->starts, sizeof cursors);
     for (u32 byte = 0; byte < 256; byte++)
-        buckets[byte] = (u64)(0 - LONGEST_GAP) << 32 | sort->starts[byte];
-    u32 price = 0;
+        gap_starts[byte] = 0 - LONGEST_GAP;
     for (u32 row = 0; row < size; row++) {
-        const u32 position = rows[row];
-        u64 *bucket = &buckets[column[position]];
-        const u64 seen = *bucket;
-        *bucket = (u64)(row + 1) << 32 | ((u32)seen + 1);
-        next_rows[(u32)seen] = position;
-        price += sort->prices[min_u32(row - (u32)(seen >> 32), LONGEST_GAP)];
+        const u32 position = rows[row], byte = column[position];
+        if (sorts)
+            next_rows[cursors[byte]++] = position;
+        price += gap_prices[min_u32(row - gap_starts[byte], LONGEST_GAP)];
+        gap_starts[byte] = row + 1;
     }
-    swap_rows(sort);
+    if (sorts)
+        swap_rows(sort);
     return price / PRICE_ONE;
 }
 
@@ -184,7 +185,7 @@ static u32 price_full(sample_sort *sort, stream_sample sample, const u32 *bits, 
 {
     const u32 contexts = rank_contexts(sort, NULL, 0, spare);
     const u32 order = deepen(sort, spare, spare + sort->size);
-    return (u32)((u64)price_and_scatter(sort, order) *
+    return (u32)((u64)price_column(sort, order, false) *
                  (u32)(1024 - unseen_gain(sample, contexts, bits)) / 1024);
 }
 
@@ -196,16 +197,16 @@ void estimate_orders(stream_sample sample, bool is_reversed, u32 last, u32 *scra
         return;
     sample_sort sort;
     begin_sort(&sort, sample, is_reversed, scratch);
-    for (u32 order = 0, least = UINT32_MAX; order <= min_u32(last, MAX_ORDER); order++) {
-        bits[order] = price_and_scatter(&sort, order);
+    const u32 deepest = min_u32(last, MAX_ORDER);
+    for (u32 order = 0, least = UINT32_MAX; order <= deepest; order++) {
+        bits[order] =
+            order < deepest ? price_column(&sort, order, true) : price_column(&sort, order, false);
         least = min_u32(least, bits[order]);
         if (order >= 4 && bits[order] > least + least / 12)
             return;
     }
-    if (last == FULL_ORDER) {
-        swap_rows(&sort); /* back to order 8 */
+    if (last == FULL_ORDER)
         bits[FULL_ORDER] = price_full(&sort, sample, bits, scratch + 2 * (size_t)sample.size);
-    }
 }
 
 u32 least_bits(stream_sample sample, u32 last, u32 *scratch)

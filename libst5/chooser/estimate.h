@@ -27,7 +27,7 @@ u32 fixed_log2(u32 value);
 u64 entropy_bits(const u32 *counts, u32 symbols);
 u64 unsorted_bits(const u8 *bytes, u32 size);
 
-/* Fills bits[0] to bits[last] for one direction, under a coder of runs. An order takes about 4 ns
+/* Fills bits[0] to bits[last] for one direction, under a coder of runs. An order takes about 2 ns
  * a byte, and the full transform as much as four. Orders past one that is clearly worse than a
  * lower one get UINT32_MAX. */
 void estimate_orders(stream_sample sample, bool is_reversed, u32 last, u32 *scratch,

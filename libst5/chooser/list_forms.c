@@ -11,15 +11,22 @@
  * since the list is far longer than its sample. */
 static u32 token_bits(const u64 *values, u32 count, bool of_differences)
 {
-    u32 counts[2][256] = {{0}}, top = 0, bits = 0;
+    u32 counts[2][256] = {{0}}, bottom = 255, top = 0, bits = 0;
     for (u32 i = 1, last = 0, repeats = 0; i < count; i++) {
         const u32 token = token_of(fold_sign(values[i] - (of_differences ? values[i - 1] : 0)));
-        bits += raw_bits_of_token(token) + (counts[repeats][token]++ ? 0 : NEW_TOKEN_BITS);
+        counts[repeats][token]++;
         repeats = token == last;
         last = token;
-        top = max_u32(top, token + 1);
+        bottom = min_u32(bottom, token);
+        top = max_u32(top, token);
     }
-    return bits + (u32)(entropy_bits(counts[0], top) + entropy_bits(counts[1], top));
+    for (u32 repeats = 0; repeats < 2; repeats++) {
+        const u32 *own = counts[repeats];
+        for (u32 token = bottom; token <= top; token++)
+            bits += own[token] * raw_bits_of_token(token) + (own[token] ? NEW_TOKEN_BITS : 0);
+        bits += (u32)entropy_bits(own + bottom, top + 1 - bottom);
+    }
+    return bits;
 }
 
 /* What a sort makes of whole values: one that has occurred costs as much as saying how long ago.

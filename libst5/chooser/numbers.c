@@ -13,6 +13,7 @@ enum { SPOTS = FIRST_CHOOSER_BUFFER, LISTS, CENSUS, SCRATCH };
 #define COLUMN_SPOT_BYTES 1024U
 #define COLUMN_TRIAL_BYTES 4096U
 #define LIST_BITS 48U /* about what a list's key and first entry cost */
+#define TRIAL_NOISE_BITS 200U
 #define PIECE_NUMBERS 1500U
 #define PIECE_BITS 8000U
 #define GLANCE_SPOTS 7U
@@ -27,7 +28,7 @@ static void plan_number_choice(stage_plan *plan)
     need_on_host(plan, SPOTS, batch_streams(extent) * sizeof(text_spots));
     need_on_host(plan, LISTS, extent->count * segment_lists(extent) * sizeof(number_list));
     need_on_host(plan, CENSUS, sizeof(census));
-    need_on_host(plan, SCRATCH, ESTIMATE_WORDS(trial) * sizeof(u32) + 2 * (u64)trial);
+    need_on_host(plan, SCRATCH, ESTIMATE_WORDS(trial) * sizeof(u32) + trial);
 }
 
 /* Whether a share of all spots but one is numbers whose keys, in that order, an earlier spot
@@ -79,19 +80,19 @@ static u32 pick_lists(const census *census, u32 limit, bool is_forced, number_li
     }
 }
 
-/* Appends to `skeleton` what would remain of the text, and returns its size. */
-static u32 strip_numbers(number_scan scan, const choice *choice, u8 *skeleton)
+/* Returns the size of the copy. If it `strips`, that is the skeleton. */
+static u32 copy_text(number_scan scan, const choice *choice, bool strips, u8 *copy)
 {
     u32 size = 0, copied = scan.at;
-    for (text_number number; next_number(&scan, &number);) {
+    for (text_number number; strips && next_number(&scan, &number);) {
         if (list_for(choice->lists, choice->list_count, &number) == choice->list_count)
             continue;
-        memcpy(skeleton + size, scan.text + copied, number.start - copied);
+        memcpy(copy + size, scan.text + copied, number.start - copied);
         size += number.start - copied;
         for (copied = number.tail - number.width; copied < number.end; copied++)
-            skeleton[size++] = is_digit(scan.text[copied]) ? '0' : scan.text[copied];
+            copy[size++] = is_digit(scan.text[copied]) ? '0' : scan.text[copied];
     }
-    memcpy(skeleton + size, scan.text + copied, scan.end - copied);
+    memcpy(copy + size, scan.text + copied, scan.end - copied);
     return size + scan.end - copied;
 }
 
@@ -116,51 +117,6 @@ static bool has_new_values(const census *census)
     return new_bits > all_bits / 8;
 }
 
-/* The same few lines with their numbers, and without. */
-typedef struct trial {
-    u32 size;
-    u32 text_bits;
-    u32 skeleton_bits;
-} trial;
-
-static trial try_lists(const census *census, const stream *stream, const text_spots *spots,
-                       u32 *scratch)
-{
-    const choice *choice = &stream->choice;
-    const u32 room = choice->is_column ? COLUMN_TRIAL_BYTES : trial_bytes(stream);
-    const u32 order = choice->is_column ? COLUMN_ORDER : MAX_ORDER;
-    const text_spots few = some_spots(spots, TRIAL_SPOTS);
-    u8 *text = (u8 *)(scratch + ESTIMATE_WORDS(room)), *skeleton = text + room;
-    u32 size = 0, left = 0;
-    for (u32 k = 0; k < few.count; k++) {
-        number_scan scan = scan_spot(&few, k, census->rules);
-        scan.end = min_u32(scan.end, scan.at + room / few.count);
-        memcpy(text + size, scan.text + scan.at, scan.end - scan.at);
-        size += scan.end - scan.at;
-        left += strip_numbers(scan, choice, skeleton + left);
-    }
-    return (trial){size, least_bits((stream_sample){text, size, stream->size}, order, scratch),
-                   least_bits((stream_sample){skeleton, left, stream->size}, order, scratch)};
-}
-
-/* A list's price ignores the text around its numbers, which may foretell them, while a sort's does
- * not. A column has little such text, and the estimate flatters its short cells. */
-static bool is_gain(const census *census, const stream *stream, trial tried)
-{
-    const choice *choice = &stream->choice;
-    const u64 fixed_bits = 2 * STREAM_BITS + choice->list_count * LIST_BITS;
-    const u64 bits = tried.skeleton_bits +
-                     bits_of_lists(census, choice) * tried.size / census->bytes +
-                     fixed_bits * tried.size / stream->size;
-    const u32 whole = tried.text_bits;
-    if (choice->is_column)
-        return bits < whole + whole / 4;
-    /* Most of a small sample's bits may go to learning its lines, which a stream pays only once. */
-    const u32 numbers = whole - min_u32(whole, tried.skeleton_bits);
-    return bits < whole - max_u32(whole / 64, numbers / 14) &&
-           (choice->is_periodic || has_new_values(census));
-}
-
 /* Large values that recur amid varied text mostly follow from it, as a distance does from two
  * places. */
 static bool drop_wide_lists(choice *choice, number_list *lists)
@@ -171,6 +127,70 @@ static bool drop_wide_lists(choice *choice, number_list *lists)
         if (lists[k].width == 1)
             lists[choice->list_count++] = lists[k];
     return choice->list_count < count;
+}
+
+/* In bits: some lines as they are, and as a skeleton and lists. */
+typedef struct trial {
+    u32 text;
+    u32 skeleton;
+    u32 lists;
+} trial;
+
+/* The lines of a trial, with or without the numbers that have lists. */
+static stream_sample join_lines(const census *census, const stream *stream, const text_spots *spots,
+                                u32 room, bool strips, u8 *joined)
+{
+    const text_spots few = some_spots(spots, TRIAL_SPOTS);
+    u32 size = 0;
+    for (u32 k = 0; k < few.count; k++) {
+        number_scan scan = scan_spot(&few, k, census->rules);
+        scan.end = min_u32(scan.end, scan.at + room / few.count);
+        size += copy_text(scan, &stream->choice, strips, joined + size);
+    }
+    return (stream_sample){joined, size, stream->size};
+}
+
+/* On `room` bytes. Also finds whether the stream is periodic, and if not drops its wide lists. */
+static trial try_lists(const census *census, stream *stream, const text_spots *spots, u32 room,
+                       number_list *lists, u32 *scratch)
+{
+    choice *choice = &stream->choice;
+    const u32 order = choice->is_column ? COLUMN_ORDER : MAX_ORDER;
+    u8 *joined = (u8 *)(scratch + ESTIMATE_WORDS(room));
+    const stream_sample text = join_lines(census, stream, spots, room, false, joined);
+    trial tried = {.text = least_bits(text, order, scratch)};
+    do {
+        tried.skeleton =
+            least_bits(join_lines(census, stream, spots, room, true, joined), order, scratch);
+        choice->is_periodic = tried.skeleton <= tried.text / 3;
+    } while (!choice->is_periodic && drop_wide_lists(choice, lists) && choice->list_count > 0);
+    const u64 fixed_bits = 2 * STREAM_BITS + choice->list_count * LIST_BITS;
+    tried.lists = (u32)(bits_of_lists(census, choice) * text.size / census->bytes +
+                        fixed_bits * text.size / stream->size);
+    return tried;
+}
+
+/* A list's price ignores the text around its numbers, which may foretell them, while a sort's does
+ * not. A column has little such text, and the estimate flatters its short cells. */
+static bool is_gain(const census *census, const choice *choice, trial tried)
+{
+    const u32 bits = tried.skeleton + tried.lists;
+    if (choice->is_column)
+        return bits < tried.text + tried.text / 4;
+    /* Most of a small sample's bits may go to learning its lines, which a stream pays only once. */
+    const u32 numbers = tried.text - min_u32(tried.text, tried.skeleton);
+    return bits < tried.text - max_u32(tried.text / 64, numbers / 14) &&
+           (choice->is_periodic || has_new_values(census));
+}
+
+/* Whether a longer trial might decide otherwise. */
+static bool is_close(const census *census, const choice *choice, trial tried)
+{
+    const u32 doubt = tried.lists / 8 + TRIAL_NOISE_BITS;
+    const trial best = {tried.text, tried.skeleton, tried.lists - min_u32(doubt, tried.lists)};
+    const trial worst = {tried.text, tried.skeleton, tried.lists + doubt};
+    const bool is_nearly_periodic = !choice->is_periodic && tried.skeleton < tried.text / 5 * 2;
+    return is_nearly_periodic || is_gain(census, choice, best) != is_gain(census, choice, worst);
 }
 
 /* A GPU takes as long as its longest piece, so they are short once they pay for their sizes. */
@@ -199,11 +219,14 @@ static void choose_lists(const stage_run *run, stream *stream, const text_spots 
     choice->list_count = pick_lists(census, list_limit(stream->size), is_forced, lists);
     if (choice->list_count == 0 || is_forced)
         return;
-    trial tried = try_lists(census, stream, spots, run->buffers[SCRATCH].host);
-    choice->is_periodic = tried.skeleton_bits <= tried.text_bits / 3;
-    if (!choice->is_periodic && drop_wide_lists(choice, lists) && choice->list_count > 0)
-        tried = try_lists(census, stream, spots, run->buffers[SCRATCH].host);
-    if (choice->list_count > 0 && !is_gain(census, stream, tried))
+    u32 *scratch = run->buffers[SCRATCH].host;
+    const u32 room = choice->is_column ? COLUMN_TRIAL_BYTES : trial_bytes(stream);
+    trial tried = try_lists(census, stream, spots, room / SHORT_TRIAL_SHARE, lists, scratch);
+    if (is_close(census, choice, tried)) {
+        choice->list_count = pick_lists(census, list_limit(stream->size), false, lists);
+        tried = try_lists(census, stream, spots, room, lists, scratch);
+    }
+    if (!is_gain(census, choice, tried))
         choice->list_count = 0;
     choice->is_periodic &= choice->list_count > 0;
 }

@@ -21,7 +21,7 @@ typedef struct sample_budget {
     u32 segment_bytes;
 } sample_budget;
 
-/* The usual one takes about 2 ms for a segment, which a GPU's host thread can spare. */
+/* The usual one takes up to 2 ms for a segment, which a GPU's host thread can spare. */
 static const sample_budget usual_budget = {32, 12, 32 << 10, 48 << 10};
 static const sample_budget thorough_budget = {4, 128, MAX_SAMPLE_BYTES, 512 << 10};
 
@@ -89,7 +89,13 @@ static u32 sample_size(const stream *stream, const level_effort *effort)
         (u32)((u64)budget->segment_bytes * stream->size / stream->segment->stream_bytes);
     const u32 size = min_u32(min_u32(stream->size / budget->share, budget->stream_bytes),
                              min_u32(budget->factor * square_root(stream->size), share));
-    return size < LEAST_SAMPLE_BYTES ? 0 : size;
+    if (size < LEAST_SAMPLE_BYTES)
+        return 0;
+    /* A periodic stream adds little to its segment's size. A short sample shows a column's period,
+     * and longer lines want the longest context. */
+    if (stream->choice.is_periodic && !effort->is_thorough)
+        return stream->choice.is_column ? LEAST_SAMPLE_BYTES : 0;
+    return size;
 }
 
 /* Each lies in the middle of its share of the stream. The golden ratio moves the most pieces off
@@ -246,8 +252,9 @@ static void request_second_look(stage_run *run, u32 s, judgement *judged)
 {
     const stream *stream = run->streams[s];
     const u32 bytes = max_u32(probe_size(&judged->pieces), LEAST_PROBE_BYTES);
+    const bool is_risky = judged->is_made && judged->best.order <= 2 && !stream->choice.is_periodic;
     judged->pieces.count = 0;
-    if (judged->is_made && judged->best.order <= 2 && bytes <= stream->size / thorough_budget.share)
+    if (is_risky && bytes <= stream->size / thorough_budget.share)
         judged->pieces = request_pieces(run, stream, bytes, MOST_PIECES);
 }
 

@@ -36,8 +36,10 @@ INLINE text_spots some_spots(const text_spots *spots, u32 count)
     return some;
 }
 
-/* What is sorted, to compare a stream with and without a step. */
+/* What is sorted, to compare a stream with and without a step. A short trial comes first, and
+ * settles all but the close calls. */
 #define TRIAL_SPOTS 4U
+#define SHORT_TRIAL_SHARE 4U
 #define MAX_TRIAL_BYTES 32768U
 
 INLINE u32 trial_bytes(const stream *stream)

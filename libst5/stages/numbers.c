@@ -61,6 +61,7 @@ bool place_numbers(stage_run *run, u32 s, u32 tokens)
         return false;
     stream *outputs = run->streams[s]->outputs;
     outputs[SKELETON_OUTPUT].choice.kind = TEXT_BYTES;
+    outputs[SKELETON_OUTPUT].choice.is_column = run->streams[s]->choice.is_column;
     outputs[SKELETON_OUTPUT].choice.is_periodic = run->streams[s]->choice.is_periodic;
     outputs[TOKEN_OUTPUT].choice.kind = TEXT_BYTES;
     outputs[RAW_OUTPUT].choice.kind = NOISE_BYTES;
