@@ -115,11 +115,6 @@ INLINE u64 number_of_item(u64 bits, u32 size, item_type type)
     return in_float_order(in_byte_order(bits, size, type.is_big_endian), size, type.is_float);
 }
 
-INLINE u64 item_of_number(u64 number, u32 size, item_type type)
-{
-    return in_byte_order(in_float_order(number, size, type.is_float), size, type.is_big_endian);
-}
-
 /* Each 16 bits, by one. */
 INLINE u64 pairs_rotated_left(u64 bits)
 {

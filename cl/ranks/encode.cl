@@ -109,6 +109,11 @@ rank_holders(const GLOBAL u8 *streams, const GLOBAL rank_set *sets, u32 parts,
     for (u32 rank = part * GROUP_ITEMS + item_id(); rank < set.distinct;
          rank += parts * GROUP_ITEMS) {
         const u32 holder = holders[array.base / 4 + rank];
+#ifdef SHAPE_CPU
+        const size_t coming = holders[array.base / 4 + rank + EARLY_ITEMS];
+        fetch_early(items + coming * size);
+        fetch_early(outputs + set.ranks + coming * rank_size(set.distinct));
+#endif
         store_item(outputs + set.values, size, rank, load_item(items, size, holder));
         store_item(outputs + set.ranks, rank_size(set.distinct), holder, rank);
     }
