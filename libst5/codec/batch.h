@@ -54,6 +54,9 @@ bool encode_batch(batch *batch);
 
 /* Call for each segment as it is added. A failure marks that segment alone as damaged. */
 bool read_side(batch *batch, u32 s, const u8 *bytes, u32 size, failure *failure);
+/* Call straight after it, in place of filling input_span(), if the recipe may split. Streams that
+ * no coder took go where the next step reads them, which saves copying them twice. */
+void spread_body(batch *batch, u32 s, const u8 *body);
 /* Offers memory for the content of a batch's only segment. result_span() tells if it was taken. */
 void offer_target(batch *batch, u8 *target);
 /* Leaves each segment's content, unless it `is_damaged`. */

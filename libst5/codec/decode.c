@@ -75,22 +75,13 @@ bool read_side(batch *batch, u32 s, const u8 *bytes, u32 size, failure *failure)
            FAIL(failure, ST5_ERROR_CORRUPT, "a segment has invalid side information (%s)", invalid);
 }
 
-/* This saves the host a copy. The stages for arrays need neither alignment nor slack there. */
-void offer_target(batch *batch, u8 *target)
-{
-    if (!is_host(batch->queue) ||
-        !(batch->roots.each->taken & (RANKS_STAGE | PLANES_STAGE | TOKENS_STAGE)))
-        return;
-    for (step step = 0; step == 0 || !has_step(&batch->plan, step - 1); step++)
-        batch->carriers[step].handle = target;
-}
-
 static void undo_step(batch *batch, step step, const stream_list *streams)
 {
     const buffer input = batch->carriers[step + 1];
     const buffer output = batch->carriers[step];
     for (const stream *stream = streams->each; stream < streams->each + streams->count; stream++)
-        if (stream->outputs && !stream->taken && input.handle != output.handle)
+        if (stream->outputs && !stream->taken && input.handle != output.handle &&
+            !(step == CODER_STEP && stream->segment->is_spread))
             queue_copy(batch->queue, output, stream->offset, input, stream->outputs->offset,
                        stream->size);
     for (u32 row = 0; row < STAGE_COUNT && !has_failed(&batch->queue->failure); row++) {
@@ -110,6 +101,29 @@ static const stream_list *streams_before(const batch *batch, step step)
         if (has_step(&batch->plan, step))
             return &batch->outputs[step];
     return &batch->roots;
+}
+
+void spread_body(batch *batch, u32 s, const u8 *body)
+{
+    const stream_list *streams = streams_before(batch, CODER_STEP);
+    const stream *end = streams->each + streams->count;
+    batch->segments[s].is_spread = true;
+    for (const stream *stream = end - batch->segments[s].stream_count; stream < end; stream++) {
+        const struct stream *coded = stream->outputs;
+        queue_write(batch->queue, batch->carriers[stream->taken ? STEP_COUNT : CODER_STEP],
+                    stream->taken ? coded->offset : stream->offset,
+                    body + (coded->offset - s * batch->plan.extent.stride), coded->size);
+    }
+}
+
+/* This saves the host a copy. The stages for arrays need neither alignment nor slack there. */
+void offer_target(batch *batch, u8 *target)
+{
+    if (!is_host(batch->queue) ||
+        !(batch->roots.each->taken & (RANKS_STAGE | PLANES_STAGE | TOKENS_STAGE)))
+        return;
+    for (step step = 0; step == 0 || !has_step(&batch->plan, step - 1); step++)
+        batch->carriers[step].handle = target;
 }
 
 bool decode_batch(batch *batch)

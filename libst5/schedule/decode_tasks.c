@@ -23,11 +23,18 @@ static bool load_segment(worker *worker, task *task, failure *failure)
     const u8 *side = fetch_piece(worker, task, task->side, failure);
     if (!side)
         return false;
+    const bool spreads = is_host(batch->queue) && may_split(header->recipe);
+    const u8 *held = spreads ? bytes_in_memory(&task->job->source, body) : NULL;
     if (!check_side(header, side, failure) ||
-        !upload(worker, &task->job->source, body, input_span(batch, header), NULL, failure))
+        (!held &&
+         !upload(worker, &task->job->source, body, input_span(batch, header), NULL, failure)))
         return false;
     task->segment = add_to_batch(batch, header);
-    return read_side(batch, task->segment, side, header->side_size, failure);
+    if (!read_side(batch, task->segment, side, header->side_size, failure))
+        return false;
+    if (held)
+        spread_body(batch, task->segment, held);
+    return true;
 }
 
 static void load(worker *worker, task *task)

@@ -24,6 +24,7 @@ typedef struct segment {
     u32 side_size;
     u32 body_size; /* of the streams that have their place in it so far */
     bool is_damaged;
+    bool is_spread;   /* decoding: by spread_body() */
     bool is_given_up; /* encoding: it will be stored */
     u64 content_hash; /* only if the plan hashes */
     bit_writer side;
