@@ -113,6 +113,12 @@ INLINE unsigned_lanes in_all_lanes(u32 value)
     return to_unsigned(lanes_of((i32)value));
 }
 
+INLINE unsigned_lanes in_all_pairs(u64 value)
+{
+    typedef u64 pairs __attribute__((vector_size(sizeof(lanes))));
+    return (unsigned_lanes)((pairs){0} + value);
+}
+
 /* Items of up to four bytes, one to a lane, with zeros above. It reads 16 bytes for each quad. */
 INLINE unsigned_lanes load_lanes(const u8 *items, u32 size, bool is_big_endian)
 {

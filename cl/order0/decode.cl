@@ -85,10 +85,12 @@ INLINE void begin_words(order0_decoder *decoder)
                 spreads[mask] + (to_unsigned(LANE_NUMBERS > lane) & 0x0202);
 }
 
+/* It reads a word for each lane, and no more. */
 INLINE lanes take_words(order0_decoder *decoder, word_reader *in, lanes mask)
 {
     const u32 movers = lane_bits(mask);
-    const unsigned_lanes words = load_quads(in->words + in->next, 0);
+    const u8 *next = (const u8 *)(in->words + in->next);
+    const unsigned_lanes words = QUADS > 1 ? load_quads(next, 0) : in_all_pairs(load_u64(next, 0));
     in->next += count_ones(movers);
     return to_signed(pick_bytes(words, decoder->spreads[movers]));
 }

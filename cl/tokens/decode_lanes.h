@@ -29,15 +29,13 @@ INLINE void split_run(token_reader *in, size_t first, split_tokens *split)
  * bits lie in 16 bytes, and so do all those of short items. */
 INLINE unsigned_lanes next_raw_bits(u32 size, token_reader *in, const u8 *counts)
 {
-    typedef u64 wide_lanes __attribute__((vector_size(sizeof(lanes))));
     const u64 ones = 0x0101010101010101UL, ends = load_u64(counts, 0) * ones;
     const u64 starts = (ends << 8) + in->position % 8 * ones;
     const u32 step = size > 2 ? starts >> 32 >> 3 & 31 : 0;
     const unsigned_lanes raw = load_quads(in->raw + in->position / 8, step);
     in->position += ends >> 8 * (LANES - 1) & 255;
     const unsigned_lanes own_start =
-        pick_bytes((unsigned_lanes)((wide_lanes){0} + (starts - step * (8 * ones << 32))),
-                   LANE_NUMBERS * LANE_BYTES);
+        pick_bytes(in_all_pairs(starts - step * (8 * ones << 32)), LANE_NUMBERS * LANE_BYTES);
     const unsigned_lanes order = (own_start >> 3 & 31 * LANE_BYTES) + 0x03020100;
     const unsigned_lanes skipped = own_start & 7, bits = pick_bytes(raw, order) >> skipped;
     return size < 4 ? bits : bits | pick_bytes(raw, order + LANE_BYTES) << (8 - skipped);
