@@ -89,10 +89,17 @@ static bool has_comma_between_digits(const text_spots *spots)
     return false;
 }
 
+/* A short stream has less time to repay. */
+static u32 numbers_to_sample(const stream *stream)
+{
+    return min_u32(max_u32(stream->size / 1024, MAX_SAMPLED_NUMBERS / 2), MAX_SAMPLED_NUMBERS);
+}
+
 /* Each flag that may matter is tried the other way, on a few of the spots. Text without lines is
  * mostly JSON, which is best cut at its commas. */
-void take_census(census *census, const choice *known, const text_spots *spots)
+void take_census(census *census, const stream *stream, const text_spots *spots)
 {
+    const choice *known = &stream->choice;
     const text_spots few = known->is_column ? *spots : some_spots(spots, RULE_SPOTS);
     const bool has_lines =
         !known->is_column && memchr(spots->each[spots->count / 2], '\n', spots->size);
@@ -108,5 +115,5 @@ void take_census(census *census, const choice *known, const text_spots *spots)
         least = min_u64(least, bits);
     }
     if (few.count < spots->count || census->rules.flags != best.flags)
-        judge_keys(census, spots, MAX_SAMPLED_NUMBERS, best);
+        judge_keys(census, spots, numbers_to_sample(stream), best);
 }

@@ -34,6 +34,6 @@ typedef struct census {
 /* From the start of a line, if the spot's first half has one. */
 number_scan scan_spot(const text_spots *spots, u32 k, number_rules rules);
 
-void take_census(census *census, const choice *known, const text_spots *spots);
+void take_census(census *census, const stream *stream, const text_spots *spots);
 
 #endif

@@ -212,7 +212,7 @@ static void choose_lists(const stage_run *run, stream *stream, const text_spots 
 {
     choice *choice = &stream->choice;
     census *census = run->buffers[CENSUS].host;
-    take_census(census, choice, spots);
+    take_census(census, stream, spots);
     choice->delimiter = census->rules.delimiter;
     choice->number_flags = census->rules.flags;
     choice->lists = lists;
