@@ -25,6 +25,7 @@ typedef struct task {
     u32 skipped; /* decoding a range: bytes of content before the output, and in it */
     u32 kept;
     u32 segment;                      /* its number in the batch */
+    u32 placed_check;                 /* encoding: of its header, when it took its place */
     u64 body_hash;                    /* encoding: of the body that was verified */
     const struct zero_segment *zeros; /* that stands for it */
     bool is_lost;

@@ -49,12 +49,23 @@ static bool complete_headers(worker *worker, task *tasks)
     return true;
 }
 
-/* Gives the task its place in the output, once all earlier ones have theirs. */
+static u32 check_of(const segment_header *header)
+{
+    u8 bytes[SEGMENT_HEADER_BYTES];
+    write_segment_header(bytes, header);
+    return record_check(bytes, sizeof bytes);
+}
+
+/* Gives the task its place in the output, once all earlier ones have theirs. One that is done again
+ * fits its place only if it comes out the same. */
 static bool place(worker *worker, task *task, failure *failure)
 {
     job *job = task->job;
     if (task->is_placed)
-        return is_wanted(job, task->number);
+        return is_wanted(job, task->number) &&
+               (check_of(&task->header) == task->placed_check ||
+                FAIL(failure, ST5_ERROR_DEVICE,
+                     "a segment came out differently when it was done again"));
     if (!wait_for_turn(task))
         return false;
     task->is_placed = true;
@@ -62,6 +73,7 @@ static bool place(worker *worker, task *task, failure *failure)
         job->primary_index = read_bare_index(side_of(worker, task));
     else if (!place_segment(&job->writer, &task->header, &task->output_offset, failure))
         return false;
+    task->placed_check = check_of(&task->header);
     if (!job->is_ordered)
         pass_turn(job);
     return true;

@@ -80,6 +80,35 @@ START_TEST(under_auto_the_wrong_work_is_done_again)
 }
 END_TEST
 
+static void change_content(void *content, st5_log_level level, const char *line)
+{
+    (void)line;
+    if (level == ST5_LOG_WARNING)
+        memset(content, 'a', SEGMENT / 2);
+}
+
+/* The second fetch fails, by when the segment has its place. A device may also have been wrong. */
+START_TEST(work_that_is_done_again_must_fit_its_place)
+{
+    st5_context *context = open_unreliable("auto", false, ST5_VERIFY_UNTESTED);
+    const bytes content = make_data(PROSE, SEGMENT);
+    const bytes archive = encode(context, ST5_TRANSFORM, content);
+    for (int changes = 0; changes < 2; changes++) {
+        st5_set_log(context, changes ? change_content : NULL, content.data);
+        good_reads = 1;
+        EXPECT_STATUS(
+            context,
+            st5_transform(context, content.data, SEGMENT, archive.data, archive.size, NULL),
+            changes ? ST5_ERROR_DEVICE : ST5_OK);
+        if (!changes)
+            expect_decodes_to(context, archive, content);
+    }
+    free(archive.data);
+    free(content.data);
+    st5_destroy(context);
+}
+END_TEST
+
 /* PoCL is planned for as a GPU would be. */
 START_TEST(half_of_a_gpus_workers_can_check_on_all_threads)
 {
@@ -132,6 +161,7 @@ Suite *verify_suite(void)
     TCase *tests = add_case(suite, "verify");
     tcase_add_loop_test(tests, a_wrong_segment_is_never_written, 0, 4);
     tcase_add_test(tests, under_auto_the_wrong_work_is_done_again);
+    tcase_add_test(tests, work_that_is_done_again_must_fit_its_place);
     tcase_add_test(tests, half_of_a_gpus_workers_can_check_on_all_threads);
     tcase_add_loop_test(tests, the_host_verifies_itself_only_if_asked_and_within_the_stated_need, 0,
                         2);
