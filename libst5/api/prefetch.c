@@ -60,7 +60,7 @@ static piece *fetch_headers(const st5_context *context, source *source, piece *e
     const bool has_index =
         find_marker(source, bytes_after(source, TAIL_BYTES), &end, &marker, &ignored) &&
         marker.frame_size == end && marker.version > 1 && marker.segment_count > 2 &&
-        load_whole_index(&index, source, &ignored);
+        load_index(&index, source, 0, UINT64_MAX, &ignored);
     const size_t count = index.segments.count;
     device_span *spans = has_index ? allocate(count + 2, sizeof *spans, &ignored) : NULL;
     for (u32 has_headers = 0; spans && has_headers < 2; has_headers++) {
@@ -83,7 +83,7 @@ static piece *fetch_headers(const st5_context *context, source *source, piece *e
         source->fetched_count = count + 2;
     }
     free(spans);
-    free_index(&index);
+    free_list(&index.segments);
     return ends;
 }
 

@@ -84,24 +84,14 @@ static found_record follow_frames(frame_reader *reader, segment_header *header, 
     return ok ? FOUND_SEGMENT : FOUND_NOTHING;
 }
 
-/* A range's own index holds one frame's segments at a time. */
-static bool has_next_place(frame_reader *reader, failure *failure)
-{
-    archive_index *own = &reader->own_index;
-    while (reader->next_place == own->segments.count && own->frames.count > 0) {
-        reader->next_place = own->segments.count = 0;
-        if (!load_frame(own, reader->source, failure))
-            return false;
-    }
-    return reader->next_place < reader->index->segments.count;
-}
-
 static found_record follow_index(frame_reader *reader, segment_header *header, failure *failure)
 {
     source *source = reader->source;
-    source->position = source->size;
-    if (!has_next_place(reader, failure))
+    if (reader->next_place == reader->index->segments.count) {
+        source->position = source->size;
+        *failure = reader->index_failure;
         return FOUND_NOTHING;
+    }
     const segment_place *place = place_of(reader->index, reader->next_place++);
     source->position = place->position + SEGMENT_HEADER_BYTES;
     return read_listed_header(source, place, header, failure) ? FOUND_SEGMENT : FOUND_NOTHING;
@@ -124,16 +114,15 @@ found_record read_record(frame_reader *reader, segment_header *header, failure *
 void free_reader(frame_reader *reader)
 {
     free_frame(&reader->frame);
-    free_index(&reader->own_index);
+    free_list(&reader->own_index.segments);
 }
 
-bool seek_reader(frame_reader *reader, u64 offset, failure *failure)
+bool seek_reader(frame_reader *reader, u64 offset, u64 end, failure *failure)
 {
     if (!reader->index) {
         reader->index = &reader->own_index;
-        if (!open_index(&reader->own_index, reader->source, offset, failure) ||
-            (!has_next_place(reader, failure) && has_failed(failure)))
-            return false;
+        (void)load_index(&reader->own_index, reader->source, offset, end - (end > offset),
+                         &reader->index_failure);
     }
     const archive_index *index = reader->index;
     const size_t first = reader->next_place = find_segment(index, offset);
@@ -141,7 +130,9 @@ bool seek_reader(frame_reader *reader, u64 offset, failure *failure)
     reader->has_begun = true;
     reader->content_size = place ? place->content_offset : index->content_size;
     reader->source->position = place ? place->position : reader->source->size;
-    return true;
+    if (!place)
+        *failure = reader->index_failure;
+    return !has_failed(failure);
 }
 
 bool finish_range(frame_reader *reader, failure *failure)

@@ -9,11 +9,6 @@ typedef struct frame_place {
     end_marker marker;
 } frame_place;
 
-static frame_place *next_frame(const archive_index *index)
-{
-    return (frame_place *)index->frames.room.bytes + index->frames.count - 1;
-}
-
 static bool refuse_index(failure *failure)
 {
     return FAIL(failure, ST5_ERROR_CORRUPT, "the index does not match the segments");
@@ -42,7 +37,7 @@ bool check_ends(const source *source, bool *is_one_frame, failure *failure)
 }
 
 /* Only its end marker gives a frame's size, so frames are found last first. */
-static bool list_frames(archive_index *index, const source *source, failure *failure)
+static bool list_frames(list *frames, archive_index *index, const source *source, failure *failure)
 {
     for (frame_place frame = {.end = source->size}; frame.end > 0; frame.end = frame.start) {
         if (!find_marker(source, 0, &frame.end, &frame.marker, failure))
@@ -51,7 +46,7 @@ static bool list_frames(archive_index *index, const source *source, failure *fai
         index->content_size += frame.marker.content_size;
         if (index->content_size < frame.marker.content_size)
             return refuse_index(failure);
-        if (!append_item(&index->frames, &frame, sizeof frame, failure))
+        if (!append_item(frames, &frame, sizeof frame, failure))
             return false;
     }
     return true;
@@ -110,18 +105,11 @@ static bool load_entries(archive_index *index, const source *source, const frame
             refuse_index(failure));
 }
 
-static const frame_place *take_frame(archive_index *index)
+/* Appends all of its segments, or none. */
+static bool load_frame(archive_index *index, const source *source, const frame_place *place,
+                       u64 content_offset, failure *failure)
 {
-    const frame_place *place = next_frame(index);
-    index->frames.count--;
-    index->frames_offset += place->marker.content_size;
-    return place;
-}
-
-bool load_frame(archive_index *index, const source *source, failure *failure)
-{
-    const u64 content_offset = index->frames_offset;
-    const frame_place *place = take_frame(index);
+    const size_t count = index->segments.count;
     u8 bytes[FRAME_HEADER_BYTES];
     frame_header header;
     if (!read_bytes_at(source, place->start, bytes, sizeof bytes, failure) ||
@@ -130,8 +118,10 @@ bool load_frame(archive_index *index, const source *source, failure *failure)
     if (header.version != place->marker.version)
         return refuse_index(failure);
     const segment_place first = {place->start + sizeof bytes, place->start, content_offset, 0, {0}};
-    return (has_checks_in_index(&place->marker) ? load_entries : load_headers)(
-        index, source, place, &header, first, failure);
+    if (!(has_checks_in_index(&place->marker) ? load_entries : load_headers)(
+            index, source, place, &header, first, failure))
+        index->segments.count = count;
+    return !has_failed(failure);
 }
 
 static bool read_last_header(const source *source, const frame_place *place, segment_header *header,
@@ -148,43 +138,32 @@ static bool read_last_header(const source *source, const frame_place *place, seg
     return read_header_at(source, position, header, failure);
 }
 
-/* A false length would shift all that follows, so the next frame's last header must confirm it. If
+/* A false length would shift all that follows, so the frame's last header must confirm it. If
  * that one is damaged, or there is none, the frame has to load. */
-static bool confirm_length(const archive_index *index, const source *source, failure *failure)
+static bool confirm_length(const source *source, const frame_place *place, failure *failure)
 {
-    const frame_place *place = next_frame(index);
     struct failure met = {0};
     segment_header last;
     if (place->marker.segment_count > 0 && read_last_header(source, place, &last, &met))
         return last.offset + last.length == place->marker.content_size || refuse_index(failure);
-    archive_index alone = {.frames = index->frames};
-    const bool ok = excuse_damage(&met, failure) && load_frame(&alone, source, failure);
+    archive_index alone = {0};
+    const bool ok = excuse_damage(&met, failure) && load_frame(&alone, source, place, 0, failure);
     free_list(&alone.segments);
     return ok;
 }
 
-bool open_index(archive_index *index, const source *source, u64 offset, failure *failure)
+bool load_index(archive_index *index, const source *source, u64 first, u64 last, failure *failure)
 {
-    bool ok = check_start(source, failure) && list_frames(index, source, failure);
-    for (; ok && index->frames.count > 0 &&
-           index->frames_offset + next_frame(index)->marker.content_size <= offset;
-         (void)take_frame(index))
-        ok = confirm_length(index, source, failure);
+    list frames = {0};
+    bool ok = check_start(source, failure) && list_frames(&frames, index, source, failure);
+    for (u64 start = 0, next; ok && frames.count > 0 && start <= last; start = next) {
+        const frame_place *place = (const frame_place *)frames.room.bytes + --frames.count;
+        next = start + place->marker.content_size;
+        ok = (next > last || confirm_length(source, place, failure)) &&
+             (next <= first || load_frame(index, source, place, start, failure));
+    }
+    free_list(&frames);
     return ok;
-}
-
-bool load_whole_index(archive_index *index, const source *source, failure *failure)
-{
-    bool ok = open_index(index, source, 0, failure);
-    while (ok && index->frames.count > 0)
-        ok = confirm_length(index, source, failure) && load_frame(index, source, failure);
-    return ok;
-}
-
-void free_index(archive_index *index)
-{
-    free_list(&index->frames);
-    free_list(&index->segments);
 }
 
 size_t find_segment(const archive_index *index, u64 offset)

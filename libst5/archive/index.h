@@ -14,22 +14,16 @@ typedef struct segment_place {
 } segment_place;
 
 typedef struct archive_index {
-    list frames;       /* those that are neither loaded nor passed over, last first */
-    u64 frames_offset; /* where their content starts */
-    list segments;     /* of segment_place: those of the frames that were loaded last */
-    u64 content_size;
+    list segments;    /* of segment_place */
+    u64 content_size; /* of all frames, loaded or not */
     u32 largest_segment;
 } archive_index;
 
 /* Checks that the source begins and ends as an archive does, in a few reads. */
 bool check_ends(const source *source, bool *is_one_frame, failure *failure);
-/* Finds the frames, and passes over those whose content lies before `offset`. */
-bool open_index(archive_index *index, const source *source, u64 offset, failure *failure);
-/* Appends the next frame's segments. In format 1 that takes all their headers. */
-bool load_frame(archive_index *index, const source *source, failure *failure);
-/* Opens the index, and loads every frame. */
-bool load_whole_index(archive_index *index, const source *source, failure *failure);
-void free_index(archive_index *index);
+/* Lists the segments of each frame that holds any byte of content from `first` to `last`. In format
+ * 1 that takes all their headers. After a failure, those of the earlier frames stay. */
+bool load_index(archive_index *index, const source *source, u64 first, u64 last, failure *failure);
 
 INLINE const segment_place *place_of(const archive_index *index, size_t number)
 {

@@ -39,7 +39,8 @@ static bool begin_input(cutter *cutter, failure *failure)
     if (job->scope == BARE_BLOCK)
         return begin_bare_block(cutter, failure);
     if (job->scope == ONE_RANGE)
-        return !can_seek(source) || seek_reader(&cutter->frames, job->range_offset, failure);
+        return !can_seek(source) ||
+               seek_reader(&cutter->frames, job->range_offset, job->range_end, failure);
     if (job->scope == RECOVERY) {
         if (!can_seek(source))
             return FAIL(failure, ST5_ERROR_ARGUMENT, "recovery needs a file, not a pipe");
