@@ -240,7 +240,7 @@ st5_status st5_batch_fd(st5_context *context, st5_operation operation, size_t co
     open_batch_call(&call, context, operation);
     call.pipeline.backlog.open_ends += !sizes && count > 1;
     run_openers(&call);
-    finish_jobs(&call.pipeline, NULL, 0);
+    close_pipeline(&call.pipeline);
     (void)check_cancel(&context->is_cancelled, &context->failure);
     free(call.ranks);
     return end_call(context);

@@ -160,14 +160,6 @@ void finish_jobs(pipeline *pipeline, job *jobs, size_t count)
             jobs[i].failure = has_failed(&jobs[i].failure) ? jobs[i].failure : failure;
 }
 
-void give_result(const request *request, const job *job)
-{
-    const bool has_output =
-        !has_failed(&job->failure) || job->failure.status == ST5_ERROR_DATA_LOST;
-    if (request->result)
-        *request->result = !is_framed(job) ? job->primary_index : has_output ? job->written : 0;
-}
-
 st5_status run_request(st5_context *context, st5_operation operation, job job, request request)
 {
     if (begin_request(context, &request)) {
@@ -182,6 +174,8 @@ st5_status run_request(st5_context *context, st5_operation operation, job job, r
         free(records);
         context->failure = job.failure;
     }
-    give_result(&request, &job);
+    const bool has_output = !has_failed(&job.failure) || job.failure.status == ST5_ERROR_DATA_LOST;
+    if (request.result)
+        *request.result = !is_framed(&job) ? job.primary_index : has_output ? job.written : 0;
     return end_call(context);
 }

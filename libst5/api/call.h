@@ -45,7 +45,6 @@ bool is_pinned(const st5_context *context, const void *bytes, size_t size);
 piece *prefetch_records(const st5_context *context, job *jobs, size_t count);
 /* Closes the pipeline, and completes what was written to a device. */
 void finish_jobs(pipeline *pipeline, job *jobs, size_t count);
-void give_result(const request *request, const job *job);
 
 /* Each of these three is a whole public call. The job gives only the scope. */
 st5_status run_request(st5_context *context, st5_operation operation, job job, request request);

@@ -8,19 +8,10 @@
 /* Returns false at a proper end of the input, or on failure. */
 static bool enter_frame(frame_reader *reader, failure *failure)
 {
-    source *source = reader->source;
-    u8 bytes[FRAME_HEADER_BYTES];
     frame_header header;
     /* Tapes, and tools made for them, fill their last record with zeros. A frame may follow. */
-    if ((reader->has_begun && !skip_zeros(source, failure)) ||
-        !has_arrived(source, sizeof bytes, failure))
-        return false;
-    const size_t got = bytes_at_hand(source, sizeof bytes);
-    if ((reader->has_begun && got == 0) || !read_source(source, bytes, got, failure))
-        return false;
-    if (reader->has_begun && !may_start_frame(bytes, got))
-        return FAIL(failure, ST5_ERROR_CORRUPT, "what follows the last frame is not st5 data");
-    if (!parse_frame_start(bytes, got, &header, failure))
+    if ((reader->has_begun && !skip_zeros(reader->source, failure)) ||
+        !read_frame_header(reader->source, reader->has_begun, &header, failure))
         return false;
     begin_frame(&reader->frame, &header);
     reader->is_in_frame = reader->has_begun = true;

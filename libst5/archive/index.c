@@ -16,10 +16,9 @@ static bool refuse_index(failure *failure)
 
 static bool check_start(const source *source, failure *failure)
 {
-    u8 bytes[FRAME_HEADER_BYTES];
-    const size_t size = min_u64(sizeof bytes, source->size);
-    return read_bytes_at(source, 0, bytes, size, failure) &&
-           parse_frame_start(bytes, size, &(frame_header){0}, failure);
+    struct source start = *source;
+    start.position = 0;
+    return read_frame_header(&start, false, &(frame_header){0}, failure);
 }
 
 bool check_ends(const source *source, bool *is_one_frame, failure *failure)

@@ -69,14 +69,17 @@ bool find_marker(const source *source, u64 floor, u64 *end, end_marker *marker, 
     }
 }
 
-bool may_start_frame(const u8 *bytes, size_t size)
+bool read_frame_header(source *source, bool follows_frame, frame_header *header, failure *failure)
 {
-    return memcmp(bytes, &(u32){FRAME_TAG}, min_u64(size, TAG_BYTES)) == 0;
-}
-
-bool parse_frame_start(const u8 *bytes, size_t size, frame_header *header, failure *failure)
-{
-    if (!may_start_frame(bytes, size)) {
+    u8 bytes[FRAME_HEADER_BYTES];
+    if (!has_arrived(source, sizeof bytes, failure))
+        return false;
+    const size_t size = bytes_at_hand(source, sizeof bytes);
+    if ((follows_frame && size == 0) || !read_source(source, bytes, size, failure))
+        return false;
+    if (memcmp(bytes, &(u32){FRAME_TAG}, min_u64(size, TAG_BYTES)) != 0) {
+        if (follows_frame)
+            return FAIL(failure, ST5_ERROR_CORRUPT, "what follows the last frame is not st5 data");
         record_foreign_format(bytes, size, failure);
         return false;
     }

@@ -37,8 +37,7 @@ const void *read_index(const source *source, u64 end, const end_marker *marker, 
  * inside the source. */
 bool find_marker(const source *source, u64 floor, u64 *end, end_marker *marker, failure *failure);
 
-/* Given the first bytes of an input, at most a header's worth. The second says why they fail. */
-bool may_start_frame(const u8 *bytes, size_t size);
-bool parse_frame_start(const u8 *bytes, size_t size, frame_header *header, failure *failure);
+/* At the position of any source. Only after a frame may the input end there without a failure. */
+bool read_frame_header(source *source, bool follows_frame, frame_header *header, failure *failure);
 
 #endif
