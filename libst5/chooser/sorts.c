@@ -133,15 +133,13 @@ static u32 probe_size(const piece_list *sample)
     return min_u32(sample->count * sample->size / 4, PROBE_BYTES);
 }
 
-/* Takes the first `size` bytes of each. */
-static stream_sample join_pieces(const stage_run *run, u32 s, u32 size)
+static stream_sample join_pieces(const stage_run *run, const stream *stream,
+                                 const piece_list *pieces)
 {
-    const piece_list *pieces = &((const judgement *)run->buffers[JUDGEMENTS].host)[s].pieces;
     u8 *joined = run->buffers[JOINED_SAMPLE].host;
     for (u32 k = 0; k < pieces->count; k++)
-        memcpy(joined + (size_t)k * size, pieces->each[k], size);
-    const stream *stream = run->streams[s];
-    return (stream_sample){joined, pieces->count * size,
+        memcpy(joined + (size_t)k * pieces->size, pieces->each[k], pieces->size);
+    return (stream_sample){joined, pieces->count * pieces->size,
                            min_u32(stream->size, stream->segment->block_size)};
 }
 
@@ -222,8 +220,9 @@ static bool dismiss_words(const stage_run *run, u32 s, judgement *judged)
     if (stream->choice.kind == BINARY_BYTES || stream->size <= stream->segment->length / 2 ||
         !is_wordy(&judged->pieces))
         return false;
-    const stream_sample probe =
-        join_pieces(run, s, probe_size(&judged->pieces) / judged->pieces.count);
+    piece_list starts = judged->pieces;
+    starts.size = probe_size(&starts) / starts.count;
+    const stream_sample probe = join_pieces(run, stream, &starts);
     if (probe.size < LEAST_PROBE_BYTES)
         return true;
     u32 bits[FULL_ORDER + 1];
@@ -232,16 +231,33 @@ static bool dismiss_words(const stage_run *run, u32 s, judgement *judged)
     return best.order >= 2 && bits[WORDS_ORDER] <= best.bits + best.bits / 32;
 }
 
+/* A quarter of the largest sample is enough where the full transform wins it clearly. */
+static bool is_clearly_full(const stage_run *run, u32 s, judgement *judged)
+{
+    const stream *stream = run->streams[s];
+    if (judged->pieces.count < MOST_PIECES || !(stream->choice.stages & BWT_STAGE) ||
+        is_mostly_planes(stream))
+        return false;
+    piece_list some = {.count = MOST_PIECES / 4, .size = judged->pieces.size};
+    for (u32 k = 0; k < some.count; k++)
+        some.each[k] = judged->pieces.each[4 * k + 2];
+    const stream_sample sample = join_pieces(run, stream, &some);
+    u32 bits[FULL_ORDER + 1];
+    const sort_trial best = try_direction(sample, BACKWARD, FULL_ORDER, scratch_of(run), bits);
+    judged->bytes = whole_bytes(stream, sample, bits[FULL_ORDER]);
+    return !is_near(best.bits, bits[FULL_ORDER]);
+}
+
 static void take_first_look(const stage_run *run, u32 s, const level_effort *effort,
                             judgement *judged)
 {
     const stream *stream = run->streams[s];
-    if (!effort->is_thorough && dismiss_words(run, s, judged))
+    if (effort->is_thorough ? is_clearly_full(run, s, judged) : dismiss_words(run, s, judged))
         return;
     const u32 last =
         min_u32(effort->last_order, stream->choice.stages & BWT_STAGE ? FULL_ORDER : MAX_ORDER);
     const bool tries_both = effort->is_thorough || stream->choice.kind != TEXT_BYTES;
-    const stream_sample sample = join_pieces(run, s, judged->pieces.size);
+    const stream_sample sample = join_pieces(run, stream, &judged->pieces);
     judged->best = try_sorts(sample, last, tries_both, scratch_of(run));
     judged->bytes = whole_bytes(stream, sample, judged->best.bits);
     judged->is_made = true;
@@ -261,7 +277,7 @@ static void request_second_look(stage_run *run, u32 s, judgement *judged)
 static void take_second_look(const stage_run *run, u32 s, judgement *judged)
 {
     u32 bits[FULL_ORDER + 1];
-    const sort_trial other = try_direction(join_pieces(run, s, judged->pieces.size),
+    const sort_trial other = try_direction(join_pieces(run, run->streams[s], &judged->pieces),
                                            judged->best.direction, 3, scratch_of(run), bits);
     judged->is_made = bits[judged->best.order] <= other.bits + other.bits / 16;
 }
