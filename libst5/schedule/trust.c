@@ -33,6 +33,9 @@ static const trial_case cases[] = {
     {ST5_COMPRESS, SHORT_BLOCKS, {.filter = ST5_FILTER_TOKENS}},
     {ST5_COMPRESS, SHORT_BLOCKS, {.filter = ST5_FILTER_RANKS}},
     {ST5_COMPRESS, SHORT_BLOCKS, {.item_size = sizeof(float)}},
+    /* Only a compressor sorts blocks backwards. */
+    {ST5_COMPRESS, SHORT_BLOCKS, {.order = ST5_ORDER_5}},
+    {ST5_COMPRESS, LONG_BLOCKS, {.order = ST5_ORDER_SCHINDLER + 2}},
     {ST5_TRANSFORM, SHORT_BLOCKS, {.order = ST5_ORDER_5}},
     {ST5_TRANSFORM, LONG_BLOCKS, {.order = ST5_ORDER_5}},
     {ST5_TRANSFORM, SHORT_BLOCKS, {.order = ST5_ORDER_FULL}},
