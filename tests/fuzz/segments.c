@@ -49,7 +49,7 @@ static void part_buffers(trial *trial, u32 run, void (*plan)(stage_plan *))
     }
 }
 
-/* `input` is the content, or with no `encoding` the body. */
+/* `input` is the content, or with no `encoding` the body. NULL leaves junk in its place. */
 static void begin_trial(trial *trial, bool allows_simd, const encoding *encoding,
                         const segment_header *header, const u8 *input)
 {
@@ -71,7 +71,8 @@ static void begin_trial(trial *trial, bool allows_simd, const encoding *encoding
     for (u32 k = 0; k < CHOOSER_COUNT && encoding; k++)
         part_buffers(trial, FIRST_CHOOSER_RUN + k, choosers[k]->plan);
     const buffer_span place = input_span(batch, header);
-    memcpy(place.buffer.handle, input, place.end);
+    if (input)
+        memcpy(place.buffer.handle, input, place.end);
     (void)add_to_batch(batch, header);
 }
 
@@ -82,11 +83,17 @@ static void end_trial(trial *trial)
     free_batch(&trial->batch);
 }
 
+/* With vector instructions come the host's shortcuts, into memory with no slack or alignment. */
 static bool decode(bool allows_simd, const segment_header *header, const u8 *payload, u8 *content)
 {
     static trial trial;
-    begin_trial(&trial, allows_simd, NULL, header, payload + header->side_size);
-    (void)read_side(&trial.batch, 0, payload, header->side_size, &(failure){0});
+    const u8 *body = payload + header->side_size;
+    const bool spreads = allows_simd && may_split(header->recipe);
+    begin_trial(&trial, allows_simd, NULL, header, spreads ? NULL : body);
+    if (read_side(&trial.batch, 0, payload, header->side_size, &(failure){0}) && spreads) {
+        spread_body(&trial.batch, 0, body);
+        offer_target(&trial.batch, (u8 *)new_block(&trial, header->length + 1) + 1);
+    }
     const bool is_sound = decode_batch(&trial.batch) && !trial.batch.segments->is_damaged;
     if (is_sound)
         memcpy(content, result_span(&trial.batch, 0).buffer.handle, header->length);
@@ -144,8 +151,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
         header.length > OUTPUT_BYTES || segment_span(&header) > size)
         return 0;
     const bool is_sound = decode(false, &header, data + SEGMENT_HEADER_BYTES, output);
-    if (is_sound && (!decode(true, &header, data + SEGMENT_HEADER_BYTES, other) ||
-                     memcmp(output, other, header.length) != 0))
+    if (decode(true, &header, data + SEGMENT_HEADER_BYTES, other) != is_sound ||
+        (is_sound && memcmp(output, other, header.length) != 0))
         abort();
     if (is_sound)
         check_round_trip(&header);
