@@ -75,6 +75,15 @@ test_only_the_dll_exports_and_only_the_public_calls() {
     [[ -z $(exports_of st5/st5.exe) && -z $(exports_of with_st5_static.exe) ]]
 }
 
+test_a_debug_build_installs_and_works() {
+    cmake -S "$top" -B debug -DCMAKE_BUILD_TYPE=Debug -DCMAKE_SYSTEM_NAME=Windows \
+        -DCMAKE_C_COMPILER=x86_64-w64-mingw32-gcc-posix -DXXHASH_INCLUDE_DIR="$SYSTEM_FOLDER/xxhash" > /dev/null
+    cmake --build debug > /dev/null
+    cmake --install debug --prefix installed > /dev/null
+    [[ -s installed/bin/libst5.dll && -s installed/lib/libst5.dll.a ]]
+    wine installed/bin/st5z.exe -c text | cmp - <("$NATIVE" -zc --device=host text)
+}
+
 test_opencl_is_found_under_its_name_there() {
     st5 --list-devices | grep -q 'Portable Computing Language'
     [[ ${THOROUGH:-} ]] || return 0
