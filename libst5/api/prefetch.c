@@ -83,7 +83,7 @@ static piece *fetch_headers(const st5_context *context, source *source, piece *e
         source->fetched_count = count + 2;
     }
     free(spans);
-    free_list(&index.segments);
+    free_index(&index);
     return ends;
 }
 

@@ -60,12 +60,11 @@ bool require_index(st5_reader *reader, failure *failure)
     if (!has_own_job(reader, failure))
         return false;
     stop_job(reader);
+    reader->index.memory_limit = usual_budget(reader->context);
     reader->has_index = load_index(&reader->index, &reader->source, 0, UINT64_MAX, failure);
     reader->needs_index = !reader->has_index;
-    if (reader->needs_index) {
-        free_list(&reader->index.segments);
-        reader->index = (archive_index){0};
-    }
+    if (reader->needs_index)
+        free_index(&reader->index);
     return reader->has_index;
 }
 
@@ -142,6 +141,6 @@ void st5_reader_close(st5_reader *reader)
     reader->context->has_reader = reader->context->is_busy = false;
     while (evict(reader, 0, 0, false)) {
     }
-    free_list(&reader->index.segments);
+    free_index(&reader->index);
     free(reader);
 }

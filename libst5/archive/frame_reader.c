@@ -78,11 +78,14 @@ static found_record follow_frames(frame_reader *reader, segment_header *header, 
 static found_record follow_index(frame_reader *reader, segment_header *header, failure *failure)
 {
     source *source = reader->source;
-    if (reader->next_place == reader->index->segments.count) {
-        source->position = source->size;
-        *failure = reader->index_failure;
-        return FOUND_NOTHING;
+    archive_index *own = &reader->own_index;
+    source->position = source->size;
+    if (reader->next_place == own->segments.count && own->frames.count > 0) {
+        reader->next_place = own->segments.count = 0;
+        (void)load_index(own, source, own->frames_offset, own->frames_offset, failure);
     }
+    if (has_failed(failure) || reader->next_place == reader->index->segments.count)
+        return FOUND_NOTHING;
     const segment_place *place = place_of(reader->index, reader->next_place++);
     source->position = place->position + SEGMENT_HEADER_BYTES;
     return read_listed_header(source, place, header, failure) ? FOUND_SEGMENT : FOUND_NOTHING;
@@ -105,25 +108,20 @@ found_record read_record(frame_reader *reader, segment_header *header, failure *
 void free_reader(frame_reader *reader)
 {
     free_frame(&reader->frame);
-    free_list(&reader->own_index.segments);
+    free_index(&reader->own_index);
 }
 
-bool seek_reader(frame_reader *reader, u64 offset, u64 end, failure *failure)
+bool seek_reader(frame_reader *reader, u64 offset, failure *failure)
 {
-    if (!reader->index) {
-        reader->index = &reader->own_index;
-        (void)load_index(&reader->own_index, reader->source, offset, end - (end > offset),
-                         &reader->index_failure);
-    }
-    const archive_index *index = reader->index;
+    if (!reader->index && !load_index(&reader->own_index, reader->source, offset, offset, failure))
+        return false;
+    const archive_index *index = reader->index = reader->index ? reader->index : &reader->own_index;
     const size_t first = reader->next_place = find_segment(index, offset);
     const segment_place *place = first < index->segments.count ? place_of(index, first) : NULL;
     reader->has_begun = true;
     reader->content_size = place ? place->content_offset : index->content_size;
     reader->source->position = place ? place->position : reader->source->size;
-    if (!place)
-        *failure = reader->index_failure;
-    return !has_failed(failure);
+    return true;
 }
 
 bool finish_range(frame_reader *reader, failure *failure)

@@ -20,8 +20,7 @@ typedef struct frame_reader {
     /* After seek_reader() the reader follows an index instead, and `frame` is not kept. The caller
      * may set a whole one before that. */
     const archive_index *index;
-    archive_index own_index;
-    failure index_failure; /* that cut its own short, and comes after the last segment there */
+    archive_index own_index; /* holds one frame's segments at a time */
     size_t next_place;
 } frame_reader;
 
@@ -34,10 +33,10 @@ found_record read_record(frame_reader *reader, segment_header *header, failure *
 void free_reader(frame_reader *reader);
 
 /* Uses the indexes to move a fresh reader on a source that can seek to the segment that holds
- * `offset`, or to the end. It need not read past `end`. */
-bool seek_reader(frame_reader *reader, u64 offset, u64 end, failure *failure);
-/* Ends a range. Without an index, that means reading on to
- * whatever ties the range's segments to their frame. */
+ * `offset`, or to the end. */
+bool seek_reader(frame_reader *reader, u64 offset, failure *failure);
+/* Ends a range. Without an index, that means reading on to whatever ties the range's segments to
+ * their frame. */
 bool finish_range(frame_reader *reader, failure *failure);
 
 /* A guess, for planning, at the content that is still to come. UINT64_MAX if there is none. */

@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+#define FULL_FRAME_MEMORY (8 * MIB)
+
 typedef struct frame_place {
     u64 start, end; /* in the source */
     end_marker marker;
@@ -35,8 +37,17 @@ bool check_ends(const source *source, bool *is_one_frame, failure *failure)
     return !has_failed(failure);
 }
 
+/* No header bounds the number of frames. A list that grows is there twice for a moment. */
+static bool may_grow(const archive_index *index, failure *failure)
+{
+    const u64 need = 2 * (index->frames.count * sizeof(frame_place) +
+                          index->segments.count * sizeof(segment_place));
+    return need <= max_u64(index->memory_limit, FULL_FRAME_MEMORY) ||
+           FAIL(failure, ST5_ERROR_LIMIT, "the index needs more memory than the limit allows");
+}
+
 /* Only its end marker gives a frame's size, so frames are found last first. */
-static bool list_frames(list *frames, archive_index *index, const source *source, failure *failure)
+static bool list_frames(archive_index *index, const source *source, failure *failure)
 {
     for (frame_place frame = {.end = source->size}; frame.end > 0; frame.end = frame.start) {
         if (!find_marker(source, 0, &frame.end, &frame.marker, failure))
@@ -45,7 +56,8 @@ static bool list_frames(list *frames, archive_index *index, const source *source
         index->content_size += frame.marker.content_size;
         if (index->content_size < frame.marker.content_size)
             return refuse_index(failure);
-        if (!append_item(frames, &frame, sizeof frame, failure))
+        if (!may_grow(index, failure) ||
+            !append_item(&index->frames, &frame, sizeof frame, failure))
             return false;
     }
     return true;
@@ -55,7 +67,7 @@ static bool add_place(archive_index *index, segment_place *next, index_entry ent
                       failure *failure)
 {
     next->entry = entry;
-    if (!append_item(&index->segments, next, sizeof *next, failure))
+    if (!may_grow(index, failure) || !append_item(&index->segments, next, sizeof *next, failure))
         return false;
     next->position += entry.span;
     next->content_offset += entry.length;
@@ -104,11 +116,9 @@ static bool load_entries(archive_index *index, const source *source, const frame
             refuse_index(failure));
 }
 
-/* Appends all of its segments, or none. */
 static bool load_frame(archive_index *index, const source *source, const frame_place *place,
                        u64 content_offset, failure *failure)
 {
-    const size_t count = index->segments.count;
     u8 bytes[FRAME_HEADER_BYTES];
     frame_header header;
     if (!read_bytes_at(source, place->start, bytes, sizeof bytes, failure) ||
@@ -117,10 +127,8 @@ static bool load_frame(archive_index *index, const source *source, const frame_p
     if (header.version != place->marker.version)
         return refuse_index(failure);
     const segment_place first = {place->start + sizeof bytes, place->start, content_offset, 0, {0}};
-    if (!(has_checks_in_index(&place->marker) ? load_entries : load_headers)(
-            index, source, place, &header, first, failure))
-        index->segments.count = count;
-    return !has_failed(failure);
+    return (has_checks_in_index(&place->marker) ? load_entries : load_headers)(
+        index, source, place, &header, first, failure);
 }
 
 static bool read_last_header(const source *source, const frame_place *place, segment_header *header,
@@ -147,22 +155,30 @@ static bool confirm_length(const source *source, const frame_place *place, failu
         return last.offset + last.length == place->marker.content_size || refuse_index(failure);
     archive_index alone = {0};
     const bool ok = excuse_damage(&met, failure) && load_frame(&alone, source, place, 0, failure);
-    free_list(&alone.segments);
+    free_index(&alone);
     return ok;
 }
 
 bool load_index(archive_index *index, const source *source, u64 first, u64 last, failure *failure)
 {
-    list frames = {0};
-    bool ok = check_start(source, failure) && list_frames(&frames, index, source, failure);
-    for (u64 start = 0, next; ok && frames.count > 0 && start <= last; start = next) {
-        const frame_place *place = (const frame_place *)frames.room.bytes + --frames.count;
-        next = start + place->marker.content_size;
+    list *frames = &index->frames;
+    bool ok =
+        frames->count > 0 || (check_start(source, failure) && list_frames(index, source, failure));
+    while (ok && frames->count > 0 && index->frames_offset <= last) {
+        const frame_place *place = (const frame_place *)frames->room.bytes + --frames->count;
+        const u64 start = index->frames_offset;
+        const u64 next = index->frames_offset += place->marker.content_size;
         ok = (next > last || confirm_length(source, place, failure)) &&
              (next <= first || load_frame(index, source, place, start, failure));
     }
-    free_list(&frames);
     return ok;
+}
+
+void free_index(archive_index *index)
+{
+    free_list(&index->frames);
+    free_list(&index->segments);
+    *index = (archive_index){0};
 }
 
 size_t find_segment(const archive_index *index, u64 offset)

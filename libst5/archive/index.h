@@ -14,16 +14,21 @@ typedef struct segment_place {
 } segment_place;
 
 typedef struct archive_index {
-    list segments;    /* of segment_place */
-    u64 content_size; /* of all frames, loaded or not */
+    u64 memory_limit;  /* one full frame may take more */
+    list frames;       /* those that are neither loaded nor passed over, last first */
+    u64 frames_offset; /* where their content starts */
+    list segments;     /* of segment_place */
+    u64 content_size;  /* of all frames */
     u32 largest_segment;
 } archive_index;
 
 /* Checks that the source begins and ends as an archive does, in a few reads. */
 bool check_ends(const source *source, bool *is_one_frame, failure *failure);
-/* Lists the segments of each frame that holds any byte of content from `first` to `last`. In format
- * 1 that takes all their headers. After a failure, those of the earlier frames stay. */
+/* Appends the segments of each frame that holds any byte of content from `first` to `last`. In
+ * format 1 that takes all their headers. While frames are left, another call goes on with them. */
 bool load_index(archive_index *index, const source *source, u64 first, u64 last, failure *failure);
+/* Leaves it zeroed. */
+void free_index(archive_index *index);
 
 INLINE const segment_place *place_of(const archive_index *index, size_t number)
 {

@@ -39,8 +39,7 @@ static bool begin_input(cutter *cutter, failure *failure)
     if (job->scope == BARE_BLOCK)
         return begin_bare_block(cutter, failure);
     if (job->scope == ONE_RANGE)
-        return !can_seek(source) ||
-               seek_reader(&cutter->frames, job->range_offset, job->range_end, failure);
+        return !can_seek(source) || seek_reader(&cutter->frames, job->range_offset, failure);
     if (job->scope == RECOVERY) {
         if (!can_seek(source))
             return FAIL(failure, ST5_ERROR_ARGUMENT, "recovery needs a file, not a pipe");
@@ -66,6 +65,7 @@ void begin_cutting(cutter *cutter, pipeline *pipeline, job *job)
                         .next.job = job,
                         .frames = {.source = &job->source,
                                    .index = job->index,
+                                   .own_index.memory_limit = usual_budget(pipeline->context),
                                    .skips_precheck = job->scope == WHOLE_FRAMES && is_unseen}};
     if (has_failed(&failure) || !begin_input(cutter, &failure))
         end_cutting(cutter, &failure);

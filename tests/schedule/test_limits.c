@@ -1,6 +1,6 @@
 /* Memory limits, containers, and sizes at the far end. */
 #include "schedule/worker.h"
-#include "support/support.h"
+#include "support/archives.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -190,6 +190,49 @@ START_TEST(a_full_index_starts_a_new_frame)
 }
 END_TEST
 
+static bytes repeat_frame(size_t segments, size_t frames)
+{
+    const bytes content = make_data(PROSE, segments);
+    const bytes frame = store(2, content, 1);
+    const bytes archive = new_bytes(frames * frame.size);
+    for (size_t i = 0; i < frames; i++)
+        memcpy(archive.data + i * frame.size, frame.data, frame.size);
+    free(frame.data);
+    free(content.data);
+    return archive;
+}
+
+/* One full frame must fit under any limit. Two do only for a range, which holds one at a time. */
+START_TEST(an_index_of_many_frames_keeps_to_the_limit)
+{
+    static const struct {
+        size_t segments, frames;
+        st5_status of_range, of_reader;
+    } cases[] = {{MAX_FRAME_SEGMENTS, 1, ST5_OK, ST5_OK},
+                 {MAX_FRAME_SEGMENTS, 2, ST5_OK, ST5_ERROR_LIMIT},
+                 {1, 100000, ST5_ERROR_LIMIT, ST5_ERROR_LIMIT}};
+    st5_context *context = open_host(1);
+    const bytes archive = repeat_frame(cases[_i].segments, cases[_i].frames);
+    const u64 size = cases[_i].segments * cases[_i].frames;
+    for (u32 is_tight = 0; is_tight < 2; is_tight++) {
+        u8 both[2];
+        size_t written = 0;
+        st5_reader *reader;
+        EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, is_tight ? 2 * MIB : 0));
+        const st5_status status = st5_decompress_range(context, archive.data, archive.size,
+                                                       size / 2 - 1, 2, both, 2, &written);
+        EXPECT_STATUS(context, status, is_tight ? cases[_i].of_range : ST5_OK);
+        ck_assert_uint_eq(written, status == ST5_OK ? 2 : 0);
+        EXPECT_OK(context, st5_reader_open(context, archive.data, archive.size, &reader));
+        EXPECT_STATUS(context, st5_reader_seek(reader, size / 2),
+                      is_tight ? cases[_i].of_reader : ST5_OK);
+        st5_reader_close(reader);
+    }
+    free(archive.data);
+    st5_destroy(context);
+}
+END_TEST
+
 START_TEST(a_small_call_frees_what_a_large_one_took)
 {
     st5_context *context = open_host(MIB);
@@ -212,6 +255,7 @@ Suite *limits_suite(void)
     tcase_add_loop_test(tests, items_that_fit_alone_fit_in_a_batch, 0, 2);
     tcase_add_loop_test(tests, buffers_follow_the_input_and_the_limit, 0, carry_route_count);
     tcase_add_loop_test(tests, a_container_lowers_the_defaults, 0, 2);
+    tcase_add_loop_test(tests, an_index_of_many_frames_keeps_to_the_limit, 0, 3);
     tcase_add_test(tests, a_block_past_the_limit_is_refused_unread);
     TCase *large = add_case(suite, "large");
     tcase_set_tags(large, "large");
