@@ -22,7 +22,7 @@ typedef struct trial_case {
 static const trial_case cases[] = {
     {ST5_COMPRESS, SHORT_BLOCKS, {.coder = ST5_CODER_AUTO}},
     {ST5_COMPRESS, LONG_BLOCKS, {.coder = ST5_CODER_AUTO}},
-    {ST5_COMPRESS, SHORT_BLOCKS, {.coder = ST5_CODER_ADAPTIVE}},
+    {ST5_COMPRESS, SHORT_BLOCKS, {.coder = ST5_CODER_ADAPTIVE, .order = ST5_ORDER_FULL}},
     {ST5_COMPRESS, LONG_BLOCKS, {.coder = ST5_CODER_ADAPTIVE}},
     /* These force what the chooser might not take. */
     {ST5_COMPRESS, SHORT_BLOCKS, {.filter = ST5_FILTER_X86}},
@@ -31,7 +31,7 @@ static const trial_case cases[] = {
     {ST5_COMPRESS, SHORT_BLOCKS, {.filter = ST5_FILTER_COLUMNS_AND_NUMBERS}},
     {ST5_COMPRESS, SHORT_BLOCKS, {.filter = ST5_FILTER_ITEM_PLANES}},
     {ST5_COMPRESS, SHORT_BLOCKS, {.filter = ST5_FILTER_TOKENS}},
-    {ST5_COMPRESS, SHORT_BLOCKS, {.filter = ST5_FILTER_RANKS}},
+    {ST5_COMPRESS, LONG_BLOCKS, {.filter = ST5_FILTER_RANKS}},
     {ST5_COMPRESS, SHORT_BLOCKS, {.item_size = sizeof(float)}},
     /* Only a compressor sorts blocks backwards. */
     {ST5_COMPRESS, SHORT_BLOCKS, {.order = ST5_ORDER_5}},
@@ -142,6 +142,8 @@ static bool passes_all_cases(trial *trial)
         /* A program that lacks the usual format may have the older ones. */
         if (!set_up(trial, cases[i], 0) && !set_up(trial, cases[i], 2))
             continue;
+        /* NVIDIA's shape codes with other kernels when the GPU is crowded, as in any large job. */
+        trial->suspect.queue->workers = cases[i].block_size == LONG_BLOCKS ? UINT32_MAX : 1;
         ok = run_samples(trial, &trial->host, false) &&
              run_samples(trial, &trial->suspect, trial->program.decodes);
         for (u32 s = 0; ok && s < SAMPLE_KINDS; s++)

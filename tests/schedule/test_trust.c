@@ -199,7 +199,8 @@ START_TEST(the_test_reaches_every_kernel_that_a_job_runs)
 {
     st5_context *context = open_untested("cpu", ST5_GATHER_AUTO, "");
     static const u32 levels[] = {ST5_MIN_LEVEL, ST5_DEFAULT_LEVEL, ST5_MAX_LEVEL};
-    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_LEVEL, levels[_i]));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_LEVEL, levels[_i % 3]));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_FORMAT, _i < 3 ? 3 : 2));
     const bytes content = make_data(PROSE, 300000);
     u32 first[KERNEL_COUNT];
     for (u32 round = 0; round < 2; round++) {
@@ -241,7 +242,7 @@ Suite *trust_suite(void)
     tcase_add_loop_test(tests, a_named_device_that_miscomputes_is_an_error, 0, 3);
     tcase_add_loop_test(tests, the_hash_of_device_buffers_is_tried_too, 0, 2);
     tcase_add_loop_test(tests, one_queue_makes_all_copies_of_the_callers_buffer, 0, 2);
-    tcase_add_loop_test(tests, the_test_reaches_every_kernel_that_a_job_runs, 0, 3);
+    tcase_add_loop_test(tests, the_test_reaches_every_kernel_that_a_job_runs, 0, 6);
     tcase_add_test(tests, auto_warns_of_a_device_that_miscomputes_and_moves_on);
     return suite;
 }
