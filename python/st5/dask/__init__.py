@@ -65,7 +65,7 @@ def decompress_file(
     restored = locate(target, target_options)
     check_target(restored, size)
     parts = [functools.partial(restore_group, archive, group, None, options) for group in groups]
-    return assemble(client, parts, archive, restored)
+    return assemble(client, parts, archive, restored, [group.start for group in groups])
 
 
 def read_bytes(

@@ -1,6 +1,7 @@
 """Has a cluster's workers make the parts of a file, and joins them in order."""
 
 import contextlib
+import functools
 import os
 import threading
 import uuid
@@ -23,8 +24,17 @@ _PARTS_PER_THREAD = 3
 _RECHECK_SECONDS = 1.0
 
 
-def assemble(client: Client | None, parts: Sequence[Part], source: Source, target: Location) -> int:
-    """Writes the parts under a temporary name, and renames that if the source has not changed."""
+def assemble(
+    client: Client | None,
+    parts: Sequence[Part],
+    source: Source,
+    target: Location,
+    offsets: Sequence[int] | None = None,
+) -> int:
+    """Writes the parts under a temporary name, and renames that if the source has not changed.
+
+    `offsets` says where each part goes, if that is known beforehand.
+    """
     client = client or get_client()
     if source.location.bare == target.bare:
         raise ArgumentError("the source and the target are the same file")
@@ -35,7 +45,10 @@ def assemble(client: Client | None, parts: Sequence[Part], source: Source, targe
     try:
         if target.is_mounted:
             with create_mounted(partial, access):
-                size = _write_on_workers(client, deque(parts), partial.path)
+                if offsets:
+                    size = _write_at_once(client, parts, offsets, partial.path)
+                else:
+                    size = _write_on_workers(client, deque(parts), partial.path)
         else:
             with create_remote(partial, access) as file:
                 size = _write_here(client, deque(parts), file)
@@ -53,11 +66,11 @@ def _most_in_flight(client: Client) -> int:
     return _PARTS_PER_THREAD * max(1, int(sum(threads)))
 
 
-def _make(part: Part) -> bytes:
+def _make(part: Callable[[], object]) -> object:
     return part()
 
 
-def _start(client: Any, part: Part) -> Any:
+def _start(client: Any, part: Callable[[], object]) -> Any:
     """The scheduler makes again any part that a dead worker held, and it comes out the same."""
     return client.submit(_make, part, key=f"st5-part-{uuid.uuid4().hex}")
 
@@ -86,6 +99,24 @@ def _write_at(part: bytes, path: str, offset: int) -> None:
         file.flush()
         # This starts the disk on it now. Otherwise the final fsync has it all to do, alone.
         os.posix_fadvise(file.fileno(), offset, len(part), os.POSIX_FADV_DONTNEED)
+
+
+def _make_at(part: Part, path: str, offset: int) -> int:
+    content = part()
+    _write_at(content, path, offset)
+    return len(content)
+
+
+def _write_at_once(client: Any, parts: Sequence[Part], offsets: Sequence[int], path: str) -> int:
+    """No part waits for another, so the disk works from the start."""
+    started = [
+        _start(client, functools.partial(_make_at, part, path, offset))
+        for part, offset in zip(parts, offsets, strict=True)
+    ]
+    try:
+        return int(sum(client.gather(started)))
+    finally:
+        client.cancel(started)
 
 
 def _write_on_workers(client: Any, parts: deque[Part], path: str) -> int:
