@@ -61,7 +61,7 @@ test_single_stream_stops_after_one_frame() {
     st5z -c text text > a.st5
     echo rubbish >> a.st5
     cp a.st5 b.st5
-    st5cat --single-stream < <(cat a.st5) | cmp - text
+    st5cat --single-stream < <(cat a.st5 || true) | cmp - text # it may close the pipe early
     silently unst5 --single-stream a.st5 b.st5
     cmp b text
     fails 2 'exclude' st5cat --single-stream --recover a.st5
