@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define LONGEST_PAUSE 1024U           /* milliseconds */
 #define TICKS 10000000LL              /* in a second */
 #define SECONDS_TO_1970 11644473600LL /* from 1601 */
 
@@ -118,6 +119,22 @@ void copy_times(const file_facts *from, int to)
     (void)SetFileInformationByHandle(handle_of(to), FileBasicInfo, &times, sizeof times);
 }
 
+/* Any open handle blocks a replacement, also that of a scanner or of another thread which only
+ * looks at the file. Those soon go. */
+static bool displace_when_free(const wchar_t *target, const wchar_t *source)
+{
+    for (DWORD pause = 1;; pause *= 2) {
+        if (source ? MoveFileExW(source, target, MOVEFILE_REPLACE_EXISTING) : DeleteFileW(target))
+            return true;
+        const DWORD error = GetLastError();
+        const bool may_be_open =
+            error == ERROR_SHARING_VIOLATION || (source && error == ERROR_ACCESS_DENIED);
+        if (!may_be_open || pause > LONGEST_PAUSE)
+            return fail_with(error);
+        Sleep(pause);
+    }
+}
+
 /* Removes `target`, or replaces it with `source`. Windows refuses either while it is read-only. */
 static bool displace(const wchar_t *target, const wchar_t *source)
 {
@@ -125,8 +142,7 @@ static bool displace(const wchar_t *target, const wchar_t *source)
     const bool was_read_only = attributes != INVALID_FILE_ATTRIBUTES &&
                                attributes & FILE_ATTRIBUTE_READONLY &&
                                SetFileAttributesW(target, attributes & ~FILE_ATTRIBUTE_READONLY);
-    const bool ok = SUCCEEDS(source ? MoveFileExW(source, target, MOVEFILE_REPLACE_EXISTING)
-                                    : DeleteFileW(target));
+    const bool ok = displace_when_free(target, source);
     if (!ok && was_read_only)
         SetFileAttributesW(target, attributes);
     return ok;

@@ -59,6 +59,25 @@ test_an_input_that_is_open_for_writing_stays() {
     grep -q 'open for writing' text
 }
 
+# st5cat holds `c` open for a moment, as a virus scanner or another of st5's threads may.
+test_an_output_that_is_briefly_open_is_still_replaced() {
+    st5z -c text > c.st5
+    st5z -c text > c
+    mkfifo gate
+    st5cat c | {
+        head -c 1 > /dev/null
+        echo > gate
+        until compgen -G '.st5-*' > /dev/null || [[ -e over ]]; do sleep 0.01; done
+        sleep 0.2
+    } &
+    read -r < gate
+    unst5 -kf c.st5 || touch over failed
+    touch over
+    wait
+    [[ ! -e failed ]]
+    cmp c text
+}
+
 test_a_closed_pipe_ends_it_quietly() {
     st5z -k text
     { st5cat text.st5 text.st5 2> error || true; } | head -c 1 > /dev/null
