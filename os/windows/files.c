@@ -119,16 +119,16 @@ void copy_times(const file_facts *from, int to)
     (void)SetFileInformationByHandle(handle_of(to), FileBasicInfo, &times, sizeof times);
 }
 
-/* Any open handle blocks a replacement, also that of a scanner or of another thread which only
- * looks at the file. Those soon go. */
-static bool displace_when_free(const wchar_t *target, const wchar_t *source)
+/* An open handle can block a rename, also that of a scanner or of another thread which only looks
+ * at the file. Those soon go. A removal never waits: its file might be written to meanwhile. */
+static bool move_when_free(const wchar_t *source, const wchar_t *target, bool replaces)
 {
     for (DWORD pause = 1;; pause *= 2) {
-        if (source ? MoveFileExW(source, target, MOVEFILE_REPLACE_EXISTING) : DeleteFileW(target))
+        if (MoveFileExW(source, target, replaces ? MOVEFILE_REPLACE_EXISTING : 0))
             return true;
         const DWORD error = GetLastError();
         const bool may_be_open =
-            error == ERROR_SHARING_VIOLATION || (source && error == ERROR_ACCESS_DENIED);
+            error == ERROR_SHARING_VIOLATION || (replaces && error == ERROR_ACCESS_DENIED);
         if (!may_be_open || pause > LONGEST_PAUSE)
             return fail_with(error);
         Sleep(pause);
@@ -142,7 +142,7 @@ static bool displace(const wchar_t *target, const wchar_t *source)
     const bool was_read_only = attributes != INVALID_FILE_ATTRIBUTES &&
                                attributes & FILE_ATTRIBUTE_READONLY &&
                                SetFileAttributesW(target, attributes & ~FILE_ATTRIBUTE_READONLY);
-    const bool ok = displace_when_free(target, source);
+    const bool ok = source ? move_when_free(source, target, true) : SUCCEEDS(DeleteFileW(target));
     if (!ok && was_read_only)
         SetFileAttributesW(target, attributes);
     return ok;
@@ -153,7 +153,7 @@ bool rename_file(const char *from, const char *to, bool replaces)
     wchar_t *source = wide_path(from);
     wchar_t *target = source ? wide_path(to) : NULL;
     const bool ok =
-        target && (replaces ? displace(target, source) : SUCCEEDS(MoveFileExW(source, target, 0)));
+        target && (replaces ? displace(target, source) : move_when_free(source, target, false));
     free(source);
     free(target);
     return ok;

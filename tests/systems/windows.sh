@@ -65,16 +65,16 @@ test_an_output_that_is_briefly_open_is_still_replaced() {
     st5z -c text > c
     mkfifo gate
     st5cat c | {
-        head -c 1 > /dev/null
+        head -c 1 > first
         echo > gate
         until compgen -G '.st5-*' > /dev/null || [[ -e over ]]; do sleep 0.01; done
         sleep 0.2
     } &
     read -r < gate
-    unst5 -kf c.st5 || touch over failed
+    unst5 -kf c.st5 || touch failed
     touch over
     wait
-    [[ ! -e failed ]]
+    [[ -s first && ! -e failed ]]
     cmp c text
 }
 
