@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import IO, Any, TypeAlias
 
-from distributed import Client, get_client
+from distributed import Client, as_completed, get_client
 
 from .._errors import ArgumentError
 from ._access import access_of, can_grant_remote
@@ -45,7 +45,7 @@ def assemble(
     try:
         if target.is_mounted:
             with create_mounted(partial, access):
-                if offsets:
+                if offsets is not None:
                     size = _write_at_once(client, parts, offsets, partial.path)
                 else:
                     size = _write_on_workers(client, deque(parts), partial.path)
@@ -113,10 +113,14 @@ def _write_at_once(client: Any, parts: Sequence[Part], offsets: Sequence[int], p
         _start(client, functools.partial(_make_at, part, path, offset))
         for part, offset in zip(parts, offsets, strict=True)
     ]
+    size = 0
     try:
-        return int(sum(client.gather(started)))
+        for written in as_completed(started, loop=client.loop):  # type: ignore[no-untyped-call]
+            size += written.result()
+            written.release()  # or it would be made again if its worker died
     finally:
         client.cancel(started)
+    return size
 
 
 def _write_on_workers(client: Any, parts: deque[Part], path: str) -> int:
