@@ -23,7 +23,7 @@ static sampled_key *find_key(census *census, u32 key)
     return &census->keys[census->key_count - 1];
 }
 
-number_scan scan_spot(const text_spots *spots, u32 k, number_rules rules)
+number_scan scan_spot(const spot_list *spots, u32 k, number_rules rules)
 {
     const block_span all = {0, spots->size};
     const u8 *text = spots->each[k];
@@ -34,7 +34,7 @@ number_scan scan_spot(const text_spots *spots, u32 k, number_rules rules)
     return scan_numbers(text, (block_span){start, all.size - start}, rules);
 }
 
-static void gather_numbers(census *census, const text_spots *spots, u32 most, number_rules rules)
+static void gather_numbers(census *census, const spot_list *spots, u32 most, number_rules rules)
 {
     census->rules = rules;
     census->numbers = census->key_count = census->longest_line = census->bytes = census->unfit = 0;
@@ -65,7 +65,7 @@ static void gather_numbers(census *census, const text_spots *spots, u32 most, nu
 }
 
 /* Reads `most` numbers at most. Returns about what they would cost for each 64 KiB of text. */
-static u64 judge_keys(census *census, const text_spots *spots, u32 most, number_rules rules)
+static u64 judge_keys(census *census, const spot_list *spots, u32 most, number_rules rules)
 {
     gather_numbers(census, spots, most, rules);
     u64 bits = 4 * (u64)census->unfit;
@@ -80,7 +80,7 @@ static u64 judge_keys(census *census, const text_spots *spots, u32 most, number_
     return bits * 65536 / max_u32(census->bytes, 1);
 }
 
-static bool has_comma_between_digits(const text_spots *spots)
+static bool has_comma_between_digits(const spot_list *spots)
 {
     const u8 *text = spots->each[spots->count / 2];
     for (u32 i = 1; i + 1 < min_u32(spots->size, GLANCE_BYTES); i++)
@@ -97,10 +97,10 @@ static u32 numbers_to_sample(const stream *stream)
 
 /* Each flag that may matter is tried the other way, on a few of the spots. Text without lines is
  * mostly JSON, which is best cut at its commas. */
-void take_census(census *census, const stream *stream, const text_spots *spots)
+void take_census(census *census, const stream *stream, const spot_list *spots)
 {
     const choice *known = &stream->choice;
-    const text_spots few = known->is_column ? *spots : some_spots(spots, RULE_SPOTS);
+    const spot_list few = known->is_column ? *spots : some_spots(spots, RULE_SPOTS);
     const bool has_lines =
         !known->is_column && memchr(spots->each[spots->count / 2], '\n', spots->size);
     number_rules best = {known->is_column ? known->delimiter : has_lines ? '\n' : ',', TIMES_JOIN};

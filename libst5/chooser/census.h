@@ -32,8 +32,8 @@ typedef struct census {
 } census;
 
 /* From the start of a line, if the spot's first half has one. */
-number_scan scan_spot(const text_spots *spots, u32 k, number_rules rules);
+number_scan scan_spot(const spot_list *spots, u32 k, number_rules rules);
 
-void take_census(census *census, const stream *stream, const text_spots *spots);
+void take_census(census *census, const stream *stream, const spot_list *spots);
 
 #endif

@@ -23,7 +23,7 @@ static void plan_column_choice(stage_plan *plan)
     const u32 trial = min_u32(plan->extent->stride, MAX_TRIAL_BYTES);
     plan_samples(plan,
                  min_u32(plan->extent->room, MAX_PARTS * (MAX_TRIAL_BYTES + 64 * TRIAL_SPOTS)));
-    need_on_host(plan, SPOTS, batch_streams(plan->extent) * sizeof(text_spots));
+    need_on_host(plan, SPOTS, batch_streams(plan->extent) * sizeof(spot_list));
     need_on_host(plan, JOINED, 2 * (u64)trial);
     need_on_host(plan, SCRATCH, ESTIMATE_WORDS(trial) * sizeof(u32));
 }
@@ -69,7 +69,7 @@ static void count_delimiters(stream_sample lines, u32 counts[COUNT_OF(delimiters
 }
 
 /* One that is regular in every spot, or 0. */
-static u32 find_delimiter(const text_spots *glance)
+static u32 find_delimiter(const spot_list *glance)
 {
     u32 scores[COUNT_OF(delimiters)], best = 0;
     memset(scores, 0xFF, sizeof scores);
@@ -87,7 +87,7 @@ static u32 find_delimiter(const text_spots *glance)
     return delimiters[best].byte;
 }
 
-static stream_sample join_lines(const text_spots *spots, u8 *joined, u32 length)
+static stream_sample join_lines(const spot_list *spots, u8 *joined, u32 length)
 {
     u32 size = 0;
     for (u32 k = 0; k < spots->count; k++) {
@@ -122,7 +122,7 @@ static u32 count_columns(const stream *stream, stream_sample lines)
 }
 
 /* The bits of some lines once they are split, in 1024ths of theirs before. */
-static u32 try_split(const stream *stream, const text_spots *spots, u8 *joined, u32 *scratch)
+static u32 try_split(const stream *stream, const spot_list *spots, u8 *joined, u32 *scratch)
 {
     const stream_sample lines = join_lines(spots, joined, stream->size);
     u8 *cells = joined + lines.size;
@@ -143,10 +143,9 @@ static u32 try_split(const stream *stream, const text_spots *spots, u8 *joined, 
 }
 
 /* A short trial is harder on a split, since each column must learn its cells afresh. */
-static bool gains_by_columns(const stream *stream, const text_spots *spots, u8 *joined,
-                             u32 *scratch)
+static bool gains_by_columns(const stream *stream, const spot_list *spots, u8 *joined, u32 *scratch)
 {
-    text_spots shorter = *spots;
+    spot_list shorter = *spots;
     shorter.size /= SHORT_TRIAL_SHARE;
     const u32 first = try_split(stream, &shorter, joined, scratch);
     return first < WORTH_SPLITTING || (first < WORTH_A_LONG_TRIAL &&
@@ -156,7 +155,7 @@ static bool gains_by_columns(const stream *stream, const text_spots *spots, u8 *
 static void choose_columns(stage_run *run, const settings *settings)
 {
     const bool is_forced = forced_table_stages(settings) & COLUMNS_STAGE;
-    text_spots *spots = run->buffers[SPOTS].host;
+    spot_list *spots = run->buffers[SPOTS].host;
     for (u32 s = 0; s < run->count; s++) {
         spots[s].count = 0;
         if (is_forced || may_be_table(run->streams[s]))

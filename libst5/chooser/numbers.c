@@ -25,7 +25,7 @@ static void plan_number_choice(stage_plan *plan)
     const u32 trial = min_u32(extent->stride, MAX_TRIAL_BYTES);
     const u32 spots = MAX_PARTS * MAX_SPOTS + 2 * extent->streams;
     plan_samples(plan, min_u32(extent->room, spots * LOG_SPOT_BYTES));
-    need_on_host(plan, SPOTS, batch_streams(extent) * sizeof(text_spots));
+    need_on_host(plan, SPOTS, batch_streams(extent) * sizeof(spot_list));
     need_on_host(plan, LISTS, extent->count * segment_lists(extent) * sizeof(number_list));
     need_on_host(plan, CENSUS, sizeof(census));
     need_on_host(plan, SCRATCH, ESTIMATE_WORDS(trial) * sizeof(u32) + trial);
@@ -33,7 +33,7 @@ static void plan_number_choice(stage_plan *plan)
 
 /* Whether a share of all spots but one is numbers whose keys, in that order, an earlier spot
  * had. Source may be full of digits here and there, but its files have few keys in common. */
-static bool has_recurring_keys(const stream *stream, const text_spots *glance)
+static bool has_recurring_keys(const stream *stream, const spot_list *glance)
 {
     const number_rules rules = {stream->choice.is_column ? stream->choice.delimiter : '\n', 0};
     u8 first_spots[SEEN_KEYS] = {0}; /* counting from 1 */
@@ -137,10 +137,10 @@ typedef struct trial {
 } trial;
 
 /* The lines of a trial, with or without the numbers that have lists. */
-static stream_sample join_lines(const census *census, const stream *stream, const text_spots *spots,
+static stream_sample join_lines(const census *census, const stream *stream, const spot_list *spots,
                                 u32 room, bool strips, u8 *joined)
 {
-    const text_spots few = some_spots(spots, TRIAL_SPOTS);
+    const spot_list few = some_spots(spots, TRIAL_SPOTS);
     u32 size = 0;
     for (u32 k = 0; k < few.count; k++) {
         number_scan scan = scan_spot(&few, k, census->rules);
@@ -151,7 +151,7 @@ static stream_sample join_lines(const census *census, const stream *stream, cons
 }
 
 /* On `room` bytes. Also finds whether the stream is periodic, and if not drops its wide lists. */
-static trial try_lists(const census *census, stream *stream, const text_spots *spots, u32 room,
+static trial try_lists(const census *census, stream *stream, const spot_list *spots, u32 room,
                        number_list *lists, u32 *scratch)
 {
     choice *choice = &stream->choice;
@@ -207,7 +207,7 @@ static u32 choose_stride(const census *census, const choice *choice)
     return (u32)stride;
 }
 
-static void choose_lists(const stage_run *run, stream *stream, const text_spots *spots,
+static void choose_lists(const stage_run *run, stream *stream, const spot_list *spots,
                          bool is_forced, number_list *lists)
 {
     choice *choice = &stream->choice;
@@ -231,7 +231,7 @@ static void choose_lists(const stage_run *run, stream *stream, const text_spots 
     choice->is_periodic &= choice->list_count > 0;
 }
 
-static void request_numbers(stage_run *run, const stream *stream, text_spots *spots)
+static void request_numbers(stage_run *run, const stream *stream, spot_list *spots)
 {
     const u32 log_spots = min_u32(1 + stream->size / 4 / LOG_SPOT_BYTES, MAX_SPOTS);
     if (stream->choice.is_column)
@@ -243,7 +243,7 @@ static void request_numbers(stage_run *run, const stream *stream, text_spots *sp
 static void choose_numbers(stage_run *run, const settings *settings)
 {
     const bool is_forced = forced_table_stages(settings) & NUMBERS_STAGE;
-    text_spots *spots = run->buffers[SPOTS].host;
+    spot_list *spots = run->buffers[SPOTS].host;
     for (u32 s = 0; s < run->count; s++) {
         spots[s].count = 0;
         if (run->streams[s]->choice.stages & NUMBERS_STAGE && may_be_table(run->streams[s]))

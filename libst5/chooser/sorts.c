@@ -1,13 +1,12 @@
 /* Chooses each stream's sort, its direction and the coder, by estimates on a sample. */
 #include "chooser/estimate.h"
-#include "chooser/samples.h"
+#include "chooser/spots.h"
 #include "filter/layout.h"
 
 #define RUN_CODERS (STATIC_STAGE | ADAPTIVE_STAGE)
 #define LEAST_SAMPLE_BYTES 512U
 #define LONG_PIECE_BYTES (16U << 10) /* shorter ones hide what a table's rows have in common */
-#define MOST_PIECES 16U
-#define PROBE_BYTES 4096U /* for a quick look before a sample, or a second one after */
+#define PROBE_BYTES 4096U            /* for a quick look before a sample, or a second one after */
 #define LEAST_PROBE_BYTES 1024U
 #define WORDS_ORDER 5U /* by which words show whether longer contexts help them */
 
@@ -25,13 +24,6 @@ typedef struct sample_budget {
 static const sample_budget usual_budget = {32, 12, 32 << 10, 48 << 10};
 static const sample_budget thorough_budget = {4, 128, MAX_SAMPLE_BYTES, 512 << 10};
 
-/* Equal pieces, spread evenly over a stream. */
-typedef struct piece_list {
-    u32 count;
-    u32 size;
-    const u8 *each[MOST_PIECES];
-} piece_list;
-
 typedef struct sort_trial {
     u32 order; /* 0 for no sort */
     block_direction direction;
@@ -40,7 +32,7 @@ typedef struct sort_trial {
 } sort_trial;
 
 typedef struct judgement {
-    piece_list pieces; /* none if nothing was asked for */
+    spot_list pieces; /* none if nothing was asked for */
     bool is_made;
     sort_trial best;
     u64 bytes; /* that the whole stream may come to; 0 if unknown */
@@ -100,11 +92,11 @@ static u32 sample_size(const stream *stream, const level_effort *effort)
 
 /* Each lies in the middle of its share of the stream. The golden ratio moves the most pieces off
  * that, so that no period hides from them. */
-static piece_list request_pieces(stage_run *run, const stream *stream, u32 bytes, u32 count)
+static spot_list request_pieces(stage_run *run, const stream *stream, u32 bytes, u32 count)
 {
-    piece_list pieces = {.count = count, .size = bytes / count / 64 * 64};
+    spot_list pieces = {.count = count, .size = bytes / count / 64 * 64};
     for (u32 k = 0; k < count; k++) {
-        const u32 phase = count == MOST_PIECES ? (k + 1) * 0x9E3779B1U >> 16 : 32768;
+        const u32 phase = count == MAX_SPOTS ? (k + 1) * 0x9E3779B1U >> 16 : 32768;
         const u64 start = (u64)(stream->size - pieces.size) * (k << 16 | phase) / (count << 16);
         pieces.each[k] = request_sample(run, stream, (u32)start / 64 * 64, pieces.size);
     }
@@ -123,18 +115,18 @@ static bool is_mostly_planes(const stream *stream)
 static u32 pieces_for_sample(const stream *stream, u32 bytes)
 {
     if (is_mostly_planes(stream))
-        return min_u32(bytes / 64, MOST_PIECES);
+        return min_u32(bytes / 64, MAX_SPOTS);
     const u32 count = max_u32(bytes / LONG_PIECE_BYTES, stream->size / (u32)(8 * MIB));
-    return bytes < LONG_PIECE_BYTES ? 1 : min_u32(max_u32(count, 2), MOST_PIECES);
+    return bytes < LONG_PIECE_BYTES ? 1 : min_u32(max_u32(count, 2), MAX_SPOTS);
 }
 
-static u32 probe_size(const piece_list *sample)
+static u32 probe_size(const spot_list *sample)
 {
     return min_u32(sample->count * sample->size / 4, PROBE_BYTES);
 }
 
 static stream_sample join_pieces(const stage_run *run, const stream *stream,
-                                 const piece_list *pieces)
+                                 const spot_list *pieces)
 {
     u8 *joined = run->buffers[JOINED_SAMPLE].host;
     for (u32 k = 0; k < pieces->count; k++)
@@ -145,7 +137,7 @@ static stream_sample join_pieces(const stage_run *run, const stream *stream,
 
 /* Prose and source have few digits, and few of the bytes 1 to 8 that mark binary data. Some of
  * their pieces may be tables. */
-static bool is_wordy(const piece_list *pieces)
+static bool is_wordy(const spot_list *pieces)
 {
     const u32 size = pieces->size / 4;
     u32 wordy = 0;
@@ -220,7 +212,7 @@ static bool dismiss_words(const stage_run *run, u32 s, judgement *judged)
     if (stream->choice.kind == BINARY_BYTES || stream->size <= stream->segment->length / 2 ||
         !is_wordy(&judged->pieces))
         return false;
-    piece_list starts = judged->pieces;
+    spot_list starts = judged->pieces;
     starts.size = probe_size(&starts) / starts.count;
     const stream_sample probe = join_pieces(run, stream, &starts);
     if (probe.size < LEAST_PROBE_BYTES)
@@ -235,12 +227,10 @@ static bool dismiss_words(const stage_run *run, u32 s, judgement *judged)
 static bool is_clearly_full(const stage_run *run, u32 s, judgement *judged)
 {
     const stream *stream = run->streams[s];
-    if (judged->pieces.count < MOST_PIECES || !(stream->choice.stages & BWT_STAGE) ||
+    if (judged->pieces.count < MAX_SPOTS || !(stream->choice.stages & BWT_STAGE) ||
         is_mostly_planes(stream))
         return false;
-    piece_list some = {.count = MOST_PIECES / 4, .size = judged->pieces.size};
-    for (u32 k = 0; k < some.count; k++)
-        some.each[k] = judged->pieces.each[4 * k + 2];
+    const spot_list some = some_spots(&judged->pieces, MAX_SPOTS / 4);
     const stream_sample sample = join_pieces(run, stream, &some);
     u32 bits[FULL_ORDER + 1];
     const sort_trial best = try_direction(sample, BACKWARD, FULL_ORDER, scratch_of(run), bits);
@@ -271,7 +261,7 @@ static void request_second_look(stage_run *run, u32 s, judgement *judged)
     const bool is_risky = judged->is_made && judged->best.order <= 2 && !stream->choice.is_periodic;
     judged->pieces.count = 0;
     if (is_risky && bytes <= stream->size / thorough_budget.share)
-        judged->pieces = request_pieces(run, stream, bytes, MOST_PIECES);
+        judged->pieces = request_pieces(run, stream, bytes, MAX_SPOTS);
 }
 
 static void take_second_look(const stage_run *run, u32 s, judgement *judged)

@@ -1,4 +1,4 @@
-/* A sample of text, as spots spread evenly over a stream. */
+/* A sample, as equal spots spread evenly over a stream. */
 #ifndef ST5_CHOOSER_SPOTS_H
 #define ST5_CHOOSER_SPOTS_H
 
@@ -9,15 +9,15 @@
 #define STREAM_BITS 1200U     /* about what one more stream costs */
 #define COLUMN_ORDER 3U       /* short cells need no deeper sort */
 
-typedef struct text_spots {
+typedef struct spot_list {
     u32 count;
     u32 size; /* of each */
     const u8 *each[MAX_SPOTS];
-} text_spots;
+} spot_list;
 
 /* Fewer and shorter ones if the stream cannot hold them. */
 INLINE void request_spots(stage_run *run, const stream *stream, u32 count, u32 size,
-                          text_spots *spots)
+                          spot_list *spots)
 {
     spots->size = max_u32(min_u32(size, stream->size), 1);
     spots->count = max_u32(min_u32(count, stream->size / spots->size), 1);
@@ -28,9 +28,9 @@ INLINE void request_spots(stage_run *run, const stream *stream, u32 count, u32 s
 }
 
 /* Up to `count` of them, evenly spread. */
-INLINE text_spots some_spots(const text_spots *spots, u32 count)
+INLINE spot_list some_spots(const spot_list *spots, u32 count)
 {
-    text_spots some = {.count = min_u32(spots->count, count), .size = spots->size};
+    spot_list some = {.count = min_u32(spots->count, count), .size = spots->size};
     for (u32 k = 0; k < some.count; k++)
         some.each[k] = spots->each[(2 * k + 1) * spots->count / (2 * some.count)];
     return some;
@@ -51,7 +51,7 @@ INLINE u32 trial_bytes(const stream *stream)
 /* A first look, which is enough to dismiss most streams. */
 #define GLANCE_BYTES 4096U
 
-INLINE void request_glance(stage_run *run, const stream *stream, u32 count, text_spots *spots)
+INLINE void request_glance(stage_run *run, const stream *stream, u32 count, spot_list *spots)
 {
     const u32 wanted = stream->choice.is_column ? 0 : stream->size / 32;
     const u32 size = min_u32(max_u32(wanted, 512), GLANCE_BYTES);
