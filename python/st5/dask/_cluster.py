@@ -36,11 +36,12 @@ def assemble(
     `offsets` says where each part goes, if that is known beforehand.
     """
     client = client or get_client()
-    if source.location.bare == target.bare:
+    bare_source, bare_target = source.location.bare, target.bare
+    if bare_source == bare_target:
         raise ArgumentError("the source and the target are the same file")
-    access = access_of(source.location.bare)
-    if target.bare.is_mounted or can_grant_remote(target.bare):
-        target = target.bare  # a wrapper would make the file with the default mode
+    access = access_of(bare_source)
+    if bare_target.is_mounted or can_grant_remote(bare_target):
+        target = bare_target  # a wrapper would make the file with the default mode
     partial = beside(target, "partial")
     try:
         if target.is_mounted:
