@@ -133,14 +133,15 @@ def test_a_refused_rename_is_an_error(client, files, monkeypatch, refused):
 @pytest.mark.parametrize("scheme", ["file", "sftp", "webhdfs"])
 def test_a_private_file_stays_private_there_and_back(client, files, scheme, wrapper):
     content, archive, target = files
-    content.chmod(0o600)
+    content.chmod(0o640)
     client.run(stores.register)
     folder = f"{scheme}://{archive.parent}"
     url = wrapper.format(f"{scheme}://{archive}", name=archive.name, folder=folder)
     compress_file(content, url, client=client, **FORMAT)
     decompress_file(url, target, client=client)
     assert target.read_bytes() == CONTENT
-    assert archive.stat().st_mode & 0o777 == target.stat().st_mode & 0o777 == 0o600
+    mode = 0o640 if scheme == "file" else 0o600  # elsewhere, the group may be another
+    assert archive.stat().st_mode & 0o777 == target.stat().st_mode & 0o777 == mode
 
 
 def test_no_stranger_can_open_a_new_file_over_sftp(client, files, monkeypatch):
