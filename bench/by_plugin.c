@@ -22,8 +22,9 @@ static void open_plugin(const contender *contender, const input *input)
                        .size = input->size,
                        .item_size = max_u64(1, input->item_size),
                        .is_float = input->is_float};
-    /* The compressors among them are for arrays. */
-    if (self->order || input->item_size) {
+    /* Of the compressors among them, zstd is for all but arrays, and the rest are for arrays. */
+    const bool is_zstd = self->variant && strcmp(self->variant, "zstd") == 0;
+    if (self->order || is_zstd == !input->item_size) {
         trip.in = load_input(input);
         trip.out = new_buffer(input->size);
     }

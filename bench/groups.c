@@ -204,6 +204,7 @@ static void race_cl_mem(void)
     race->calls_twice = true;
     enter_releases(race, calls_on_cl_mem(), "0");
     if (gpu_name()) {
+        enter_plugin(race, "nvcomp", "zstd", ST5_ORDER_AUTO);
         enter_plugin(race, "nvcomp", "ans", ST5_ORDER_AUTO);
         enter_plugin(race, "nvcomp", "bitcomp", ST5_ORDER_AUTO);
     }

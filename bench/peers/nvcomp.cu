@@ -1,10 +1,11 @@
-// nvCOMP's ANS and Bitcomp in device memory, told of the items, in chunks of 64 KiB. They make no
-// checksum, and leave the chunks apart.
+// nvCOMP's zstd, ANS and Bitcomp in device memory, told of the items, in chunks of 64 KiB. They
+// make no checksum, and leave the chunks apart.
 #include "device.h"
 
 #include <numeric>
 #include <nvcomp/ans.h>
 #include <nvcomp/bitcomp.h>
+#include <nvcomp/zstd.h>
 #include <vector>
 
 static const size_t CHUNK = 64 << 10;
@@ -63,6 +64,8 @@ static bool time_codec(peer_trip *trip, auto options, auto back_options, auto fi
 
 bool make_round_trip(peer_trip *trip)
 {
+    if (strcmp(trip->variant, "zstd") == 0)
+        return time_codec(trip, nvcompBatchedZstdCompressDefaultOpts, CALLS_OF(Zstd));
     auto ans = nvcompBatchedANSCompressDefaultOpts;
     auto bitcomp = nvcompBatchedBitcompCompressDefaultOpts;
     if (trip->is_float && trip->item_size == 2)
