@@ -4,6 +4,7 @@
 #include "support/archives.h"
 
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -26,7 +27,8 @@ START_TEST(processes_that_share_an_output_lose_no_bytes)
 {
     st5_context *context = open_host(BLOCK);
     const bytes content = make_data(ZEROS, 12 * SEGMENT);
-    const int out = file_with((bytes){0});
+    /* Linux 6 does not lock the position of a memfd, so any writers that share one lose bytes. */
+    const int out = fileno(tmpfile());
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SPARSE, _i));
     for (int writer = 0; writer < WRITERS; writer++) {
         for (size_t at = 0; at < content.size; at += 3 * SEGMENT)
