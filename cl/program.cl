@@ -27,6 +27,9 @@
 #include "items/item.h"
 #include "tables/pieces.h"
 #include "tokens/token.h"
+#if defined ENCODES && !defined SHAPE_CPU
+#include "tables/places.h"
+#endif
 
 /* Any queue may need this. */
 #include "common/copy.cl"

@@ -1,5 +1,6 @@
 /* Deals the cells of each line out to their columns, and gathers them again. A cell ends with a
  * newline or the delimiter, but in the last column only with a newline. */
+#include "common/team.h"
 #include "tables/pieces.h"
 
 /* The next part of a cell: up to 8 of the `left` bytes at `at`. */
@@ -22,31 +23,6 @@ INLINE cell_part read_cell(const GLOBAL u8 *text, u32 at, u32 left, u32 column, 
     return part;
 }
 
-#ifdef ENCODES
-
-KERNEL(PIECE_ITEMS)
-measure_columns(const GLOBAL u8 *restrict text, GLOBAL column_piece *restrict pieces, u32 count)
-{
-    const u32 own = piece_number(count);
-    if (own >= count)
-        return;
-    GLOBAL column_piece *piece = pieces + own;
-    const block_span span = piece_at(text, piece->stream, piece->text.start, COLUMN_STRIDE, '\n');
-    const u32 columns = piece->columns, delimiter = piece->delimiter;
-    u32 sizes[MAX_COLUMNS] = {0};
-    for (u32 at = span.start, column = 0; at < span_end(span);) {
-        const cell_part part = read_cell(text, at, span_end(span) - at, column, columns, delimiter);
-        sizes[column] += part.size;
-        at += part.size;
-        column = part.next_column;
-    }
-    piece->text = span;
-    for (u32 column = 0; column < columns; column++)
-        piece->cells[column].size = sizes[column];
-}
-
-#endif
-
 /* Where each column's next cell lies, and where its cells end. */
 INLINE void open_cells(const GLOBAL column_piece *piece, u32 *cursors, u32 *ends)
 {
@@ -57,27 +33,7 @@ INLINE void open_cells(const GLOBAL column_piece *piece, u32 *cursors, u32 *ends
 }
 
 #ifdef ENCODES
-
-KERNEL(PIECE_ITEMS)
-split_columns(const GLOBAL u8 *restrict text, const GLOBAL column_piece *restrict pieces, u32 count,
-              GLOBAL u8 *restrict cells)
-{
-    const u32 own = piece_number(count);
-    if (own >= count)
-        return;
-    const GLOBAL column_piece *piece = pieces + own;
-    const u32 columns = piece->columns, delimiter = piece->delimiter, end = span_end(piece->text);
-    u32 cursors[MAX_COLUMNS], ends[MAX_COLUMNS];
-    open_cells(piece, cursors, ends);
-    for (u32 at = piece->text.start, column = 0; at < end;) {
-        const cell_part part = read_cell(text, at, end - at, column, columns, delimiter);
-        put_bytes(cells, cursors[column], ends[column], part.word, part.size);
-        cursors[column] += part.size;
-        at += part.size;
-        column = part.next_column;
-    }
-}
-
+#include "tables/split.cl"
 #endif
 
 #ifdef DECODES

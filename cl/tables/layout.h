@@ -1,7 +1,8 @@
 /* What the kernels of columns and numbers agree on with their drivers and choosers.
  *
  * Both stages cut a stream into pieces of about one stride, where possible at the start of a line.
- * Side information gives each piece's sizes, so one work-item takes a piece alone. */
+ * Side information gives each piece's sizes, so one work-item restores a piece alone. To encode, a
+ * team takes it. */
 #ifndef ST5_CL_TABLES_LAYOUT_H
 #define ST5_CL_TABLES_LAYOUT_H
 
@@ -22,7 +23,7 @@ INLINE u32 cut_reach(u32 stride)
     return stride / 4;
 }
 
-/* A GPU's warp waits for each branch that any of its pieces takes, so it is given more than one
+/* A decoder's warp waits for each branch that any of its pieces takes, so it is given more than one
  * only when there are enough to fill the GPU anyway. */
 #define GPU_PIECE_ITEMS 32U
 

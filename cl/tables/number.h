@@ -17,8 +17,10 @@ typedef struct text_number {
     u32 end;
     u32 tail;  /* where its first group ends */
     u32 width; /* of that group in its mark: 1, unless it has leading zeros */
+    u32 shape; /* a hash of the later groups */
     u32 key;
     u64 value;
+    bool starts_line;
     bool is_mark; /* then it must be taken if its key has a list */
     bool fits;    /* it may be taken */
 } text_number;
@@ -148,6 +150,16 @@ INLINE u32 read_tail(const number_scan *scan, text_number *number)
     return shape;
 }
 
+INLINE u32 next_line_key(u32 line_key, u32 gap_hash, number_rules rules)
+{
+    return line_key * (rules.flags & KEYS_SPAN_LINE ? 33 : 0) + gap_hash;
+}
+
+INLINE u32 key_of(u32 line_key, u32 shape)
+{
+    return (line_key + shape) * 0x9E3779B1U >> (32 - KEY_BITS);
+}
+
 INLINE bool next_number(number_scan *scan, text_number *number)
 {
     u32 gap_start = 0;
@@ -162,7 +174,8 @@ INLINE bool next_number(number_scan *scan, text_number *number)
     number->value = first.value;
     number->fits = first.digits <= MAX_GROUP_DIGITS;
     number->is_mark = number->fits & first.is_zero & !is_negative;
-    const u32 shape = read_tail(scan, number);
+    number->starts_line = gap_start > scan->at;
+    number->shape = read_tail(scan, number);
     const bool is_short = number->end - number->start <= MAX_NUMBER_LENGTH;
     number->is_mark &= is_short;
     number->fits &= is_short & !(is_negative & (number->value == 0));
@@ -170,9 +183,9 @@ INLINE bool next_number(number_scan *scan, text_number *number)
 
     const u32 seen = min_u32(number->start - gap_start, 8);
     const u64 gap = load_u64(scan->text, number->start - seen) & ~(~(u64)0 << 4 * seen << 4 * seen);
-    scan->line_key = scan->line_key * (scan->rules.flags & KEYS_SPAN_LINE ? 33 : 0) +
-                     (u32)(((gap ^ gap >> 29) + 1) * 0x9E3779B97F4A7C15UL >> 32);
-    number->key = (scan->line_key + shape) * 0x9E3779B1U >> (32 - KEY_BITS);
+    const u32 gap_hash = (u32)(((gap ^ gap >> 29) + 1) * 0x9E3779B97F4A7C15UL >> 32);
+    scan->line_key = next_line_key(scan->line_key, gap_hash, scan->rules);
+    number->key = key_of(scan->line_key, number->shape);
     scan->at = number->end;
     return true;
 }

@@ -1,6 +1,7 @@
 /* A stream's tokens are its lists, one after the other, and each list is in the order of the text.
  * So a piece learns where its entries go, and what came before them, from sums down a table with a
  * row for each piece and a column for each list. */
+#include "common/team.h"
 #include "tables/number.h"
 #include "tokens/token.h"
 

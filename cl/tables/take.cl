@@ -1,50 +1,111 @@
-/* Takes the numbers out of a text. One pass measures each piece, and a second writes it. */
+/* Takes the numbers out of a text. One pass measures each piece, and a second writes it. A team
+ * takes a piece in rounds, with a number for each item. */
 
 /* No value is this, since each fits VALUE_BITS. */
 #define NO_VALUE ((u64)1 << 63)
 
-/* Leaves out the raw bits of each list's first difference, which carry_values() adds. */
-KERNEL(PIECE_ITEMS)
-measure_numbers(const GLOBAL u8 *restrict text, const GLOBAL number_stream *restrict streams,
-                const GLOBAL number_list *restrict lists, GLOBAL number_piece *restrict pieces,
-                u32 count, GLOBAL u64 *restrict sizes, GLOBAL u64 *restrict firsts,
-                GLOBAL u64 *restrict lasts)
+/* Of the round's numbers that go to the same list as an item's own. */
+typedef struct list_peers {
+    u32 count;
+    u32 earlier;
+    u64 before; /* the value of the nearest earlier one, if there is one */
+    u64 last;
+} list_peers;
+
+typedef struct raw_output {
+    GLOBAL u32 *next;
+    u64 pending;
+    u32 count;
+} raw_output;
+
+typedef struct skeleton_output {
+    GLOBAL u8 *bytes;
+    u32 at;
+    u32 end;
+    u32 copied; /* the text up to here */
+} skeleton_output;
+
+/* The text from `start` to `mark` is dropped, and from there to `end` its digits become zeros. */
+typedef struct text_edit {
+    u32 start;
+    u32 mark;
+    u32 end;
+} text_edit;
+
+INLINE text_edit no_edit(u32 at)
 {
-    const u32 own = piece_number(count);
-    if (own >= count)
-        return;
-    number_piece piece = pieces[own];
+    const text_edit edit = {at, at, at};
+    return edit;
+}
+
+#ifdef SHAPE_CPU
+#include "tables/take_cpu.h"
+#else
+#include "tables/take_gpu.h"
+#endif
+
+/* Returns the value before the item's own in its list. The first of the peers updates `*last`. */
+INLINE u64 value_before(list_peers peers, GLOBAL u64 *last)
+{
+    if (peers.earlier > 0)
+        return peers.before;
+    const u64 before = *last;
+    *last = peers.last;
+    return before;
+}
+
+/* Leaves out the raw bits of a list's first difference, which carry_values() adds. */
+INLINE u32 measure_entry(number_list list, u64 value, list_peers peers, GLOBAL u64 *first,
+                         GLOBAL u64 *last)
+{
+    if (list.form != LIST_OF_DIFFERENCES)
+        return list.form == LIST_OF_VALUES ? raw_bits_of_number(fold_sign(value)) : 0;
+    const u64 before = value_before(peers, last);
+    if (before != NO_VALUE)
+        return raw_bits_of_number(fold_sign(value - before));
+    *first = value;
+    return 0;
+}
+
+KERNEL(TEAM_ITEMS)
+measure_numbers(const GLOBAL u8 *restrict text, const GLOBAL number_stream *restrict streams,
+                const GLOBAL number_list *restrict lists, GLOBAL number_piece *pieces,
+                GLOBAL u64 *sizes, GLOBAL u64 *restrict firsts, GLOBAL u64 *lasts)
+{
+    LOCAL number_memory memory;
+    LOCAL u32 shared[TEAM_ITEMS];
+    number_piece piece = pieces[group_id()];
     const number_stream stream = streams[piece.stream];
-    const u32 row = table_row(&stream, own);
+    const u32 row = table_row(&stream, group_id());
     lists += stream.first_list;
-    for (u32 list = 0; list < stream.lists; list++) {
+    for (u32 list = item_id(); list < stream.lists; list += TEAM_ITEMS) {
         sizes[row + list] = 0;
         lasts[row + list] = NO_VALUE;
     }
+    global_barrier();
     piece.text =
         piece_at(text, stream.text, piece.text.start, stream.stride, stream.rules.delimiter);
-    piece.skeleton.size = piece.text.size;
-    number_scan scan = scan_numbers(text, piece.text, stream.rules);
-    for (text_number number; next_number(&scan, &number);) {
-        const u32 taker = list_for(lists, stream.lists, &number);
-        if (taker == stream.lists)
-            continue;
-        const number_list list = lists[taker];
-        piece.skeleton.size -= number.tail - number.start - number.width;
-        piece.tokens += list.width;
-        sizes[row + taker] += list.width;
-        if (list.form == LIST_OF_VALUES)
-            piece.raw_bits += raw_bits_of_number(fold_sign(number.value));
-        if (list.form != LIST_OF_DIFFERENCES)
-            continue;
-        const u64 last = lasts[row + taker];
-        if (last == NO_VALUE)
-            firsts[row + taker] = number.value;
-        else
-            piece.raw_bits += raw_bits_of_number(fold_sign(number.value - last));
-        lasts[row + taker] = number.value;
+    u32 dropped = 0, tokens = 0, raw_bits = 0, all_dropped = 0;
+    number_dealer dealer = open_numbers(&memory, scan_numbers(text, piece.text, stream.rules));
+    for (text_number number; deal_numbers(&dealer, &memory, &number);) {
+        const u32 taker = list_for(lists, stream.lists, &number), entry = row + taker;
+        const list_peers peers = peers_in_list(&memory, taker, number.value);
+        if (taker < stream.lists) {
+            const number_list list = lists[taker];
+            dropped += number.tail - number.width - number.start;
+            tokens += list.width;
+            raw_bits += measure_entry(list, number.value, peers, firsts + entry, lasts + entry);
+            if (peers.earlier == 0)
+                sizes[entry] += (u64)peers.count * list.width;
+        }
+        global_barrier();
     }
-    pieces[own] = piece;
+    team_scan(shared, dropped, &all_dropped);
+    team_scan(shared, tokens, &piece.tokens);
+    team_scan(shared, raw_bits, &piece.raw_bits);
+    piece.skeleton.size = piece.text.size - all_dropped;
+    if (item_id() == 0)
+        pieces[group_id()] = piece;
 }
 
 /* Turns each list's last value in a piece into its last before that piece. */
@@ -68,83 +129,60 @@ carry_values(const GLOBAL number_stream *streams, GLOBAL number_piece *pieces,
     }
 }
 
-typedef struct raw_output {
-    GLOBAL u32 *next;
-    u64 pending;
-    u32 count;
-} raw_output;
-
-/* At most 32 bits. */
-INLINE void put_raw_part(raw_output *raw, u64 value, u32 count)
-{
-    raw->pending |= (value & (((u64)1 << count) - 1)) << raw->count;
-    raw->count += count;
-    if (raw->count >= 32) {
-        *raw->next++ = (u32)raw->pending;
-        raw->pending >>= 32;
-        raw->count -= 32;
-    }
-}
-
-INLINE void put_entry(number_list list, u64 value, GLOBAL u64 *last, GLOBAL u8 *entry,
-                      raw_output *raw)
+/* Returns the number whose raw bits are still to be written. */
+INLINE u64 put_entry(number_list list, u64 value, list_peers peers, GLOBAL u64 *last,
+                     GLOBAL u8 *entry)
 {
     if (list.form == LIST_OF_BYTES) {
         for (u32 i = 0; i < list.width; i++)
             entry[i] = (u8)((value + list.bias) >> 8 * (list.width - 1 - i));
-        return;
+        return 0;
     }
-    const u64 folded = fold_sign(value - *last);
-    const u32 bits = raw_bits_of_number(folded);
+    const u64 folded =
+        fold_sign(value - (list.form == LIST_OF_DIFFERENCES ? value_before(peers, last) : 0));
     *entry = (u8)token_of(folded);
-    put_raw_part(raw, folded, min_u32(bits, 32));
-    if (bits > 32)
-        put_raw_part(raw, folded >> 32, bits - 32);
-    if (list.form == LIST_OF_DIFFERENCES)
-        *last = value;
-}
-
-/* Copies the text from `from` to `until`, with zeros for its digits if `zeroed` is all ones. */
-INLINE u32 put_text(GLOBAL u8 *skeleton, u32 at, u32 end, const GLOBAL u8 *text, u32 from,
-                    u32 until, u64 zeroed)
-{
-    for (u32 i = from; i < until; i += 8) {
-        const u64 word = load_u64(text, i);
-        const u64 digits = ((TOP_BITS ^ non_digits(word)) >> 7) * 15;
-        put_bytes(skeleton, at + (i - from), end, word & ~(digits & zeroed), until - i);
-    }
-    return at + (until - from);
+    return folded;
 }
 
 /* A piece with no text belongs to a stream that was declined. */
-KERNEL(PIECE_ITEMS)
+KERNEL(TEAM_ITEMS)
 take_numbers(const GLOBAL u8 *restrict text, const GLOBAL number_stream *restrict streams,
              const GLOBAL number_list *restrict lists, const GLOBAL number_piece *restrict pieces,
-             u32 count, GLOBAL u64 *restrict cursors, GLOBAL u64 *restrict lasts, GLOBAL u8 *out)
+             GLOBAL u64 *cursors, GLOBAL u64 *lasts, GLOBAL u8 *out)
 {
-    const u32 own = piece_number(count);
-    if (own >= count)
-        return;
-    const number_piece piece = pieces[own];
+    LOCAL number_memory memory;
+    const number_piece piece = pieces[group_id()];
     const number_stream stream = streams[piece.stream];
-    const u32 row = table_row(&stream, own), end = span_end(piece.skeleton);
+    const u32 row = table_row(&stream, group_id());
     lists += stream.first_list;
-    place_lists(&stream, own, cursors);
+    if (item_id() == 0)
+        place_lists(&stream, group_id(), cursors);
     raw_output raw = {(GLOBAL u32 *)out + piece.first_word, 0, 0};
-    u32 copied = piece.text.start, at = piece.skeleton.start;
-    number_scan scan = scan_numbers(text, piece.text, stream.rules);
-    for (text_number number; next_number(&scan, &number);) {
-        const u32 taker = list_for(lists, stream.lists, &number);
-        if (taker == stream.lists)
+    skeleton_output skeleton = {out, piece.skeleton.start, span_end(piece.skeleton),
+                                piece.text.start};
+    number_dealer dealer = open_numbers(&memory, scan_numbers(text, piece.text, stream.rules));
+    for (text_number number; deal_numbers(&dealer, &memory, &number);) {
+        const u32 taker = list_for(lists, stream.lists, &number), entry = row + taker;
+        const bool is_taken = taker < stream.lists;
+        if (TEAM_ITEMS == 1 && !is_taken)
             continue;
-        const number_list list = lists[taker];
-        at = put_text(out, at, end, text, copied, number.start, 0);
-        at = put_text(out, at, end, text, number.tail - number.width, number.end, ~(u64)0);
-        copied = number.end;
-        put_entry(list, number.value, lasts + row + taker, out + cursors[row + taker], &raw);
-        cursors[row + taker] += list.width;
+        global_barrier();
+        const u64 cursor = is_taken ? cursors[entry] : 0;
+        global_barrier();
+        const list_peers peers = peers_in_list(&memory, taker, number.value);
+        const text_edit edit = {number.start, number.tail - number.width, number.end};
+        put_skeleton(&skeleton, &memory, text, is_taken ? edit : no_edit(number.end));
+        u64 folded = 0;
+        if (is_taken) {
+            const number_list list = lists[taker];
+            folded = put_entry(list, number.value, peers, lasts + entry,
+                               out + cursor + (u64)peers.earlier * list.width);
+            if (peers.earlier == 0)
+                cursors[entry] = cursor + (u64)peers.count * list.width;
+        }
+        put_raw_bits(&raw, &memory, folded);
     }
-    put_text(out, at, end, text, copied, span_end(piece.text), 0);
-    if (raw.count > 0)
+    put_skeleton(&skeleton, &memory, text, no_edit(span_end(piece.text)));
+    if (item_id() == 0 && raw.count > 0)
         *raw.next = (u32)raw.pending;
 }

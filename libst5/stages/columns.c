@@ -69,7 +69,7 @@ static void split_columns(stage_run *run)
     }
     const u32 count = run->listed;
     queue_send(queue, at[PIECES], count * sizeof(column_piece));
-    launch_measure_columns(queue, piece_groups(queue, count), at[INPUT], at[PIECES], count);
+    launch_measure_columns(queue, count, at[INPUT], at[PIECES]);
     queue_fetch(queue, at[PIECES], count * sizeof(column_piece));
     if (!queue_finish(queue))
         return;
@@ -79,8 +79,7 @@ static void split_columns(stage_run *run)
             pieces_of(run, s)[p].text.size = 0;
     }
     queue_send(queue, at[PIECES], count * sizeof(column_piece));
-    launch_split_columns(queue, piece_groups(queue, count), at[INPUT], at[PIECES], count,
-                         at[OUTPUT]);
+    launch_split_columns(queue, count, at[INPUT], at[PIECES], at[OUTPUT]);
 }
 
 static void write_column_side(const stage_run *run, u32 s, bit_writer *out)

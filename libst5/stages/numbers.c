@@ -108,9 +108,9 @@ static void take_numbers(stage_run *run)
         open_number_stream(run, s);
         memcpy(lists_of(run, s), choice->lists, choice->list_count * sizeof *choice->lists);
     }
-    const u32 pieces = send_records(run), groups = piece_groups(queue, pieces);
-    launch_measure_numbers(queue, groups, at[INPUT], at[NUMBER_STREAMS], at[NUMBER_LISTS],
-                           at[NUMBER_PIECES], pieces, at[CURSORS], at[FIRST_VALUES], at[VALUES]);
+    const u32 pieces = send_records(run);
+    launch_measure_numbers(queue, pieces, at[INPUT], at[NUMBER_STREAMS], at[NUMBER_LISTS],
+                           at[NUMBER_PIECES], at[CURSORS], at[FIRST_VALUES], at[VALUES]);
     launch_carry_values(queue, run->count, at[NUMBER_STREAMS], at[NUMBER_PIECES], at[FIRST_VALUES],
                         at[VALUES]);
     launch_sum_lists(queue, run->count, at[NUMBER_STREAMS], at[CURSORS]);
@@ -120,8 +120,8 @@ static void take_numbers(stage_run *run)
     for (u32 s = 0; s < run->count; s++)
         place_or_decline(run, s);
     send_records(run);
-    launch_take_numbers(queue, groups, at[INPUT], at[NUMBER_STREAMS], at[NUMBER_LISTS],
-                        at[NUMBER_PIECES], pieces, at[CURSORS], at[VALUES], at[OUTPUT]);
+    launch_take_numbers(queue, pieces, at[INPUT], at[NUMBER_STREAMS], at[NUMBER_LISTS],
+                        at[NUMBER_PIECES], at[CURSORS], at[VALUES], at[OUTPUT]);
 }
 
 static void restore_numbers(stage_run *run)
