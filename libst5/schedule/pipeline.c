@@ -90,7 +90,7 @@ static bool run_round(crew *crew, const task *first)
     crew->retires_host = false;
     crew->pipeline->window = crew->prepared = crew->started = 0;
     describe_work(crew, first);
-    choose_route(crew);
+    choose_route(crew, &first->job->source);
     if (has_failed(&crew->failure))
         return false;
     /* A lone worker runs on the director's thread, as does the first if no thread can be had. */

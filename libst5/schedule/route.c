@@ -1,5 +1,6 @@
 #include "schedule/route.h"
 
+#include "codec/forecast.h"
 #include "schedule/devices.h"
 #include "schedule/trust.h"
 #include "schedule/worker.h"
@@ -224,7 +225,7 @@ static void add_host_then_device(crew *crew, u64 size)
     rouse_all(backlog);
 }
 
-static void add_automatically(crew *crew)
+static void add_automatically(crew *crew, const source *first)
 {
     st5_context *context = crew->context;
     const workload *work = &crew->work;
@@ -234,6 +235,9 @@ static void add_automatically(crew *crew)
     const bool is_known = work->size != ST5_UNKNOWN_SIZE;
     const u64 size = crew->pipeline->backlog.content_left +
                      (is_warm || is_serial ? 0 : crew->pipeline->earlier_content);
+    if (!is_warm && first->size >= size / 2 && wants_device(crew, size))
+        forecast_stages(&crew->work.usual, &crew->pipeline->encoding, first,
+                        choose_host_program(context->allows_simd), &context->host);
     const bool is_due = wants_device(crew, size);
     /* A segment that takes the host so long would hold up all that the device does after it. */
     const bool is_slow =
@@ -249,7 +253,7 @@ static void add_automatically(crew *crew)
         add_host(crew, crew->budget);
 }
 
-void choose_route(crew *crew)
+void choose_route(crew *crew, const source *first)
 {
     st5_context *context = crew->context;
     if (context->choice == CHOOSE_HOST && asks_for_opencl(crew))
@@ -267,5 +271,5 @@ void choose_route(crew *crew)
     else if (asks_for_opencl(crew))
         add_best_device(crew, true);
     else
-        add_automatically(crew);
+        add_automatically(crew, first);
 }

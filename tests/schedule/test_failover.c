@@ -159,6 +159,25 @@ START_TEST(a_stored_first_segment_does_not_keep_the_gpu_out)
 }
 END_TEST
 
+/* Noise is too quick on the host to repay a GPU, but a quarter of something else is not. */
+START_TEST(a_gpu_is_started_only_for_what_is_slow_to_compress)
+{
+    st5_context *context = open_with_gpu();
+    bytes content = make_data(NOISE, 12 * MIB);
+    const bytes rest = make_data(_i ? PROSE : NOISE, 4 * MIB);
+    append_bytes(&content, rest.data, rest.size);
+    opencl_table.clCreateContext = refuse_context;
+    context->tuning = (pipeline_tuning){0};
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 1));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_VERIFY, ST5_VERIFY_NEVER));
+    free(encode(context, ST5_COMPRESS, content).data);
+    ck_assert_int_eq(warnings > 0, _i);
+    free(content.data);
+    free(rest.data);
+    st5_destroy(context);
+}
+END_TEST
+
 START_TEST(an_integrated_gpu_shares_the_host_budget)
 {
     st5_context *context = open_with_gpu();
@@ -213,6 +232,7 @@ Suite *failover_suite(void)
     tcase_add_loop_test(tests, the_host_finishes_what_a_failed_device_had, 0, 4);
     tcase_add_loop_test(tests, the_host_and_a_gpu_decode_together, 0, 4);
     tcase_add_test(tests, a_stored_first_segment_does_not_keep_the_gpu_out);
+    tcase_add_loop_test(tests, a_gpu_is_started_only_for_what_is_slow_to_compress, 0, 2);
     tcase_add_test(tests, an_integrated_gpu_shares_the_host_budget);
     tcase_add_loop_test(tests, level_9_fits_a_card_of_4_gib, 0, 2);
     return suite;
