@@ -52,7 +52,7 @@ buffer_span result_span(const batch *batch, u32 s);
 /* Leaves each segment with its final recipe, its side information and its body. */
 bool encode_batch(batch *batch);
 
-/* Call for each segment as it is added. A failure marks that segment alone as damaged. */
+/* Call for the segments in their order. A failure marks that segment alone as damaged. */
 bool read_side(batch *batch, u32 s, const u8 *bytes, u32 size, failure *failure);
 /* Call straight after it, in place of filling input_span(), if the recipe may split. Streams that
  * no coder took go where the next step reads them, which saves copying them twice. */

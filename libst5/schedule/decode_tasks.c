@@ -14,34 +14,39 @@ static bool forgive(task *task, failure *failure)
     return count_zeros(task->job->recovery, task->kept, failure);
 }
 
-static bool load_segment(worker *worker, task *task, failure *failure)
+static piece body_of(const task *task)
 {
-    batch *batch = &worker->batch;
-    const segment_header *header = &task->header;
-    const piece body =
-        part_of(task->input, task->input.size - header->body_size, header->body_size);
-    const u8 *side = fetch_piece(worker, task, task->side, failure);
-    if (!side)
-        return false;
-    const bool spreads = is_host(batch->queue) && may_split(header->recipe);
-    const u8 *held = spreads ? bytes_in_memory(&task->job->source, body) : NULL;
-    if (!check_side(header, side, failure) ||
-        (!held &&
-         !upload(worker, &task->job->source, body, input_span(batch, header), NULL, failure)))
-        return false;
-    task->segment = add_to_batch(batch, header);
-    if (!read_side(batch, task->segment, side, header->side_size, failure))
-        return false;
-    if (held)
-        spread_body(batch, task->segment, held);
-    return true;
+    return part_of(task->input, task->input.size - task->header.body_size, task->header.body_size);
 }
 
-static void load(worker *worker, task *task)
+/* The body's bytes, if the host is to spread them once it has read the side information. */
+static const u8 *body_to_spread(const worker *worker, const task *task)
+{
+    const bool spreads = is_host(worker->batch.queue) && may_split(task->header.recipe);
+    return spreads ? bytes_in_memory(&task->job->source, body_of(task)) : NULL;
+}
+
+static void load_body(worker *worker, task *task)
 {
     failure failure = {0};
-    if (!load_segment(worker, task, &failure) && !forgive(task, &failure))
+    if (body_to_spread(worker, task) ||
+        upload(worker, &task->job->source, body_of(task), input_span(&worker->batch, &task->header),
+               NULL, &failure))
+        task->segment = add_to_batch(&worker->batch, &task->header);
+    else
         (void)drop_task(task, &failure);
+}
+
+static void load_side(worker *worker, task *task)
+{
+    failure failure = {0};
+    const u8 *side = fetch_piece(worker, task, task->side, &failure);
+    const u8 *body = body_to_spread(worker, task);
+    if (!side || !check_side(&task->header, side, &failure) ||
+        !read_side(&worker->batch, task->segment, side, task->header.side_size, &failure))
+        (void)(forgive(task, &failure) || drop_task(task, &failure));
+    else if (body)
+        spread_body(&worker->batch, task->segment, body);
 }
 
 static bool refuse(const task *task, const char *reason, failure *failure)
@@ -121,8 +126,13 @@ static bool deliver(worker *worker, task *task, failure *failure)
 void decode_tasks(worker *worker, task *tasks)
 {
     const sink *sink = &tasks->job->sink;
-    if (!upload_tasks(worker, tasks, load))
+    if (!upload_tasks(worker, tasks, load_body))
         return;
+    /* Side information takes long to read. CUDA's copies would then wait for others' kernels. */
+    queue_flush(worker->batch.queue);
+    for (task *task = tasks; task; task = task->next)
+        if (needs_codec(task))
+            load_side(worker, task);
     if (!tasks->next && needs_codec(tasks) && sink->kind == TO_MEMORY &&
         tasks->kept == tasks->header.length)
         offer_target(&worker->batch, sink->bytes + tasks->output_offset);

@@ -135,9 +135,6 @@ const u8 *fetch_piece(worker *worker, const task *task, piece wanted, failure *f
     const u8 *held = bytes_in_memory(source, wanted);
     if (held)
         return held;
-    /* The read may wait for copies from the same buffer. */
-    if (stays_on_device(worker))
-        queue_flush(worker->batch.queue);
     u8 *room = region_reserve(&worker->room, wanted.size, failure);
     return room && read_piece(source, wanted, room, failure) ? room : NULL;
 }
