@@ -58,6 +58,7 @@ static _Thread_local block *newest;
 #pragma GCC visibility push(default)
 #define DECLARE_CALL(name, ...) cuda_result name(__VA_ARGS__);
 CUDA_CALLS(DECLARE_CALL)
+copy_list_fn cuMemcpyBatchAsync;
 cuda_result cuMemAlloc_v2(cuda_address *address, size_t size);
 cuda_result cuMemFree_v2(cuda_address address);
 cuda_result cuCtxGetCurrent(void **context);
@@ -341,6 +342,22 @@ cuda_result cuMemcpyAsync(cuda_address to, cuda_address from, size_t size, void 
         (__typeof__(*stream->copies)){pointer(to), pointer(from), size};
     pthread_mutex_unlock(&lock);
     return 0;
+}
+
+/* It promises no order. */
+cuda_result cuMemcpyBatchAsync(cuda_address *to, cuda_address *from, size_t *sizes, size_t count,
+                               cuda_copy_kind *kinds, size_t *firsts, size_t kind_count,
+                               size_t *failed, void *handle)
+{
+    if (count == 0 || kind_count != 1 || *firsts != 0 ||
+        kinds->source_order != CUDA_IN_STREAM_ORDER || stream_of(handle) == &default_stream)
+        return CUDA_INVALID_VALUE;
+    cuda_result result = 0;
+    for (*failed = count; !result && *failed > 0;) {
+        const size_t i = --*failed;
+        result = cuMemcpyAsync(to[i], from[i], sizes[i], handle);
+    }
+    return result;
 }
 
 /* OpenCL's side */

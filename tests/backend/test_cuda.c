@@ -111,12 +111,14 @@ static size_t open_descriptors(void)
 
 START_TEST(every_way_to_reach_the_memory_gives_the_hosts_bytes)
 {
-    static const char *const modes[] = {NULL, NULL, "unshared", "blind", "pci", ""};
+    static const char *const modes[] = {NULL, NULL, "unshared", "blind", "pci", "", NULL};
     start_cuda(modes[_i]);
     st5_context *context = attach(MIB);
     cuda_gpu *gpu = context->attached->cuda;
     ck_assert_int_eq(gpu->can_share, _i < 2 || _i >= 4);
     gpu->can_share &= _i != 1;
+    if (_i == 6)
+        cuda.cuMemcpyBatchAsync = NULL;
     if (_i == 5)
         ck_assert(setenv("MOCK_CUDA", "spent", 1) == 0);
     expect_round_trip(context, MIB, is_mock ? 3 * MIB + 5 : 100 * MIB + 5);
@@ -328,7 +330,7 @@ Suite *cuda_suite(void)
 {
     Suite *suite = suite_create("cuda");
     TCase *tests = add_case(suite, "ways");
-    tcase_add_loop_test(tests, every_way_to_reach_the_memory_gives_the_hosts_bytes, 0, 6);
+    tcase_add_loop_test(tests, every_way_to_reach_the_memory_gives_the_hosts_bytes, 0, 7);
     tests = add_case(suite, "calls");
     tcase_add_test(tests, shared_buffers_are_bounded_reused_and_given_back);
     tcase_add_test(tests, either_side_may_be_on_the_host_and_the_thread_needs_no_context);

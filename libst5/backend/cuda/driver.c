@@ -43,6 +43,7 @@ static void load(void)
     }
 #define FIND_CALL(name, ...) cuda.name = (__typeof__(cuda.name))find_call(driver, #name);
     CUDA_CALLS(FIND_CALL)
+    cuda.cuMemcpyBatchAsync = (copy_list_fn *)find_function(driver, "cuMemcpyBatchAsync");
     const cuda_result result = has_failed(&load_failure) ? 0 : cuda.cuInit(0);
     if (result)
         record_failure(&load_failure, ST5_ERROR_NO_DEVICE, "CUDA does not start: %s",

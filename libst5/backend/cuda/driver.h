@@ -21,6 +21,8 @@ enum {
 
     CUDA_NON_BLOCKING = 1, /* a stream that does not wait for the default one */
 
+    CUDA_IN_STREAM_ORDER = 1, /* how a list of copies reads its sources */
+
     CUDA_RESIDENT = 1, /* for an allocation */
     CUDA_EXPORTS_DESCRIPTOR = 1,
     CUDA_ON_DEVICE = 1,
@@ -43,6 +45,17 @@ typedef struct cuda_access {
     cuda_location location;
     int flags;
 } cuda_access;
+
+typedef struct cuda_copy_kind {
+    int source_order;
+    cuda_location hints[2];
+    u32 flags;
+} cuda_copy_kind;
+
+/* Each kind holds from the copy that `firsts` gives for it. */
+typedef cuda_result copy_list_fn(cuda_address *to, cuda_address *from, size_t *sizes, size_t count,
+                                 cuda_copy_kind *kinds, size_t *firsts, size_t kind_count,
+                                 size_t *failed, void *stream);
 
 /* clang-format off */
 #define CUDA_CALLS(X) \
@@ -80,6 +93,7 @@ typedef struct cuda_calls {
 #define DECLARE_CALL(name, ...) cuda_result (*(name))(__VA_ARGS__);
     CUDA_CALLS(DECLARE_CALL)
 #undef DECLARE_CALL
+    copy_list_fn *cuMemcpyBatchAsync; /* NULL before CUDA 12.8 */
 } cuda_calls;
 
 extern cuda_calls cuda;

@@ -13,22 +13,48 @@ void close_cuda_stream(cuda_stream *stream)
     leave_gpu();
 }
 
+/* As a list, short copies from and to the host take the driver a third of the time. */
+static cuda_result issue_copies(cuda_stream *stream)
+{
+    if (cuda.cuMemcpyBatchAsync)
+        return cuda.cuMemcpyBatchAsync(stream->to, stream->from, stream->sizes, stream->count,
+                                       &(cuda_copy_kind){.source_order = CUDA_IN_STREAM_ORDER},
+                                       &(size_t){0}, 1, &(size_t){0}, stream->handle);
+    cuda_result result = 0;
+    for (u32 i = 0; i < stream->count && !result; i++)
+        result =
+            cuda.cuMemcpyAsync(stream->to[i], stream->from[i], stream->sizes[i], stream->handle);
+    return result;
+}
+
+static void send_cuda_copies(cuda_stream *stream, failure *failure)
+{
+    if (stream->count > 0 && !has_failed(failure) && enter_gpu(stream->gpu, failure)) {
+        if (stream->handle || CUDA(failure, cuStreamCreate, &stream->handle, CUDA_NON_BLOCKING)) {
+            const cuda_result result = issue_copies(stream);
+            if (result == CUDA_INVALID_VALUE)
+                record_failure(failure, ST5_ERROR_ARGUMENT,
+                               "a span runs past the end of its buffer");
+            (void)check_cuda(result, "a copy", failure);
+        }
+        leave_gpu();
+    }
+    stream->count = 0;
+}
+
 void start_cuda_copy(cuda_stream *stream, cuda_address to, cuda_address from, size_t size,
                      failure *failure)
 {
-    if (has_failed(failure) || !enter_gpu(stream->gpu, failure))
-        return;
-    if (stream->handle || CUDA(failure, cuStreamCreate, &stream->handle, CUDA_NON_BLOCKING)) {
-        const cuda_result result = cuda.cuMemcpyAsync(to, from, size, stream->handle);
-        if (result == CUDA_INVALID_VALUE)
-            record_failure(failure, ST5_ERROR_ARGUMENT, "a span runs past the end of its buffer");
-        (void)check_cuda(result, "cuMemcpyAsync", failure);
-    }
-    leave_gpu();
+    stream->to[stream->count] = to;
+    stream->from[stream->count] = from;
+    stream->sizes[stream->count] = size;
+    if (++stream->count == MAX_CUDA_COPIES)
+        send_cuda_copies(stream, failure);
 }
 
 bool finish_cuda_copies(cuda_stream *stream, failure *failure)
 {
+    send_cuda_copies(stream, failure);
     if (stream->handle && enter_gpu(stream->gpu, failure)) {
         (void)CUDA(failure, cuStreamSynchronize, stream->handle);
         leave_gpu();

@@ -5,16 +5,21 @@
 #include "backend/cuda/gpu.h"
 
 #define CUDA_PINNED_BYTES (2 * MIB)
+#define MAX_CUDA_COPIES 256U
 
 typedef struct cuda_stream {
     const cuda_gpu *gpu;
     void *handle; /* this and `pinned` are made when first needed */
     u8 *pinned;
+    u32 count; /* of the copies that the driver has yet to be given */
+    cuda_address to[MAX_CUDA_COPIES];
+    cuda_address from[MAX_CUDA_COPIES];
+    size_t sizes[MAX_CUDA_COPIES];
 } cuda_stream;
 
 void close_cuda_stream(cuda_stream *stream);
 
-/* Does nothing after a failure. */
+/* Does nothing after a failure. Copies run in any order. */
 void start_cuda_copy(cuda_stream *stream, cuda_address to, cuda_address from, size_t size,
                      failure *failure);
 /* Waits, also after a failure. Returns whether all went well. */
