@@ -76,11 +76,11 @@ static bool fetch(device_io *io, const device_span *spans, size_t count, u8 *byt
             used = (used + part) % PASSAGE_BYTES;
             if (used > 0)
                 continue;
-            queue_read(io->queue, io->passage, 0, bytes, PASSAGE_BYTES);
+            queue_fetch(io->queue, (buffer){io->passage.handle, bytes}, PASSAGE_BYTES);
             bytes += PASSAGE_BYTES;
         }
     }
-    queue_read(io->queue, io->passage, 0, bytes, used);
+    queue_fetch(io->queue, (buffer){io->passage.handle, bytes}, used);
     return queue_settle(io->queue, failure);
 }
 
@@ -128,7 +128,7 @@ static void scatter(device_io *io)
         return;
     }
     size_t offset = 0;
-    queue_write(io->queue, io->passage, 0, io->gathered, io->gathered_size);
+    queue_send(io->queue, (buffer){io->passage.handle, io->gathered}, io->gathered_size);
     for (const device_span *span = io->writes; span < io->writes + io->write_count;
          offset += span++->size)
         queue_copy(io->queue, (buffer){.handle = span->buffer}, span->offset, io->passage, offset,

@@ -51,6 +51,20 @@ void queue_read(queue *queue, buffer from, size_t offset, void *bytes, size_t si
     queue->has_reads = true;
 }
 
+void queue_send(queue *queue, buffer to, size_t size)
+{
+    if (has_work(queue, size))
+        queue->backend->send(queue, to.handle, 0, to.host, size);
+}
+
+void queue_fetch(queue *queue, buffer from, size_t size)
+{
+    if (!has_work(queue, size))
+        return;
+    queue->backend->fetch(queue, from.handle, 0, from.host, size);
+    queue->has_reads = true;
+}
+
 void queue_copy(queue *queue, buffer to, size_t to_offset, buffer from, size_t offset, size_t size)
 {
     if (has_work(queue, size))

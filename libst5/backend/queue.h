@@ -9,6 +9,8 @@
 
 #include <stdatomic.h>
 
+#define RELAY_BYTES (4 * MIB) /* of pinned memory, for each queue of an adopted device */
+
 /* How the kernels were built, which decides the grids and the buffers that they need. */
 typedef struct queue_traits {
     st5_shape shape;
@@ -41,6 +43,8 @@ typedef struct queue_backend {
     void (*release)(queue *queue, void *handle, size_t size);
     void (*write)(queue *queue, void *to, size_t offset, const void *bytes, size_t size);
     void (*read)(queue *queue, void *from, size_t offset, void *bytes, size_t size);
+    void (*send)(queue *queue, void *to, size_t offset, const void *bytes, size_t size);
+    void (*fetch)(queue *queue, void *from, size_t offset, void *bytes, size_t size);
     void (*copy)(queue *queue, void *to, size_t to_offset, void *from, size_t offset, size_t size);
     void (*fill)(queue *queue, void *to, u32 word, size_t size);
     void (*launch)(queue *queue, kernel_id kernel, u32 groups, const argument *arguments,
@@ -80,16 +84,9 @@ void queue_read(queue *queue, buffer from, size_t offset, void *bytes, size_t si
 void queue_copy(queue *queue, buffer to, size_t to_offset, buffer from, size_t offset, size_t size);
 void queue_fill(queue *queue, buffer to, u32 word, size_t size);
 
-/* Between the start of a buffer and its copy in host memory. */
-INLINE void queue_send(queue *queue, buffer to, size_t size)
-{
-    queue_write(queue, to, 0, to.host, size);
-}
-
-INLINE void queue_fetch(queue *queue, buffer from, size_t size)
-{
-    queue_read(queue, from, 0, from.host, size);
-}
+/* Between the start of a buffer and its copy in host memory. These two suit short transfers. */
+void queue_send(queue *queue, buffer to, size_t size);
+void queue_fetch(queue *queue, buffer from, size_t size);
 
 /* Memory that a device is quick to copy to and from, or NULL. Growing it drops the content. */
 u8 *queue_staging(queue *queue, size_t size);

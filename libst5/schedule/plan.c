@@ -33,9 +33,10 @@ static memory_need worker_memory(const worker_plan *plan, const batch_plan *batc
         need.device = 0;
     }
     need.host += THREAD_AND_INDEX_BYTES + plan->checker_bytes;
-    /* Staging, and room to put a segment together or to read its side information. */
+    /* Pinned memory, and room to put a segment together or to read its side information. */
     if (plan->device)
-        need.host += 2 * min_u64(plan->traits.part_bytes, batch_bytes(&batch->extent));
+        need.host +=
+            RELAY_BYTES + 2 * min_u64(plan->traits.part_bytes, batch_bytes(&batch->extent));
     if (plan->device || batch->decodes)
         need.host += batch->extent.stride;
     need.host += packets * batch->extent.count * segment_room(&batch->extent);

@@ -53,17 +53,23 @@ static void expect_refusal(st5_context *context, st5_status expected, const char
     ck_assert_msg(strstr(st5_error_detail(context), words), "%s", st5_error_detail(context));
 }
 
+static queue *open_bare_queue(st5_context *context, st5_shape shape)
+{
+    static const atomic_bool never;
+    device *device = first_device(context);
+    const program *program =
+        device_program(device, &(kernel_request){.parts = "", .shape = shape}, &context->failure);
+    queue *queue = create_device_queue(device, program, &context->failure);
+    queue->is_cancelled = &never;
+    return queue;
+}
+
 /* Both ways, since held copies are sorted by their buffers' addresses. */
 START_TEST(a_copy_sees_the_copies_before_it)
 {
-    static const atomic_bool never;
     static const char words[] = "handed from buffer to buffer";
     st5_context *context = open_route((route){"all", 0, 0, false}, BLOCK);
-    device *device = first_device(context);
-    const program *program =
-        device_program(device, &(kernel_request){.parts = ""}, &context->failure);
-    queue *queue = create_device_queue(device, program, &context->failure);
-    queue->is_cancelled = &never;
+    queue *queue = open_bare_queue(context, ST5_SHAPE_AUTO);
     buffer chain[4];
     for (u32 k = 0; k < 4; k++)
         chain[_i ? k : 3 - k] = (buffer){.handle = queue_allocate(queue, BLOCK)};
@@ -80,6 +86,41 @@ START_TEST(a_copy_sees_the_copies_before_it)
         queue_release(queue, chain[k].handle, BLOCK);
     queue_destroy(queue);
     st5_destroy(context);
+}
+END_TEST
+
+/* The send fills the relay, so the copies' table and the first fetch go without it. */
+START_TEST(copies_of_any_size_and_alignment_touch_only_their_spans)
+{
+    const size_t size = RELAY_BYTES - 64;
+    st5_context *context = open_route((route){"all", 0, 0, false}, BLOCK);
+    queue *queue = open_bare_queue(context, _i ? ST5_SHAPE_PORTABLE : ST5_SHAPE_AUTO);
+    const bytes source = make_data(NOISE, size), expected = make_data(PROSE, size);
+    const bytes found = new_bytes(size);
+    const buffer from = {queue_allocate(queue, size), source.data};
+    const buffer to = {queue_allocate(queue, size), found.data};
+    queue_write(queue, to, 0, expected.data, size);
+    ck_assert(queue_finish(queue));
+    queue_send(queue, from, size);
+    for (size_t k = 0, place = 0, length; k < 400; k++, place += length + k % 3) {
+        length = k % 100 == 99 ? 300000 + k : 1 + k % 97;
+        const size_t start = place + k / 2 % 11;
+        queue_copy(queue, to, place, from, start, length);
+        memcpy(expected.data + place, source.data + start, length);
+    }
+    for (u32 turn = 0; turn < 2; turn++) {
+        memset(found.data, 0, size);
+        queue_fetch(queue, to, size);
+        ck_assert(queue_finish(queue));
+        ck_assert(are_equal(found, expected));
+    }
+    queue_release(queue, from.handle, size);
+    queue_release(queue, to.handle, size);
+    queue_destroy(queue);
+    st5_destroy(context);
+    free(source.data);
+    free(expected.data);
+    free(found.data);
 }
 END_TEST
 
@@ -372,6 +413,7 @@ Suite *devices_suite(void)
     Suite *suite = suite_create("devices");
     TCase *tests = add_case(suite, "devices");
     tcase_add_loop_test(tests, a_copy_sees_the_copies_before_it, 0, 2);
+    tcase_add_loop_test(tests, copies_of_any_size_and_alignment_touch_only_their_spans, 0, 2);
     tcase_add_loop_test(tests, a_block_may_be_larger_than_an_image, 0, 2);
     tcase_add_test(tests, small_work_groups_give_the_same_bytes);
     tcase_add_test(tests, the_cpu_shape_can_be_forced_on_any_device);

@@ -56,14 +56,9 @@ static void copy_shared(cuda_exchange *exchange, const shared_buffer *shared,
     const cuda_address from = copies->from == shared->handle ? shared->address : 0;
     if (!lend_to_cuda(gpu, exchange->queue, shared->handle, exchange->failure))
         return;
-    for (u32 i = 0; i < count;) {
-        copy_span run = copies[i++].span;
-        while (i < count && copies[i].span.to == run.to + run.size &&
-               copies[i].span.from == run.from + run.size)
-            run.size += copies[i++].span.size;
-        start_cuda_copy(&exchange->stream, to + run.to, from + run.from, run.size,
-                        exchange->failure);
-    }
+    for (const buffer_copy *copy = copies; copy < copies + count; copy++)
+        start_cuda_copy(&exchange->stream, to + copy->span.to, from + copy->span.from,
+                        copy->span.size, exchange->failure);
     (void)finish_cuda_copies(&exchange->stream, exchange->failure);
     (void)take_from_cuda(gpu, exchange->queue, shared->handle, exchange->failure);
 }

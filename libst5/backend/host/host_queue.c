@@ -117,6 +117,8 @@ queue *create_host_queue(const host_program *program, host_threads *threads, fai
                                           .copy = host_copy,
                                           .write = host_write,
                                           .read = host_read,
+                                          .send = host_write,
+                                          .fetch = host_read,
                                           .fill = host_fill,
                                           .launch = host_launch_kernel,
                                           .destroy = host_destroy};

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LONGEST_LAUNCHED (256 * KIB)
-#define LEAST_FOR_LAUNCH 4U
+#define GROUP_BYTES (32 * KIB) /* that a work-group copies, unless they would be too many */
+#define MOST_GROUPS 16384U
 #define TABLE_BYTES (MAX_HELD_COPIES * sizeof(copy_span))
 
 static void copy_alone(const held_copies *held, const buffer_copy *copy)
@@ -20,15 +20,21 @@ static void copy_together(held_copies *held, const buffer_copy *copies, u32 coun
 {
     queue *queue = held->queue;
     copy_span spans[MAX_HELD_COPIES];
-    for (u32 i = 0; i < count; i++)
+    u64 longest = 0;
+    for (u32 i = 0; i < count; i++) {
         spans[i] = copies[i].span;
+        longest = max_u64(longest, spans[i].size);
+    }
+    const u32 sharers = (u32)min_u64(units_in(longest, GROUP_BYTES), MOST_GROUPS / count);
     if (!held->table)
         held->table = queue_allocate(queue, TABLE_BYTES);
+    /* If the relay is full, the write must be over before `spans` is gone. */
+    const void *table = relay_write(held->relay, spans, count * sizeof *spans);
     if (!has_failed(&queue->failure) &&
-        OPENCL(&queue->failure, clEnqueueWriteBuffer, held->handle, held->table, CL_TRUE, 0,
-               count * sizeof *spans, spans, 0, NULL, NULL))
-        launch_copy_spans(queue, count, (buffer){.handle = copies->from},
-                          (buffer){.handle = held->table}, (buffer){.handle = copies->to});
+        OPENCL(&queue->failure, clEnqueueWriteBuffer, held->handle, held->table, table == spans, 0,
+               count * sizeof *spans, table, 0, NULL, NULL))
+        launch_copy_spans(queue, count * sharers, (buffer){.handle = copies->from},
+                          (buffer){.handle = held->table}, sharers, (buffer){.handle = copies->to});
 }
 
 /* The flags for reading and writing bind kernels, and not the driver's copies. */
@@ -70,45 +76,50 @@ static program_verdict try_launch(held_copies *held)
 
 static bool suits_launch(held_copies *held, const buffer_copy *copies, u32 count)
 {
-    if (count < LEAST_FOR_LAUNCH || copies->span.size > LONGEST_LAUNCHED ||
-        !lacks_flag(copies->from, CL_MEM_WRITE_ONLY) || !lacks_flag(copies->to, CL_MEM_READ_ONLY))
+    if (count == 1 || !lacks_flag(copies->from, CL_MEM_WRITE_ONLY) ||
+        !lacks_flag(copies->to, CL_MEM_READ_ONLY))
         return false;
     if (held->launches == IS_UNTRIED)
         held->launches = try_launch(held);
     return held->launches == IS_RIGHT;
 }
 
-static bool involves_cuda(const buffer_copy *copy)
+static int by_buffers(const buffer_copy *a, const buffer_copy *b)
 {
-    return is_cuda_memory(copy->to) || is_cuda_memory(copy->from);
+    return memcmp(a, b, offsetof(buffer_copy, span));
 }
 
-/* Copies that are equal by this are made in the same way. */
-static int by_kind(const buffer_copy *a, const buffer_copy *b)
-{
-    const int order = memcmp(a, b, offsetof(buffer_copy, span));
-    if (order || involves_cuda(a))
-        return order;
-    return (a->span.size > LONGEST_LAUNCHED) - (b->span.size > LONGEST_LAUNCHED);
-}
-
-static int by_kind_and_place(const void *left, const void *right)
+static int by_buffers_and_place(const void *left, const void *right)
 {
     const buffer_copy *a = left;
     const buffer_copy *b = right;
-    const int order = by_kind(a, b);
+    const int order = by_buffers(a, b);
     return order ? order : (a->span.to > b->span.to) - (a->span.to < b->span.to);
+}
+
+/* Joins each copy to the one that it continues, and returns how many are left. */
+static u32 join_copies(buffer_copy *copies, u32 count)
+{
+    buffer_copy *last = copies;
+    for (const buffer_copy *next = copies + 1; next < copies + count; next++) {
+        if (by_buffers(last, next) == 0 && next->span.to == last->span.to + last->span.size &&
+            next->span.from == last->span.from + last->span.size)
+            last->span.size += next->span.size;
+        else
+            *++last = *next;
+    }
+    return (u32)(last - copies) + 1;
 }
 
 static void make_copies(held_copies *held, u32 count)
 {
-    const buffer_copy *end = held->copies + count;
-    qsort(held->copies, count, sizeof *held->copies, by_kind_and_place);
+    qsort(held->copies, count, sizeof *held->copies, by_buffers_and_place);
+    const buffer_copy *end = held->copies + join_copies(held->copies, count);
     for (const buffer_copy *first = held->copies, *next = first;
          first < end && !has_failed(&held->queue->failure); first = next) {
-        while (next < end && by_kind(first, next) == 0)
+        while (next < end && by_buffers(first, next) == 0)
             next++;
-        if (involves_cuda(first))
+        if (is_cuda_memory(first->to) || is_cuda_memory(first->from))
             exchange_copies(held->cuda, first, (u32)(next - first));
         else if (suits_launch(held, first, (u32)(next - first)))
             copy_together(held, first, (u32)(next - first));
@@ -155,10 +166,7 @@ void hold_copy(held_copies *held, buffer_copy copy)
 {
     if (held->count == MAX_HELD_COPIES || must_follow(held, &copy))
         send_copies(held);
-    if (copy.span.size <= LONGEST_LAUNCHED || held->common || involves_cuda(&copy))
-        held->copies[held->count++] = copy;
-    else
-        copy_alone(held, &copy);
+    held->copies[held->count++] = copy;
 }
 
 void release_copies(held_copies *held)

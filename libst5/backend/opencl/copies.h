@@ -1,9 +1,10 @@
-/* A driver takes some microseconds over each copy, however short. So a queue holds back short
- * copies, and makes those between the same two buffers in one launch. */
+/* A driver takes some microseconds over each copy, however short. So a queue holds its copies
+ * back, and makes those between the same two buffers in one launch. */
 #ifndef ST5_OPENCL_COPIES_H
 #define ST5_OPENCL_COPIES_H
 
 #include "backend/opencl/discovery.h"
+#include "backend/opencl/relay.h"
 
 #define MAX_HELD_COPIES 1024U
 
@@ -19,6 +20,7 @@ typedef struct held_copies {
     /* If set, all the device's queues make their copies on this one. OpenCL leaves it undefined
      * what happens when one queue writes a buffer that another uses, as the caller's would be. */
     cl_command_queue common;
+    relay *relay;
     struct cuda_exchange *cuda;
     program_verdict launches; /* whether they copy rightly */
     cl_mem table;             /* for a launch's spans; made when first needed */

@@ -13,6 +13,7 @@ typedef struct opencl_queue {
     cl_kernel kernels[KERNEL_COUNT];
     size_t group_items[KERNEL_COUNT];
     pinned staging;
+    relay relay;
     held_copies copies;
     cuda_exchange cuda; /* idle, unless the device is one of CUDA's */
     cl_event marker;    /* of the last queue_pace() */
@@ -77,6 +78,23 @@ static void opencl_write(queue *queue, void *to, size_t offset, const void *byte
 static void opencl_read(queue *queue, void *from, size_t offset, void *bytes, size_t size)
 {
     ENQUEUE(queue, clEnqueueReadBuffer, from, CL_FALSE, offset, size, bytes);
+}
+
+/* Held copies go first, since their launch may finish the queue, which frees the relay's room. */
+static relay *next_relay(queue *queue)
+{
+    (void)in_order(queue);
+    return &((opencl_queue *)queue)->relay;
+}
+
+static void opencl_send(queue *queue, void *to, size_t offset, const void *bytes, size_t size)
+{
+    opencl_write(queue, to, offset, relay_write(next_relay(queue), bytes, size), size);
+}
+
+static void opencl_fetch(queue *queue, void *from, size_t offset, void *bytes, size_t size)
+{
+    opencl_read(queue, from, offset, relay_read(next_relay(queue), bytes, size), size);
 }
 
 static void opencl_copy(queue *queue, void *to, size_t to_offset, void *from, size_t offset,
@@ -157,6 +175,7 @@ static void opencl_flush(queue *queue)
 static void opencl_finish(queue *queue)
 {
     (void)OPENCL(&queue->failure, clFinish, in_order(queue));
+    finish_relay(&((opencl_queue *)queue)->relay);
 }
 
 /* An error is left for the finish that follows. NVIDIA's driver reports the events of all queues in
@@ -208,6 +227,7 @@ static void opencl_destroy(queue *queue)
         return;
     }
     unpin_memory(&opencl->staging);
+    unpin_memory(&opencl->relay.memory);
     if (opencl->marker)
         (void)clReleaseEvent(opencl->marker);
     release_kernels(opencl);
@@ -222,6 +242,8 @@ queue *create_device_queue(const device *device, const program *program, failure
                                           .staging = opencl_staging,
                                           .write = opencl_write,
                                           .read = opencl_read,
+                                          .send = opencl_send,
+                                          .fetch = opencl_fetch,
                                           .fill = opencl_fill,
                                           .launch = opencl_launch,
                                           .destroy = opencl_destroy,
@@ -244,10 +266,15 @@ queue *create_device_queue(const device *device, const program *program, failure
     opencl->copies.queue = &opencl->base;
     opencl->copies.handle = opencl->handle;
     opencl->copies.common = device->copy_queue;
+    opencl->copies.relay = &opencl->relay;
     opencl->copies.cuda = &opencl->cuda;
     opencl->cuda = (cuda_exchange){.stream.gpu = device->cuda,
                                    .context = device->context,
                                    .queue = opencl->handle,
                                    .failure = &opencl->base.failure};
+    /* Pinning would add a tenth of a second to a command's start. A queue works without it. */
+    if (device->is_adopted)
+        (void)pin_memory(&opencl->relay.memory, device, opencl->handle, RELAY_BYTES,
+                         &(struct failure){0});
     return &opencl->base;
 }
