@@ -34,9 +34,8 @@ static memory_need worker_memory(const worker_plan *plan, const batch_plan *batc
     }
     need.host += THREAD_AND_INDEX_BYTES + plan->checker_bytes;
     /* Pinned memory, and room to put a segment together or to read its side information. */
-    if (plan->device)
-        need.host +=
-            RELAY_BYTES + 2 * min_u64(plan->traits.part_bytes, batch_bytes(&batch->extent));
+    const u64 staged = min_u64(plan->traits.part_bytes, batch_bytes(&batch->extent));
+    need.host += plan->device ? 2 * staged + plan->device->is_adopted * RELAY_BYTES : 0;
     if (plan->device || batch->decodes)
         need.host += batch->extent.stride;
     need.host += packets * batch->extent.count * segment_room(&batch->extent);

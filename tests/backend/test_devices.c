@@ -56,7 +56,8 @@ static void expect_refusal(st5_context *context, st5_status expected, const char
 static queue *open_bare_queue(st5_context *context, st5_shape shape)
 {
     static const atomic_bool never;
-    device *device = first_device(context);
+    EXPECT_OK(context, st5_cl_attach(context, first_device(context)->queue));
+    device *device = context->attached;
     const program *program =
         device_program(device, &(kernel_request){.parts = "", .shape = shape}, &context->failure);
     queue *queue = create_device_queue(device, program, &context->failure);
