@@ -19,7 +19,7 @@ typedef struct queue_traits {
     u32 team_items;
     u32 lanes;
     u32 tile_tuples;   /* GPU shapes */
-    u32 threads;       /* CPU shape: work-groups that run at once */
+    u32 threads;       /* on the host; in the CPU shape, work-groups that run at once */
     u32 compute_units; /* 0 on the host */
     u64 image_bytes;
     bool wants_pinned; /* copies from ordinary memory are slow */
@@ -62,6 +62,7 @@ struct queue {
     queue_traits traits;
     failure failure;
     const atomic_bool *is_cancelled;
+    struct pool *pool;      /* lends the chooser up to traits.threads - 1 threads */
     u32 workers;            /* whose queues share the device; 0 counts as 1 */
     bool has_reads;         /* that are not known to be complete */
     double *kernel_seconds; /* if set, each launch is awaited, and timed under its kernel_id */

@@ -196,10 +196,10 @@ static void size_for_gpu(worker_plan *plan, const workload *work, const st5_cont
     set_batch(plan, work,
               tuning->gpu_workers ? tuning->gpu_workers : min_u64(workers, worthwhile + 1),
               tuning->gpu_batch_bytes ? tuning->gpu_batch_bytes : bytes);
-    /* The host's check sets the pace. Half of the workers must be able to keep the CPUs busy with
-     * it, while the others wait for the GPU or for their turn. */
-    if (plan->verifies)
-        plan->traits.threads = divide_up(thread_count(context), divide_up(plan->workers, 2));
+    /* Where the host verifies, that sets the pace. Half of the workers must be able to keep the
+     * CPUs busy with it, while the others wait for the GPU or for their turn. */
+    plan->traits.threads =
+        divide_up(thread_count(context), divide_up(plan->workers, 1 + plan->verifies));
 }
 
 worker_plan plan_host(const st5_context *context, const workload *work, u64 budget)

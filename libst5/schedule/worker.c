@@ -113,6 +113,7 @@ static bool run_batch(worker *worker, task *tasks, failure *failure)
     if (!*queue)
         return false;
     (*queue)->traits = plan->traits;
+    (*queue)->pool = &context->host.pool;
     (*queue)->workers = plan->workers;
     (*queue)->is_cancelled = &context->is_cancelled;
     (*queue)->kernel_seconds = context->tuning.kernel_seconds;
