@@ -1,9 +1,9 @@
 /* What the kernels of the full transform and their driver agree on.
  *
  * A bucket is a range of rows whose suffixes are known to share `depth` bytes, counting zeros past
- * the block's end. A block starts as one bucket, last suffix first, and every step is stable, so
- * of two suffixes that tie the shorter stays ahead. A bucket is mixed if its rows differ in their
- * column byte, or if one is suffix 0. No other needs sorting.
+ * the block's end. A block starts as one bucket, last suffix first, and large ones keep that order,
+ * so of two suffixes that tie the shorter stays ahead. A bucket is mixed if its rows differ in
+ * their column byte, or if one is suffix 0. No other needs sorting.
  *
  * Large buckets wait in a list, and each round splits them 256 ways (partition_gpu.cl). Small ones
  * are marked in place, and finished in local memory (windows_gpu.cl). If that takes too long the

@@ -63,6 +63,24 @@ INLINE void compare_together(const GLOBAL u8 *text, u32 one, u32 other, u32 from
     }
 }
 
+/* How much of its run a row surely shares with the pivot. */
+INLINE u32 shared_run(const GLOBAL u32 *positions, large_bucket bucket, u32 row)
+{
+    return bucket.pivot_run ? min(run_length(positions, bucket, row), bucket.pivot_run) : 0;
+}
+
+/* An item with a row to itself need wait for no other. */
+INLINE u32 compare_alone(const GLOBAL u8 *text, const GLOBAL u32 *positions, large_bucket bucket,
+                         u32 row, u32 reach)
+{
+    const u32 at = positions[row] + bucket.depth, pivot = bucket.pivot + bucket.depth;
+    const u32 limit = min(bucket.pivot_run + reach,
+                          sub_sat(bucket.block.start + bucket.block.size, max(at, pivot)));
+    const u32 from = min(shared_run(positions, bucket, row), limit);
+    return pivot_code(text, at, pivot,
+                      from + first_difference(text, at + from, pivot + from, limit - from), limit);
+}
+
 /* Leaves each row's pivot_code(), looking `reach` bytes past the pivot's run. `sharers` groups take
  * a tile, and the fewer rows a group has, the more items go to each. */
 KERNEL(GROUP_ITEMS)
@@ -74,13 +92,18 @@ compare_with_pivots(const GLOBAL u8 *restrict text, const GLOBAL u32 *restrict p
     const large_bucket bucket = list[owners[group_id() / sharers]];
     const block_span tile = tile_rows(bucket, group_id() / sharers);
     const u32 share = divide_up(tile.size, sharers);
+    const u32 start = tile.start + group_id() % sharers * share;
     const u32 stop = tile.start + min((group_id() % sharers + 1) * share, tile.size);
     const u32 items = share >= GROUP_ITEMS ? 1 : GROUP_ITEMS >> (32 - clz(share - 1));
+    if (items == 1) {
+        for (u32 row = start + item_id(); row < stop; row += GROUP_ITEMS)
+            codes[row] = compare_alone(text, positions, bucket, row, reach);
+        return;
+    }
     const u32 end = bucket.block.start + bucket.block.size;
     const u32 pivot = bucket.pivot + bucket.depth;
     LOCAL u32 *matched = &matches[item_id() / items];
-    for (u32 first = tile.start + group_id() % sharers * share; first < stop;
-         first += GROUP_ITEMS / items) {
+    for (u32 first = start; first < stop; first += GROUP_ITEMS / items) {
         const u32 row = first + item_id() / items;
         const u32 at = row < stop ? positions[row] + bucket.depth : end;
         const u32 limit = min(bucket.pivot_run + reach, sub_sat(end, max(at, pivot)));
@@ -88,10 +111,9 @@ compare_with_pivots(const GLOBAL u8 *restrict text, const GLOBAL u32 *restrict p
         if (leads)
             *matched = limit;
         group_barrier();
-        if (limit && at != pivot) {
-            const u32 run = bucket.pivot_run ? run_length(positions, bucket, row) : 0;
-            compare_together(text, at, pivot, min(run, bucket.pivot_run), limit, items, matched);
-        }
+        if (limit && at != pivot)
+            compare_together(text, at, pivot, shared_run(positions, bucket, row), limit, items,
+                             matched);
         group_barrier();
         if (leads && row < stop)
             codes[row] = pivot_code(text, at, pivot, *matched, limit);

@@ -1,19 +1,15 @@
-/* Finishes small buckets in local memory, a window of neighbours at a time.
+/* Finishes small buckets in local memory.
  *
- * A row's id is its place when the window was loaded. Rows that still need sorting fill the first
- * slots, bucket by bucket. Each step gives them keys, sorts each bucket, finds the ties, and packs
- * the mixed ones into the first slots again. */
+ * A window has a slot for each of its rows. A step gives them keys, and finds the ties in each
+ * bucket. The mixed ties are kept in the first slots, as the next step's buckets, and the other
+ * rows are closed. New rows then fill the window up, so that the few that take many steps hold up
+ * none. */
 #include "bwt/bins_gpu.h"
 
-#define TEXT_STEPS 2U     /* come before those that use a pivot */
 #define STEP_BYTES 16384U /* that a step may compare, over all its rows */
 #define MOST_REACH 512U
-
-/* A key is a bit for "the suffix has not run out", 52 bits of keys_gpu.h's, and the id. */
-#define ID_BITS 11U
-#define ID_MASK ((1U << ID_BITS) - 1)
 #define CODE_BITS 12U
-#define IS_MIXED 0xFFFEU
+#define IS_SUFFIX_0 0x100U /* with the byte before, so that it differs from all */
 
 typedef struct window_job {
     const GLOBAL u8 *text;
@@ -23,168 +19,204 @@ typedef struct window_job {
     GLOBAL u32 *marks;
     GLOBAL u32 *index;
     block_span block;
-    u32 start; /* the window's first row */
+    u32 start; /* the group's first row */
+    u32 kind;  /* of a bucket's first step. The others use a pivot. */
     u32 rank_depth;
     bool is_doubling;
 } window_job;
 
-/* A slot's tie is the first slot with its key, the row that it stands for, and the depth. */
-INLINE u64 make_tie(u32 first, u32 row, u32 depth)
+/* Rows that need no sorting take slots too, but their bucket is not mixed. */
+INLINE void load_rows(LOCAL window_memory *memory, window_job job, u32 kept, u32 start, u32 count)
 {
-    return upsample(depth, row << 16 | first);
-}
-
-#define tie_first(tie) ((u32)(tie)&0xFFFF)
-#define tie_row(tie) ((u32)(tie) >> 16)
-#define tie_depth(tie) ((u32)((tie) >> 32))
-
-INLINE void note_if_mixed(LOCAL window_memory *memory, window_job job, u32 first, u32 first_id,
-                          u32 id)
-{
-    if (job.is_doubling || memory->befores[id] != memory->befores[first_id] ||
-        memory->positions[id] == job.block.start)
-        memory->moves[first] = IS_MIXED;
-}
-
-INLINE void load_window(LOCAL window_memory *memory, window_job job, u32 size)
-{
-    EACH_SLOT(slot, size)
+    EACH_SLOT(i, count)
     {
-        memory->keys[0][slot] = upsample(job.marks[job.start + slot], slot);
-        memory->positions[slot] = job.positions[job.start + slot];
-        memory->befores[slot] = job.befores[job.start + slot];
-        memory->moves[slot] = NOWHERE;
+        const u32 row = start + i, slot = kept + i;
+        const u32 mark = job.marks[row], position = job.positions[row], before = job.befores[row];
+        const u32 distance = distance_of(mark), first = slot - distance;
+        const bool goes_on = distance_of(job.marks[row + (i + 1 < count)]) > distance;
+        const bool differs = job.befores[row - (i > 0)] != before;
+        const bool is_suffix_0 = position == job.block.start;
+        memory->positions[slot] = position;
+        memory->befores[slot] = (u16)(before | (is_suffix_0 ? IS_SUFFIX_0 : 0));
+        memory->firsts[slot] = (u16)first;
+        if (goes_on && !distance) {
+            memory->buckets[first / 2].depth = mark & MARK_VALUE;
+            memory->buckets[first / 2].row = (u16)(row - job.start);
+        }
+        if (distance && !goes_on)
+            memory->buckets[first / 2].size = (u16)(distance + 1);
+        if (distance ? differs | is_suffix_0 | job.is_doubling : goes_on & is_suffix_0)
+            memory->is_mixed[first] = true;
+        if (is_suffix_0 && mark & MARK_SMALL)
+            *job.index = row - job.block.start + 1;
     }
     barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
-    EACH_SLOT(slot, size)
-    {
-        const u32 mark = (u32)(memory->keys[0][slot] >> 32);
-        const u32 first = mark & MARK_SMALL ? slot - distance_of(mark) : slot;
-        const u32 depth = (u32)(memory->keys[0][first] >> 32) & MARK_VALUE;
-        memory->keys[1][slot] = make_tie(first, mark & MARK_SMALL ? slot : NOWHERE, depth);
-        note_if_mixed(memory, job, first, first, slot);
-    }
 }
 
-INLINE void close_row(LOCAL window_memory *memory, window_job job, u32 row, u32 id)
+/* A bit for "the suffix has not run out", and then one of keys_gpu.h's, or else its length. */
+INLINE u64 window_key(window_job job, u32 kind, u32 position, u32 pivot, u32 depth, u32 reach)
 {
-    job.befores[row] = memory->befores[id];
+    const u32 end = job.block.start + job.block.size, at = position + depth;
+    u64 key;
+    if (kind == BY_TEXT) {
+        key = text_key(job.text, at, end);
+    } else if (kind == BY_RANK) {
+        key = rank_key(job.ranks, job.block, position, depth);
+    } else {
+        const u32 limit = min(reach, sub_sat(end, max(at, pivot + depth)));
+        const u32 matched = first_difference(job.text, at, pivot + depth, limit);
+        key = pivot_key(job.text, at, end, pivot_code(job.text, at, pivot + depth, matched, limit),
+                        CODE_BITS);
+    }
+    return at < end ? (u64)1 << 63 | (key >> 1 & ~SAMPLE_MASK) : (u64)(end - position) * SAMPLES;
+}
+
+#define kind_at(slot, kept, job) ((slot) < (kept) ? BY_PIVOT : (job).kind)
+
+INLINE void write_keys(LOCAL window_memory *memory, window_job job, u32 kept, u32 count)
+{
+    const u32 reach = min(STEP_BYTES / max(kept, 1U), MOST_REACH);
+    EACH_SLOT(slot, count)
+    {
+        const u32 first = memory->firsts[slot];
+        u32 member = 0;
+        if (memory->is_mixed[first]) {
+            const small_bucket bucket = memory->buckets[first / 2];
+            memory->keys[slot] =
+                window_key(job, kind_at(slot, kept, job), memory->positions[slot],
+                           memory->positions[first + bucket.size / 2], bucket.depth, reach) |
+                slot / SAMPLE_SLOTS;
+            member = make_member(slot, first, (u32)bucket.size);
+        }
+        memory->members[slot] = member;
+    }
+    if (item_id() == 0)
+        memory->kept = 0;
+    group_barrier();
+}
+
+/* Narrows each member to its tie. Its size is then one more than its place there. */
+INLINE void find_ties(LOCAL window_memory *memory, window_job job, u32 count)
+{
+    EACH_SLOT(slot, count)
+    {
+        const u32 member = memory->members[slot];
+        if (member) {
+            const u32 before = memory->befores[member_source(member)];
+            u32 first = member_start(member), place = slot - first, tie;
+            if (member & IS_TIE) {
+                tie = memory->ties[first];
+            } else {
+                first += count_below(memory->keys + first, 1, member_size(member),
+                                     memory->keys[slot] & ~SAMPLE_MASK);
+                tie = atomic_add(&memory->ties[first], tie_entry(before, 1));
+                place = tie_size(tie);
+            }
+            /* The first row with another byte finds the sum wrong. */
+            if (place && (tie_value(tie) != before * tie_size(tie) || job.is_doubling))
+                memory->is_kept[first] = true;
+            memory->members[slot] = make_member(member_source(member), first, place + 1);
+        }
+    }
+    group_barrier();
+}
+
+INLINE void close_row(window_job job, u32 row, u32 position, u32 before)
+{
+    job.befores[row] = (u8)before;
     job.marks[row] = MARK_MOVED;
     if (job.is_doubling)
-        job.positions[row] = memory->positions[id];
-    if (memory->positions[id] == job.block.start)
+        job.positions[row] = position;
+    if (before & IS_SUFFIX_0)
         *job.index = row - job.block.start + 1;
 }
 
-/* Makes the mixed ties the buckets, and closes the other rows. */
-INLINE void pack_ties(LOCAL window_memory *memory, window_job job, u32 side, u32 count)
+/* Finds slots for the mixed tie at `first`. The bucket that it will be waits in this slot's key. */
+INLINE void keep_tie(LOCAL window_memory *memory, window_job job, u32 kind, u32 slot, u32 first,
+                     small_bucket bucket)
 {
-    const LOCAL u64 *ties = memory->keys[side ^ 1];
-    if (item_id() == 0)
-        memory->count = memory->has_bins = 0;
-    group_barrier();
-    EACH_SLOT(slot, count)
-    {
-        const u64 tie = ties[slot];
-        const u32 first = tie_first(tie), size = slot + 1 - first;
-        const bool is_last = slot + 1 == count || tie_first(ties[slot + 1]) != first;
-        if (is_last && (size == 1 || memory->moves[first] != IS_MIXED)) {
-            memory->moves[first] = NOWHERE;
-        } else if (is_last) {
-            const u32 target = atomic_add(&memory->count, size);
-            if (size > COUNTED_KEYS)
-                memory->has_bins = true;
-            memory->moves[first] = (u16)target;
-            memory->depths[target / 2] = tie_depth(tie);
-            memory->sizes[target / 2] = (u16)size;
-            memory->rows[target / 2] = (u16)(tie_row(tie) + 1 - size);
-        }
-    }
-    group_barrier();
-    EACH_SLOT(slot, count)
-    {
-        const u64 tie = ties[slot];
-        const u32 id = (u32)memory->keys[side][slot] & ID_MASK;
-        const u32 target = memory->moves[tie_first(tie)];
-        if (target != NOWHERE) {
-            memory->ids[target + slot - tie_first(tie)] = (u16)id;
-            memory->firsts[target + slot - tie_first(tie)] = (u16)target;
-        } else if (tie_row(tie) != NOWHERE) {
-            close_row(memory, job, job.start + tie_row(tie), id);
-        }
-    }
-    group_barrier();
+    const u64 key = memory->keys[slot] << 1;
+    const u32 size = tie_size(memory->ties[first]);
+    const u32 gain = depth_gain(kind, key & ~(2 * SAMPLE_MASK), key | 2 * SAMPLE_MASK | 1,
+                                CODE_BITS, job.rank_depth);
+    memory->ties[first] = tie_entry(atomic_add(&memory->kept, size), size);
+    memory->keys[slot] = upsample(size << 16 | bucket.row, deepen(bucket.depth, gain));
 }
 
-/* Fills side 0, and copies the samples to the start of side 1. */
-INLINE void write_keys(LOCAL window_memory *memory, window_job job, u32 kind, u32 count)
+INLINE void keep_row(LOCAL window_memory *memory, u32 slot, u32 position, u32 before)
 {
-    const u32 end = job.block.start + job.block.size;
-    const u32 reach = min(STEP_BYTES / count, MOST_REACH);
-    EACH_SLOT(slot, count)
-    {
-        const u32 id = memory->ids[slot], first = memory->firsts[slot];
-        const u32 depth = memory->depths[first / 2];
-        const u32 at = memory->positions[id] + depth;
-        u64 key;
-        if (kind == BY_TEXT) {
-            key = text_key(job.text, at, end);
-        } else if (kind == BY_RANK) {
-            key = rank_key(job.ranks, job.block, at - depth, depth);
-        } else {
-            const u32 middle = first + memory->sizes[first / 2] / 2;
-            const u32 pivot = memory->positions[memory->ids[middle]] + depth;
-            const u32 limit = min(reach, sub_sat(end, max(at, pivot)));
-            const u32 matched = first_difference(job.text, at, pivot, limit);
-            key = pivot_key(job.text, at, end, pivot_code(job.text, at, pivot, matched, limit),
-                            CODE_BITS);
-        }
-        key = at < end ? (u64)1 << 63 | (key >> 1 & ~(u64)ID_MASK) : id << ID_BITS;
-        memory->keys[0][slot] = key | id;
-        if (slot == sampled_slot(slot / BIN_SLOTS))
-            memory->keys[1][slot / BIN_SLOTS] = key | id;
-    }
-    group_barrier();
-}
-
-INLINE void find_ties(LOCAL window_memory *memory, window_job job, u32 kind, u32 side, u32 count)
-{
-    const LOCAL u64 *keys = memory->keys[side];
-    EACH_SLOT(slot, count)
-    {
-        const u32 bucket = memory->firsts[slot];
-        const u64 key = keys[slot] & ~(u64)ID_MASK;
-        u32 first = slot;
-        if (slot > bucket && keys[slot - 1] >= key)
-            first = keys[bucket] >= key ? bucket : search_keys(keys, bucket, slot - 1, key - 1) + 1;
-        const u32 gain =
-            depth_gain(kind, key << 1, (key | ID_MASK) << 1, CODE_BITS, job.rank_depth);
-        memory->keys[side ^ 1][slot] = make_tie(first, memory->rows[bucket / 2] + slot - bucket,
-                                                deepen(memory->depths[bucket / 2], gain));
-        note_if_mixed(memory, job, first, (u32)keys[first] & ID_MASK, (u32)keys[slot] & ID_MASK);
+    const u32 member = memory->members[slot], place = member_size(member) - 1;
+    const u32 first = tie_value(memory->ties[member_start(member)]), target = first + place;
+    memory->positions[target] = position;
+    memory->befores[target] = (u16)before;
+    memory->firsts[target] = (u16)first;
+    if (place == 0) {
+        const u64 facts = memory->keys[slot];
+        const small_bucket bucket = {(u32)facts, (u16)(facts >> 32), (u16)(facts >> 48)};
+        memory->buckets[first / 2] = bucket;
+        memory->is_mixed[first] = true;
     }
 }
 
-/* Returns how many slots are still in use when it runs out of steps. */
-INLINE u32 sort_window(LOCAL window_memory *memory, window_job job, u32 size, u32 first_kind)
+/* Keeps the mixed ties and closes the other rows. Returns how many it keeps. */
+INLINE u32 settle_ties(LOCAL window_memory *memory, window_job job, u32 kept, u32 count)
 {
-    const u32 steps = job.is_doubling ? 1 : WINDOW_STEPS;
-    load_window(memory, job, size);
-    u32 count = size, side = 0;
-    for (u32 step = 0;; step++) {
-        pack_ties(memory, job, side, count);
-        count = memory->count;
-        const u32 has_bins = memory->has_bins;
-        if (count == 0 || step == steps)
-            return count;
-        const u32 kind = step < TEXT_STEPS ? first_kind : BY_PIVOT;
-        write_keys(memory, job, kind, count);
-        if (has_bins)
-            deal_into_bins(memory, count);
-        sort_by_counting(memory, has_bins, count);
-        side = !has_bins;
-        find_ties(memory, job, kind, side, count);
+    u32 positions[ITEM_SLOTS], befores[ITEM_SLOTS];
+    UNROLL
+    for (u32 k = 0, slot = item_id(); k < ITEM_SLOTS; k++, slot += GROUP_ITEMS) {
+        const u32 member = slot < count ? memory->members[slot] : 0;
+        positions[k] = befores[k] = ~0U;
+        if (member) {
+            const u32 first = member_start(member), place = member_size(member) - 1;
+            const u32 position = memory->positions[member_source(member)];
+            const u32 before = memory->befores[member_source(member)];
+            small_bucket bucket = memory->buckets[memory->firsts[slot] / 2];
+            bucket.row += first - memory->firsts[slot];
+            if (!memory->is_kept[first]) {
+                close_row(job, job.start + bucket.row + place, position, before);
+            } else {
+                positions[k] = position;
+                befores[k] = before;
+                if (place == 0)
+                    keep_tie(memory, job, kind_at(slot, kept, job), slot, first, bucket);
+            }
+        }
     }
+    group_barrier();
+    UNROLL
+    for (u32 k = 0, slot = item_id(); k < ITEM_SLOTS; k++, slot += GROUP_ITEMS)
+        if (befores[k] != ~0U)
+            keep_row(memory, slot, positions[k], befores[k]);
+    return memory->kept;
+}
+
+/* Takes rows from `*next` on, until `end` or until those that it keeps have outlasted their steps.
+ * Returns how many it has kept. */
+INLINE u32 sort_windows(LOCAL window_memory *memory, window_job job, u32 *next, u32 end)
+{
+    u32 kept = 0, steps = 0;
+    do {
+        const u32 room = kept > WINDOW_ROWS / 2 ? 0 : WINDOW_ROWS - kept;
+        const u32 added = cut_before(job.marks, *next + room, end) - *next;
+        load_rows(memory, job, kept, *next, added);
+        *next += added;
+        steps = added ? 1 : steps + 1;
+        write_keys(memory, job, kept, kept + added);
+        deal_into_bins(memory, kept + added);
+        find_ties(memory, job, kept + added);
+        kept = settle_ties(memory, job, kept, kept + added);
+    } while (kept && steps < WINDOW_STEPS && !job.is_doubling);
+    barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+    return kept;
+}
+
+/* Large buckets must hold their last suffix first. */
+INLINE u32 place_by_position(const LOCAL u32 *positions, u32 size, u32 position)
+{
+    u32 place = 0;
+    for (u32 i = 0; i < size; i++)
+        place += positions[i] > position;
+    return place;
 }
 
 /* A group takes a stretch. Buckets that are left wait for the next round: in place while doubling,
@@ -199,28 +231,34 @@ finish_windows(const GLOBAL u8 *restrict text, const GLOBAL u32 *restrict ranks,
     LOCAL window_memory memory;
     const block_span cut = cuts[first_stretch + group_id()];
     const u32 number = (first_stretch + group_id()) / stretches;
-    window_job job = {text,           ranks,     positions,  befores,    marks, indices + number,
-                      blocks[number], cut.start, rank_depth, is_doubling};
+    const window_job job = {
+        text,           ranks,     positions, befores,    marks,      indices + number,
+        blocks[number], cut.start, kind,      rank_depth, is_doubling};
     u32 least_depth = ~0U;
-    while (job.start < cut.start + cut.size) {
-        const u32 stop = cut_before(marks, job.start + WINDOW_ROWS, cut.start + cut.size);
-        const u32 count = sort_window(&memory, job, stop - job.start, kind);
-        EACH_SLOT(slot, count)
+    for (u32 next = cut.start; next < cut.start + cut.size;) {
+        UNROLL
+        for (u32 slot = 0; slot < WINDOW_ROWS; slot += GROUP_ITEMS)
+            memory.is_mixed[slot + item_id()] = false;
+        group_barrier();
+        const u32 kept = sort_windows(&memory, job, &next, cut.start + cut.size);
+        EACH_SLOT(slot, kept)
         {
-            const u32 first = memory.firsts[slot], depth = memory.depths[first / 2];
-            const u32 row = job.start + memory.rows[first / 2] + slot - first;
-            positions[row] = memory.positions[memory.ids[slot]];
-            befores[row] = memory.befores[memory.ids[slot]];
-            marks[row] = is_doubling ? row_mark(MARK_MOVED | MARK_SMALL, depth, slot - first) : 0;
-            least_depth = min(least_depth, depth);
+            const u32 first = memory.firsts[slot], position = memory.positions[slot];
+            const small_bucket bucket = memory.buckets[first / 2];
+            const u32 place =
+                is_doubling ? slot - first
+                            : place_by_position(memory.positions + first, bucket.size, position);
+            const u32 row = job.start + bucket.row + place;
+            positions[row] = position;
+            befores[row] = (u8)memory.befores[slot];
+            marks[row] = is_doubling ? row_mark(MARK_MOVED | MARK_SMALL, bucket.depth, place) : 0;
+            least_depth = min(least_depth, bucket.depth);
             if (is_doubling)
                 waiting[number * stretches + (row - job.block.start) / STRETCH_ROWS] = 1;
-            else if (slot == first)
+            else if (place == 0)
                 list_bucket(list, capacity, tally,
-                            new_bucket(job.block, number, row, memory.sizes[first / 2], depth));
+                            new_bucket(job.block, number, row, bucket.size, bucket.depth));
         }
-        group_barrier();
-        job.start = stop;
     }
     if (least_depth != ~0U)
         atomic_max(&tally->inverted_depth, ~least_depth);

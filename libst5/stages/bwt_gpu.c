@@ -139,7 +139,8 @@ static void sort_small_buckets(const sorter *sorter, enum key_kind kind, u32 ran
     const buffer *at = sorter->run->buffers;
     const u32 count = sorter->run->block_count * sorter->stretches;
     /* The slowest kernel, so it goes in parts that a display's watchdog will not notice. */
-    const u32 part = (queue->traits.shape == ST5_SHAPE_NVIDIA ? 64 : 16) * MIB / STRETCH_ROWS;
+    const u32 units = queue->traits.shape == ST5_SHAPE_NVIDIA ? queue->traits.compute_units : 0;
+    const u32 part = max_u32(units, 16) * MIB / STRETCH_ROWS;
     launch_cut_stretches(queue, divide_up(count, queue->traits.group_items), at[BLOCKS],
                          sorter->stretches, count, at[MARKS], at[WAITING], at[CUTS]);
     for (u32 first = 0; first < count; first += part)
