@@ -1,15 +1,39 @@
 /* Finds where each digit's rows start in each block, once for all the passes on it. */
 #include "sort/radix.h"
 
-/* A rotation's first 8 bytes, the first one highest. */
-INLINE u64 rotation_key(const GLOBAL u8 *text, block_span block, u32 position)
+/* Eight bytes, the first one lowest. */
+INLINE u64 cyclic_bytes(const GLOBAL u8 *text, block_span block, u32 position)
 {
-    u64 key = 0;
-    for (u32 i = 0; i < 8; i++) {
-        key = key << 8 | text[block.start + position];
-        position = position + 1 < block.size ? position + 1 : 0;
+    if (position + 8 <= block.size)
+        return load_u64(text, block.start + position);
+    u64 bytes = 0;
+    NO_UNROLL
+    for (u32 i = 0; i < 8; i++)
+        bytes |= (u64)text[block.start + (position + i) % block.size] << 8 * i;
+    return bytes;
+}
+
+#define rotation_key(text, block, position) reversed_bytes(cyclic_bytes(text, block, position))
+
+/* Counts 16 aligned bytes, which 8 more follow. Returns how many of their keys are below `key`. */
+INLINE u32 count_sixteen(LOCAL u32 *counts, const GLOBAL u8 *bytes, u64 key)
+{
+    const uint4 own = *(const GLOBAL uint4 *)bytes;
+    const uint2 beyond = *(const GLOBAL uint2 *)(bytes + 16);
+    const u32 words[6] = {own.x, own.y, own.z, own.w, beyond.x, beyond.y};
+    u32 fours[20]; /* the four bytes from each position, first one highest */
+    UNROLL
+    for (u32 k = 0; k < 20; k++) {
+        const u32 four = (u32)(upsample(words[k / 4 + 1], words[k / 4]) >> 8 * (k % 4));
+        fours[k] = as_uint(as_uchar4(four).wzyx);
     }
-    return key;
+    u32 smaller = 0;
+    UNROLL
+    for (u32 k = 0; k < 16; k++) {
+        atomic_inc(&counts[fours[k] >> 24]);
+        smaller += upsample(fours[k], fours[k + 4]) < key;
+    }
+    return smaller;
 }
 
 /* The block is cyclic, so its byte counts serve all passes. Also counts the rotations that
@@ -32,27 +56,14 @@ count_bytes(const GLOBAL u8 *text, const GLOBAL block_span *blocks, const GLOBAL
 
     const u32 unused_bits = 8 * sub_sat(8U, (u32)orders[block_number]);
     const u64 first_key = rotation_key(text, block, 0) >> unused_bits << unused_bits;
+    const u32 start = block.start + slice.start, end = block.start + slice_end(slice);
     u32 smaller = 0;
-    for (u32 i = slice.start + 8 * item_id(); i < slice_end(slice); i += 8 * GROUP_ITEMS) {
-        if (i + 16 <= block.size) {
-            const u64 bytes = load_u64(text, block.start + i);
-            const u64 beyond = load_u64(text, block.start + i + 8);
-            u32 fours[12]; /* the four bytes from each position, first one highest */
-            UNROLL
-            for (u32 k = 0; k < 12; k++) {
-                const u64 from = k < 4   ? bytes
-                                 : k < 8 ? upsample((u32)beyond, (u32)(bytes >> 32))
-                                         : beyond;
-                fours[k] = as_uint(as_uchar4((u32)(from >> 8 * (k % 4))).wzyx);
-            }
-            UNROLL
-            for (u32 k = 0; k < 8; k++) {
-                atomic_inc(&counts[fours[k] >> 24]);
-                smaller += upsample(fours[k], fours[k + 4]) < first_key;
-            }
+    for (u32 at = start / 16 * 16 + 16 * item_id(); at < end; at += 16 * GROUP_ITEMS) {
+        if (at >= start && at + 16 <= end && at + 24 <= block.start + block.size) {
+            smaller += count_sixteen(counts, text + at, first_key);
         } else {
-            for (u32 k = i; k < min(i + 8, slice_end(slice)); k++) {
-                const u64 key = rotation_key(text, block, k);
+            for (u32 k = max(at, start); k < min(at + 16, end); k++) {
+                const u64 key = rotation_key(text, block, k - block.start);
                 atomic_inc(&counts[key >> 56]);
                 smaller += key < first_key;
             }

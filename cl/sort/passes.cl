@@ -26,57 +26,74 @@ INLINE void store_narrow(GLOBAL u8 *plane, u32 index, u32 value, u32 bytes)
         ((GLOBAL u32 *)plane)[index] = value;
 }
 
-/* `window` is the byte before a rotation and then its key. A position with five key bytes would
- * not fit a tuple, so until the first store it is the place in the tile. */
-INLINE tuple rotation_tuple(u64 window, u32 place)
+/* A rotation's tuple is only its digit and its place in the tile. The rest comes from a copy of the
+ * tile's text, which starts a byte before the first rotation, and lies after the staged tuples. */
+#define ROTATION_BYTES 3
+#define TEXT_WORDS (TILE_TUPLES / 4 + 2)
+#define tile_text(stage) ((stage) + STAGE_WORDS(ROTATION_BYTES))
+
+INLINE void copy_text(LOCAL u32 *stage, const GLOBAL u8 *text, tile_span tile)
 {
-#if PAYLOAD_BYTES == 1
-    (void)place;
-    const tuple value = {(u32)window, (u32)(window >> 32)};
-#else
-    const tuple value = {place << 16 | ((u32)window & 0xFFFF), (u32)(window >> 16)};
-#endif
-    return value;
+    LOCAL u64 *words = (LOCAL u64 *)tile_text(stage);
+    if (tile.start > 0 && tile.start + 4 * TEXT_WORDS <= tile.block.size) {
+        UNROLL
+        for (u32 first = 0; first < TEXT_WORDS / 2; first += GROUP_ITEMS) {
+            const u32 word = min(first + item_id(), TEXT_WORDS / 2U - 1);
+            words[word] = load_u64(text, tile.block.start + tile.start - 1 + 8 * word);
+        }
+    } else {
+        NO_UNROLL
+        for (u32 first = 0; first < TEXT_WORDS / 2; first += GROUP_ITEMS) {
+            const u32 word = min(first + item_id(), TEXT_WORDS / 2U - 1);
+            words[word] = cyclic_bytes(
+                text, tile.block, (tile.start + 8 * word + tile.block.size - 1) % tile.block.size);
+        }
+    }
+    group_barrier();
 }
 
-INLINE tuple load_tuple(const GLOBAL u8 *low, const GLOBAL u8 *high, tile_span tile, u32 k,
-                        u32 bytes, enum tuple_source source, bool wraps)
+/* What is left of a rotation after its pass. */
+INLINE tuple rotation_tuple(const LOCAL u32 *stage, tile_span tile, u32 place)
 {
-    const u32 first = tile.block.start + tile.start + striped(0);
-    const size_t index = (size_t)first + 32 * k;
+    const u32 from = place + (PAYLOAD_BYTES == 4);
+    const LOCAL u32 *words = tile_text(stage) + from / 4;
+    const u64 window = upsample(words[1], words[0]) >> from % 4 * 8;
+    const u32 position = tile.start + place;
+    return PAYLOAD_BYTES == 4
+               ? (tuple)(tile.block.start + (position ? position : tile.block.size) - 1,
+                         (u32)window)
+               : (tuple)((u32)window, (u32)(window >> 32));
+}
+
+INLINE tuple load_tuple(const GLOBAL u8 *low, const GLOBAL u8 *high, const LOCAL u32 *stage,
+                        tile_span tile, u32 k, u32 bytes, enum tuple_source source)
+{
+    const size_t index = (size_t)(tile.block.start + tile.start + striped(0)) + 32 * k;
     const u32 position = tile.start + striped(k);
-    if (source == FROM_ROWS_AND_BYTES || source == FROM_ROWS) {
-        const tuple value = {source == FROM_ROWS ? position : position << 8 | low[index],
-                             low[index]};
-        return value;
-    }
-    if (source == FROM_PLANES) {
-        const tuple value = {load_narrow(low, index, min(bytes, 4U)),
-                             bytes > 4 ? load_narrow(high, index, bytes - 4) : 0};
-        return value;
-    }
-    if (!wraps)
-        return rotation_tuple(load_u64(low + 32 * k, first - 1), striped(k));
-    const u64 key = reversed_bytes(rotation_key(low, tile.block, position));
-    const u32 before = tile.block.start + (position ? position : tile.block.size) - 1;
-    return rotation_tuple(key << 8 | low[before], striped(k));
+    if (source == FROM_ROTATIONS)
+        return (tuple)(((const LOCAL u8 *)tile_text(stage))[striped(k) + 5] << 16 | striped(k), 0);
+    if (source == FROM_PLANES)
+        return (tuple)(load_narrow(low, index, min(bytes, 4U)),
+                       bytes > 4 ? load_narrow(high, index, bytes - 4) : 0);
+    return (tuple)(source == FROM_ROWS ? position : position << 8 | low[index], low[index]);
 }
 
-INLINE void load_tile(tuple *tuples, const GLOBAL u8 *low, const GLOBAL u8 *high, tile_span tile,
-                      u32 bytes, enum tuple_source source)
+INLINE void load_tile(tuple *tuples, const GLOBAL u8 *low, const GLOBAL u8 *high, LOCAL u32 *stage,
+                      tile_span tile, u32 bytes, enum tuple_source source)
 {
     const tuple padding = {~0U, ~0U};
-    const bool is_inner = tile.start + TILE_TUPLES + 4 <= tile.block.size &&
-                          (source != FROM_ROTATIONS || tile.start > 0);
-    if (is_inner) {
+    if (source == FROM_ROTATIONS)
+        copy_text(stage, low, tile);
+    if (tile.size == TILE_TUPLES) {
         UNROLL
         for (u32 k = 0; k < ITEM_TUPLES; k++)
-            tuples[k] = load_tuple(low, high, tile, k, bytes, source, false);
+            tuples[k] = load_tuple(low, high, stage, tile, k, bytes, source);
     } else {
         UNROLL
         for (u32 k = 0; k < ITEM_TUPLES; k++)
-            tuples[k] = striped(k) < tile.size ? load_tuple(low, high, tile, k, bytes, source, true)
-                                               : padding;
+            tuples[k] = striped(k) < tile.size
+                            ? load_tuple(low, high, stage, tile, k, bytes, source)
+                            : padding;
     }
 }
 
@@ -113,13 +130,9 @@ INLINE void store_tuple(GLOBAL u8 *low, GLOBAL u8 *high, LOCAL radix_memory *mem
 {
     tuple value = staged_tuple(stage, place, bytes);
     const u32 index = place + memory->targets[digit_of(value, bytes)];
-    u32 kept = bytes - 1;
-    if (PAYLOAD_BYTES == 4 && source == FROM_ROTATIONS) {
-        const u32 position = tile.start + (value.lo >> 16);
-        value.hi = value.hi << 8 | (value.lo >> 8 & 255);
-        value.lo = tile.block.start + (position ? position : tile.block.size) - 1;
-        kept = 8;
-    }
+    const u32 kept = source == FROM_ROTATIONS ? PAYLOAD_BYTES + 4 : bytes - 1;
+    if (source == FROM_ROTATIONS)
+        value = rotation_tuple(stage, tile, value.lo & 0xFFFF);
     store_narrow(low, index, value.lo, min(kept, 4U));
     if (kept > 4)
         store_narrow(high, index, value.hi, kept - 4);
@@ -139,7 +152,7 @@ INLINE void radix_pass(PASS_PARAMETERS, LOCAL radix_memory *memory, LOCAL u32 *s
     if (tile.size == 0)
         return;
     tuple tuples[ITEM_TUPLES];
-    load_tile(tuples, low_in, high_in, tile, bytes, source);
+    load_tile(tuples, low_in, high_in, stage, tile, bytes, source);
 #ifdef SHAPE_NVIDIA
     prefetch_tile(low_in, high_in, blocks, first_block, block_tiles, memory->ticket + TILES_AHEAD,
                   bytes, source);
@@ -164,14 +177,15 @@ INLINE void radix_pass(PASS_PARAMETERS, LOCAL radix_memory *memory, LOCAL u32 *s
     KERNEL(GROUP_ITEMS) name(PASS_PARAMETERS)                                                      \
     {                                                                                              \
         LOCAL radix_memory memory;                                                                 \
-        LOCAL u32 stage[STAGE_WORDS(bytes)] STAGE_ALIGNED;                                         \
+        LOCAL u32                                                                                  \
+            stage[STAGE_WORDS(bytes) + (source == FROM_ROTATIONS) * TEXT_WORDS] STAGE_ALIGNED;     \
         radix_pass(low_in, high_in, low_out, high_out, blocks, first_block, block_tiles, turn,     \
                    digit_starts, tile_counts, tickets, &memory, stage, pass, bytes, source);       \
     }
 
 #if defined ENCODES && (defined WITH_ST5 || defined WITH_SCHINDLER)
 /* This one spares ST5 the writing and reading of its longest tuples. */
-RADIX_PASS(sort_rotations, 0, PAYLOAD_BYTES == 1 ? 6 : 8, FROM_ROTATIONS)
+RADIX_PASS(sort_rotations, 0, ROTATION_BYTES, FROM_ROTATIONS)
 #if defined WITH_SCHINDLER && PAYLOAD_BYTES != 4
 RADIX_PASS(sort_pass_0, 0, PAYLOAD_BYTES + 5, FROM_PLANES)
 #endif

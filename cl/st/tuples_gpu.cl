@@ -6,17 +6,6 @@
 #include "common/platform.h"
 #include "st/layout.h"
 
-/* Eight bytes, the first one lowest. */
-INLINE u64 cyclic_bytes(const GLOBAL u8 *text, block_span block, u32 position)
-{
-    if (position + 8 <= block.size)
-        return load_u64(text, block.start + position);
-    u64 bytes = 0;
-    for (u32 i = 0; i < 8; i++)
-        bytes |= (u64)text[block.start + (position + i) % block.size] << 8 * i;
-    return bytes;
-}
-
 /* A tuple gets `payload` bytes, and then `keys` key bytes from number `first_key` on. Rounds after
  * the first start from `positions`, which may be `low`. */
 KERNEL(GROUP_ITEMS)

@@ -6,7 +6,7 @@
 /* Measured on an H100. The portable tiles fit 32 KiB of local memory. */
 static const kernel_tuning default_tunings[][2] = {
     /* carrying, gathering */
-    [ST5_SHAPE_NVIDIA] = {{22, 16, 0x18}, {18, 16, 0x18}},
+    [ST5_SHAPE_NVIDIA] = {{22, 32, 0x18}, {18, 16, 0x18}},
     [ST5_SHAPE_PORTABLE] = {{14, 1, 0}, {10, 1, 0}},
     [ST5_SHAPE_CPU] = {{1, 1, 0}, {1, 1, 0}},
 };
