@@ -176,18 +176,19 @@ typedef struct cdf_lesson {
 
 #define RUN_LESSONS 10U
 
-/* For different distributions. The loads come first, or a GPU would wait for each in turn. */
-INLINE void learn_symbols(const cdf_lesson *lessons)
+/* For different distributions, RUN_LESSONS at most. The loads come first, or a GPU would wait for
+ * each in turn. */
+INLINE void learn_symbols(const cdf_lesson *lessons, u32 count)
 {
     UNROLL
     for (u32 k = 0; k < ITEM_PARTS; k++) {
         const u32 part = part_index(k);
         cdf_part before[RUN_LESSONS];
         UNROLL
-        for (u32 i = 0; i < RUN_LESSONS; i++)
+        for (u32 i = 0; i < count; i++)
             before[i] = lessons[i].cdf->parts[part];
         UNROLL
-        for (u32 i = 0; i < RUN_LESSONS; i++)
+        for (u32 i = 0; i < count; i++)
             lessons[i].cdf->parts[part] = scaled(before[i], part_of(65536 - lessons[i].rate)) +
                                           spike(part, lessons[i].symbol, part_of(lessons[i].rate));
     }

@@ -74,14 +74,19 @@ INLINE void start_run_model(run_model *model, LOCAL run_tables *tables)
     subwarp_barrier();
 }
 
+/* A factor roughly makes up for the barred mass, without a division. */
+INLINE void weigh_experts(LOCAL run_tables *tables, nibble_guess *guess)
+{
+    guess->weights = load_experts(tables->weights[guess->set]);
+    guess->factors = guess->weights + (guess->weights * guess->barred >> 15);
+}
+
 /* The weights add up to less than 17,000 and a factor is under three times its weight, so the
  * total fits 16 bits. No more is taken from a symbol than it was given, so each keeps a mass. */
 INLINE void mix_experts(LOCAL run_tables *tables, nibble_guess *guess, u32 barred_symbol,
                         LOCAL cdf16 *mixture)
 {
-    guess->weights = load_experts(tables->weights[guess->set]);
-    /* Roughly makes up for the barred mass, without a division. */
-    guess->factors = guess->weights + (guess->weights * guess->barred >> 15);
+    weigh_experts(tables, guess);
     cdf_part factors[EXPERTS];
     UNROLL
     for (u32 expert = 0; expert < EXPERTS; expert++)
@@ -109,40 +114,25 @@ INLINE void judge_experts(LOCAL run_tables *tables, const nibble_guess *guess, e
                   guess->weights - (guess->weights >> 2) + (shares >> shift) + by_kind(24U, 64U));
 }
 
-/* A run takes these four calls, in order. A barrier must come before a mixture is read, and before
- * the last call. */
+#define high_follower(model) (&(model)->tables->high_followers[(model)->last_byte >> 4])
+#define low_follower(model, high_nibble)                                                           \
+    (&(model)->tables->low_followers[((model)->last_byte + 25 * (high_nibble)) % LOW_FOLLOWERS])
 
-INLINE const LOCAL cdf16 *predict_high(run_model *model)
-{
-    LOCAL run_tables *tables = model->tables;
-    model->high.set = HIGH_SET;
-    model->high.follower = &tables->high_followers[model->last_byte >> 4];
-    mix_experts(tables, &model->high, model->last_byte >> 4, &tables->mixtures[0]);
-    return &tables->mixtures[0];
-}
-
-INLINE const LOCAL cdf16 *predict_low(run_model *model, u32 high_nibble)
-{
-    LOCAL run_tables *tables = model->tables;
-    nibble_guess *high = &model->high;
-    nibble_guess *low = &model->low;
-    const u32 is_same = 0U - (high_nibble == model->last_byte >> 4);
-    high->masses = masses_of(tables->plain[HIGH_SET], high->follower, high_nibble);
-    high->barred &= is_same;
-    low->set = high_nibble;
-    low->follower = &tables->low_followers[(model->last_byte + 25 * high_nibble) % LOW_FOLLOWERS];
-    low->barred = model->last_low_masses & is_same;
-    mix_experts(tables, low, model->last_byte & 15, &tables->mixtures[1]);
-    return &tables->mixtures[1];
-}
+#define fast_rate(model) (16384 + 6144 * min_u32((model)->last_class, 7))
+#define medium_rate(model) (2048 + 512 * (model)->last_class)
+#define SLOW_RATE 256U
+#define FOLLOWER_RATE 1024U
+#define CLASS_LESSONS(model, run_class)                                                            \
+    {(model)->by_outlook, run_class, 64},                                                          \
+    {                                                                                              \
+        (model)->by_habit, run_class, 256                                                          \
+    }
 
 /* A run is likely to be long if its byte was expected, and if its byte's and recent runs were. */
-INLINE const LOCAL cdf16 *predict_class(run_model *model, u32 byte)
+INLINE const LOCAL cdf16 *mix_classes(run_model *model, u32 byte, experts masses)
 {
     LOCAL run_tables *tables = model->tables;
-    model->low.masses = masses_of(tables->plain[byte >> 4], model->low.follower, byte & 15);
     model->habit = tables->habits[byte];
-    const experts masses = model->high.masses * model->low.masses >> 16;
     const u32 score = expert_word(masses, FAST_EXPERT) + 2 * expert_word(masses, MEDIUM_EXPERT) +
                       8 * model->habit + 4 * model->recent_class;
     model->by_outlook = &tables->classes_by_outlook[min_u32(score >> 14, 15)];
@@ -162,35 +152,70 @@ INLINE u32 moved_average(u32 average, u32 run_class)
     return (7 * average + 4096 * run_class) >> 3;
 }
 
-INLINE void learn_run(run_model *model, u32 byte, u32 run_class)
+INLINE void remember_run(run_model *model, u32 byte, u32 run_class)
 {
-    LOCAL run_tables *tables = model->tables;
-    const u32 last = model->last_byte;
-    const u32 fast = 16384 + 6144 * min_u32(model->last_class, 7);
-    const u32 medium = 2048 + 512 * model->last_class;
-    LOCAL cdf16 *highs = tables->plain[HIGH_SET];
-    LOCAL cdf16 *last_lows = tables->plain[last >> 4];
-    const cdf_lesson lessons[RUN_LESSONS] = {
-        {highs + FAST_EXPERT, last >> 4, fast},
-        {highs + MEDIUM_EXPERT, last >> 4, medium},
-        {highs + SLOW_EXPERT, last >> 4, 256},
-        {last_lows + FAST_EXPERT, last & 15, fast},
-        {last_lows + MEDIUM_EXPERT, last & 15, medium},
-        {last_lows + SLOW_EXPERT, last & 15, 256},
-        {model->high.follower, byte >> 4, 1024},
-        {model->low.follower, byte & 15, 1024},
-        {model->by_outlook, run_class, 64},
-        {model->by_habit, run_class, 256},
-    };
-    learn_symbols(lessons);
-    judge_experts(tables, &model->high, model->high.masses - model->high.barred);
-    judge_experts(tables, &model->low, model->low.masses);
     if (subwarp_item() == 0)
-        tables->habits[byte] = (u16)moved_average(model->habit, run_class);
+        model->tables->habits[byte] = (u16)moved_average(model->habit, run_class);
     model->recent_class = moved_average(model->recent_class, run_class);
     model->last_byte = byte;
     model->last_class = run_class;
     subwarp_barrier();
+}
+
+/* A run takes these four calls, in order. A barrier must come before a mixture is read, and before
+ * the last call. */
+
+INLINE const LOCAL cdf16 *predict_high(run_model *model)
+{
+    LOCAL run_tables *tables = model->tables;
+    model->high.set = HIGH_SET;
+    model->high.follower = high_follower(model);
+    mix_experts(tables, &model->high, model->last_byte >> 4, &tables->mixtures[0]);
+    return &tables->mixtures[0];
+}
+
+INLINE const LOCAL cdf16 *predict_low(run_model *model, u32 high_nibble)
+{
+    LOCAL run_tables *tables = model->tables;
+    nibble_guess *high = &model->high;
+    nibble_guess *low = &model->low;
+    const u32 is_same = 0U - (high_nibble == model->last_byte >> 4);
+    high->masses = masses_of(tables->plain[HIGH_SET], high->follower, high_nibble);
+    high->barred &= is_same;
+    low->set = high_nibble;
+    low->follower = low_follower(model, high_nibble);
+    low->barred = model->last_low_masses & is_same;
+    mix_experts(tables, low, model->last_byte & 15, &tables->mixtures[1]);
+    return &tables->mixtures[1];
+}
+
+INLINE const LOCAL cdf16 *predict_class(run_model *model, u32 byte)
+{
+    model->low.masses = masses_of(model->tables->plain[byte >> 4], model->low.follower, byte & 15);
+    return mix_classes(model, byte, model->high.masses * model->low.masses >> 16);
+}
+
+INLINE void learn_run(run_model *model, u32 byte, u32 run_class)
+{
+    LOCAL run_tables *tables = model->tables;
+    const u32 last = model->last_byte;
+    LOCAL cdf16 *highs = tables->plain[HIGH_SET];
+    LOCAL cdf16 *last_lows = tables->plain[last >> 4];
+    const cdf_lesson lessons[RUN_LESSONS] = {
+        {highs + FAST_EXPERT, last >> 4, fast_rate(model)},
+        {highs + MEDIUM_EXPERT, last >> 4, medium_rate(model)},
+        {highs + SLOW_EXPERT, last >> 4, SLOW_RATE},
+        {last_lows + FAST_EXPERT, last & 15, fast_rate(model)},
+        {last_lows + MEDIUM_EXPERT, last & 15, medium_rate(model)},
+        {last_lows + SLOW_EXPERT, last & 15, SLOW_RATE},
+        {model->high.follower, byte >> 4, FOLLOWER_RATE},
+        {model->low.follower, byte & 15, FOLLOWER_RATE},
+        CLASS_LESSONS(model, run_class),
+    };
+    learn_symbols(lessons, RUN_LESSONS);
+    judge_experts(tables, &model->high, model->high.masses - model->high.barred);
+    judge_experts(tables, &model->low, model->low.masses);
+    remember_run(model, byte, run_class);
     /* A follower has seldom seen a byte follow itself, so none of its mass is barred. */
     const LOCAL cdf16 *lows = tables->plain[byte >> 4];
     model->last_low_masses = masses_of(lows, lows, byte & 15) & by_kind(0xFFFFU, 0U);
