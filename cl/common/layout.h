@@ -35,7 +35,8 @@ typedef int64_t i64;
 #define TABLE_COUNT 656U
 #define TABLE_SLOTS (TABLE_COUNT * 16U)
 
-#define CELL_BYTES 8U /* holds at most one sampled position */
+#define SLICE_SHARES 8U /* where one team would wait for memory too often in a whole slice */
+#define CELL_BYTES 8U   /* holds at most one sampled position */
 #define SLICE_CELLS (SLICE_BYTES / CELL_BYTES)
 #define SLICE_MATCHES (SLICE_BYTES / MIN_MATCH)
 #define CDF_SLOTS (TABLE_SLOTS + 16U) /* a zero follows the last table */
@@ -162,6 +163,12 @@ INLINE u32 max_u32(u32 a, u32 b)
 INLINE u32 slice_end(stream_slice slice)
 {
     return min_u32(slice.size, slice.start + SLICE_BYTES);
+}
+
+/* Where one of a slice's shares starts in its stream, and the one before it ends. */
+INLINE u32 share_start(stream_slice slice, u32 share)
+{
+    return min_u32(slice.size, slice.start + share * (SLICE_BYTES / SLICE_SHARES));
 }
 
 /* Gives the tiles of blocks that are listed by address places of their own, in an array that

@@ -19,7 +19,16 @@
 #define reversed_bytes(word) as_ulong(as_uchar8(word).s76543210)
 #define global_add(target, value) atomic_add(target, value)
 #define global_or(target, value) atomic_or(target, value)
-#define global_min(target, value) atomic_min(target, value)
+
+INLINE void global_min(GLOBAL u32 *target, u32 value)
+{
+#ifdef SHAPE_NVIDIA
+    /* Atomics on one word take turns. A word that is read too early is only too high. */
+    if (*target <= value)
+        return;
+#endif
+    atomic_min(target, value);
+}
 
 INLINE bool is_cancelled(void)
 {

@@ -168,33 +168,3 @@ resolve_cells(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, GLOBAL 
     for (u32 first = start; first < end; first += ROUND_CELLS)
         resolve_round(text, table, first, end, samples);
 }
-
-#define MAX_PERIOD 64U
-#define PERIODIC_BYTES 256U
-
-INLINE bool has_period(const GLOBAL u8 *text, u32 position, u32 period)
-{
-    u32 done = 0;
-    while (done < PERIODIC_BYTES &&
-           load_u64(text, position + done) == load_u64(text, position + done - period))
-        done += 8;
-    return done == PERIODIC_BYTES;
-}
-
-/* A stream that is known to be mostly short periods would be slow to sort for nothing. So there,
- * the start of each PERIODIC_BYTES that have one becomes a candidate too. */
-KERNEL(GROUP_ITEMS)
-find_periods(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices,
-             const GLOBAL u8 *is_periodic, GLOBAL u32 *cells)
-{
-    const stream_slice slice = slices[group_id()];
-    const u32 end = is_periodic[slice.stream] ? slice_end(slice) : 0;
-    for (u32 position = slice.start + MAX_PERIOD + item_id() * PERIODIC_BYTES;
-         position + PERIODIC_BYTES <= end; position += GROUP_ITEMS * PERIODIC_BYTES) {
-        u32 period = 1;
-        while (period <= MAX_PERIOD && !has_period(batch + slice.base, position, period))
-            period++;
-        if (period <= MAX_PERIOD)
-            cells[(slice.base + position) / CELL_BYTES] = period << 3;
-    }
-}

@@ -48,6 +48,44 @@ INLINE u32 extend_backward(LOCAL u32 *shared, const GLOBAL u8 *text, u32 positio
     return min_u32(length, limit);
 }
 
+#define MAX_PERIOD 64U
+#define PERIODIC_BYTES 256U
+
+/* The least period of the PERIODIC_BYTES from `position`, or NOT_FOUND. */
+INLINE u32 period_at(LOCAL u32 *shared, const GLOBAL u8 *text, u32 position)
+{
+    for (u32 first = 1; first <= MAX_PERIOD;) {
+        const u32 mine = first + item_id();
+        const bool may_repeat =
+            mine <= MAX_PERIOD && load_u64(text, position) == load_u64(text, position - mine);
+        const u32 period = team_min(shared, may_repeat ? mine : NOT_FOUND);
+        if (extend_forward(shared, text, position, period,
+                           period == NOT_FOUND ? 0 : PERIODIC_BYTES) == PERIODIC_BYTES)
+            return period;
+        first = period == NOT_FOUND ? first + TEAM_ITEMS : period + 1;
+    }
+    return NOT_FOUND;
+}
+
+/* A stream that is known to be mostly short periods would be slow to sort for nothing. So there,
+ * the start of each PERIODIC_BYTES that have one becomes a candidate too. */
+KERNEL(TEAM_ITEMS)
+find_periods(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices,
+             const GLOBAL u8 *is_periodic, GLOBAL u32 *cells)
+{
+    LOCAL u32 shared[TEAM_ITEMS];
+    const stream_slice slice = slices[group_id() / SLICE_SHARES];
+    const u32 stop =
+        is_periodic[slice.stream] ? share_start(slice, group_id() % SLICE_SHARES + 1) : 0;
+    for (u32 position = share_start(slice, group_id() % SLICE_SHARES) + MAX_PERIOD;
+         position < stop && position + PERIODIC_BYTES <= slice_end(slice);
+         position += PERIODIC_BYTES) {
+        const u32 period = period_at(shared, batch + slice.base, position);
+        if (period != NOT_FOUND && item_id() == 0)
+            cells[(slice.base + position) / CELL_BYTES] = period << 3;
+    }
+}
+
 /* Writes each slice's repeats at the start of its own SLICE_MATCHES entries. */
 KERNEL(TEAM_ITEMS)
 parse_slices(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, const GLOBAL u32 *cells,
@@ -96,20 +134,22 @@ pack_slices(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices,
             const GLOBAL match_span *found, const GLOBAL slice_tally *places, GLOBAL u8 *literals,
             GLOBAL match_span *packed)
 {
-    const stream_slice slice = slices[group_id()];
-    const u32 base = slice.base, end = slice_end(slice);
-    const slice_tally place = places[group_id()];
-    const u32 count = places[group_id() + 1].matches - place.matches;
-    u32 from = slice.start;
-    u32 to = base + place.literals;
-    for (u32 i = 0; i < count; i++) {
-        const match_span match = found[(base + slice.start) / MIN_MATCH + i];
-        if (item_id() == 0)
-            packed[place.matches + i] = match;
-        team_copy(literals, to, batch, base + from, match.start - from);
-        to += match.start - from;
-        from = match.start + match.length;
+    const u32 number = group_id() / SLICE_SHARES, share = group_id() % SLICE_SHARES;
+    const stream_slice slice = slices[number];
+    const u32 start = share_start(slice, share), end = share_start(slice, share + 1);
+    const slice_tally place = places[number];
+    const u32 count = places[number + 1].matches - place.matches;
+    const GLOBAL match_span *matches = found + (slice.base + slice.start) / MIN_MATCH;
+    for (u32 i = share * TEAM_ITEMS + item_id(); i < count; i += SLICE_SHARES * TEAM_ITEMS)
+        packed[place.matches + i] = matches[i];
+    u32 to = slice.base + place.literals;
+    for (u32 i = 0, from = slice.start; from < end; i++) {
+        const u32 stop = i < count ? min_u32(matches[i].start, end) : end;
+        const u32 skipped = min_u32(max_u32(from, start), stop) - from;
+        if (from + skipped < stop)
+            team_copy(literals, to + skipped, batch, slice.base + from + skipped,
+                      stop - from - skipped);
+        to += stop - from;
+        from = stop + (i < count ? matches[i].length : 0);
     }
-    if (from < end)
-        team_copy(literals, to, batch, base + from, end - from);
 }

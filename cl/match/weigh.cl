@@ -9,17 +9,25 @@
 #define REPETITIVE_LENGTH 512U
 #define REPETITIVE_VARIETY 98U
 
-/* About how many different 6-byte strings a match starts with: 107 for prose, DNA or noise. */
-INLINE u32 variety_at(const GLOBAL u8 *text, u32 start)
+#define SEEN_WORDS 16U
+
+/* About how many different 6-byte strings a match starts with: 107 for prose, DNA or noise. The
+ * item's words of `seen` lie TEAM_ITEMS apart, so in a bank of their own. */
+INLINE u32 variety_at(LOCAL u32 *seen, const GLOBAL u8 *text, u32 start)
 {
-    u32 seen[16] = {0};
-    for (u32 i = 0; i < MIN_MATCH - 8; i++) {
-        const u32 hash = (u32)((load_u64(text, start + i) << 16) * 0x9E3779B97F4A7C15UL >> 55);
-        seen[hash / 32] |= 1U << hash % 32;
+    for (u32 word = 0; word < SEEN_WORDS; word++)
+        seen[word * TEAM_ITEMS] = 0;
+    for (u32 i = 0; i < MIN_MATCH - 8; i += 3) {
+        const u64 bytes = load_u64(text, start + i);
+        UNROLL
+        for (u32 k = 0; k < 3; k++) {
+            const u32 hash = (u32)((bytes >> 8 * k << 16) * 0x9E3779B97F4A7C15UL >> 55);
+            local_or(&seen[hash / 32 * TEAM_ITEMS], 1U << hash % 32);
+        }
     }
     u32 variety = 0;
-    for (u32 word = 0; word < 16; word++)
-        variety += count_ones(seen[word]);
+    for (u32 word = 0; word < SEEN_WORDS; word++)
+        variety += count_ones(seen[word * TEAM_ITEMS]);
     return variety;
 }
 
@@ -30,14 +38,16 @@ weigh_matches(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices,
               const GLOBAL match_span *found, const GLOBAL slice_tally *tallies,
               GLOBAL u8 *is_repetitive, GLOBAL u32 *repetitive_bytes)
 {
+    LOCAL u32 seen[SEEN_WORDS * TEAM_ITEMS];
     const stream_slice slice = slices[group_id()];
     const u32 first = (slice.base + slice.start) / MIN_MATCH;
     u32 bytes = 0;
     for (u32 i = first + item_id(); i < first + tallies[group_id()].matches; i += TEAM_ITEMS) {
         /* The same distance again is one long repeat with edits, perhaps from another block. */
         const bool resumes = i > first && found[i].distance == found[i - 1].distance;
-        is_repetitive[i] = !resumes && found[i].length < REPETITIVE_LENGTH &&
-                           variety_at(batch, slice.base + found[i].start) < REPETITIVE_VARIETY;
+        is_repetitive[i] =
+            !resumes && found[i].length < REPETITIVE_LENGTH &&
+            variety_at(seen + item_id(), batch, slice.base + found[i].start) < REPETITIVE_VARIETY;
         bytes += is_repetitive[i] ? found[i].length : 0;
     }
     if (bytes > 0)

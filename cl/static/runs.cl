@@ -18,11 +18,12 @@ KERNEL(TEAM_ITEMS)
 count_runs(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, GLOBAL u32 *counts)
 {
     LOCAL u32 shared[TEAM_ITEMS];
-    const stream_slice slice = slices[group_id()];
-    const u32 end = slice_end(slice);
+    const stream_slice slice = slices[group_id() / SLICE_SHARES];
+    const u32 first = share_start(slice, group_id() % SLICE_SHARES);
+    const u32 stop = share_start(slice, group_id() % SLICE_SHARES + 1), end = slice_end(slice);
     const GLOBAL u8 *bytes = batch + slice.base;
     u32 count = 0;
-    for (u32 position = slice.start + 8 * item_id(); position < end; position += 8 * TEAM_ITEMS)
+    for (u32 position = first + 8 * item_id(); position < stop; position += 8 * TEAM_ITEMS)
         count += count_ones(run_ends(bytes, position, end));
     u32 total = 0;
     team_scan(shared, count, &total);
@@ -30,17 +31,18 @@ count_runs(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, GLOBAL u32
         counts[group_id()] = total;
 }
 
-/* `places` says where each slice's runs start in its stream. */
+/* `places` says where each share's runs start in its stream. */
 KERNEL(TEAM_ITEMS)
 emit_runs(const GLOBAL u8 *restrict batch, const GLOBAL stream_slice *slices,
           const GLOBAL u32 *places, GLOBAL u32 *restrict runs)
 {
     LOCAL u32 shared[TEAM_ITEMS];
-    const stream_slice slice = slices[group_id()];
-    const u32 end = slice_end(slice);
+    const stream_slice slice = slices[group_id() / SLICE_SHARES];
+    const u32 first = share_start(slice, group_id() % SLICE_SHARES);
+    const u32 stop = share_start(slice, group_id() % SLICE_SHARES + 1), end = slice_end(slice);
     const GLOBAL u8 *bytes = batch + slice.base;
     u32 next = slice.base + places[group_id()];
-    for (u32 start = slice.start; start < end; start += 8 * TEAM_ITEMS) {
+    for (u32 start = first; start < stop; start += 8 * TEAM_ITEMS) {
         const u32 position = start + 8 * item_id();
         u64 ends = run_ends(bytes, position, end);
         const u64 symbols = position < end ? load_u64(bytes + position, 0) : 0;

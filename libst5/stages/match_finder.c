@@ -78,7 +78,8 @@ static void find_matches(stage_run *run, u32 slices)
     launch_sample_cells(queue, groups, at[INPUT], at[SLICES], at[CELLS], at[HASH_TABLES]);
     launch_resolve_cells(queue, groups, at[INPUT], at[SLICES], at[CELLS], at[HASH_TABLES]);
     if (has_periods)
-        launch_find_periods(queue, slices, at[INPUT], at[SLICES], at[IS_PERIODIC], at[CELLS]);
+        launch_find_periods(queue, slices * SLICE_SHARES, at[INPUT], at[SLICES], at[IS_PERIODIC],
+                            at[CELLS]);
     launch_parse_slices(queue, slices, at[INPUT], at[SLICES], at[CELLS], at[IS_PERIODIC], at[FOUND],
                         at[PLACES]);
     drop_repetitive_matches(run, slices);
@@ -112,8 +113,8 @@ void cut_matches(stage_run *run)
         return;
     *place = (slice_tally){matches, 0};
     queue_send(queue, at[PLACES], sizeof *place * (slices + 1));
-    launch_pack_slices(queue, slices, at[INPUT], at[SLICES], at[FOUND], at[PLACES], at[OUTPUT],
-                       at[MATCHES]);
+    launch_pack_slices(queue, slices * SLICE_SHARES, at[INPUT], at[SLICES], at[FOUND], at[PLACES],
+                       at[OUTPUT], at[MATCHES]);
     queue_fetch(queue, at[MATCHES], matches * sizeof(match_span));
 }
 

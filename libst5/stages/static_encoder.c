@@ -10,7 +10,7 @@ void plan_static_encoder(stage_plan *plan)
     const u64 bytes = batch_room(extent);
     plan_slices(plan);
     need_shared(plan, STATES, streams * sizeof(coder_state));
-    need_shared(plan, PLACES, batch_slices(extent) * sizeof(u32));
+    need_shared(plan, PLACES, batch_slices(extent) * SLICE_SHARES * sizeof(u32));
     need_shared(plan, CHUNKS, bytes / CHUNK_RUNS * sizeof(chunk_size));
     need_shared(plan, MOVES, bytes / CHUNK_RUNS * sizeof(chunk_move));
     need(plan, RUNS, 4 * bytes, CUTTING, CODING);
@@ -39,9 +39,9 @@ static u32 cut_runs(stage_run *run)
 {
     queue *queue = run->queue;
     const buffer *at = run->buffers;
-    const u32 slices = send_slices(run);
-    launch_count_runs(queue, slices, at[INPUT], at[SLICES], at[PLACES]);
-    queue_fetch(queue, at[PLACES], sizeof(u32) * slices);
+    const u32 shares = send_slices(run) * SLICE_SHARES;
+    launch_count_runs(queue, shares, at[INPUT], at[SLICES], at[PLACES]);
+    queue_fetch(queue, at[PLACES], sizeof(u32) * shares);
     if (!queue_finish(queue))
         return 0;
     u32 *place = at[PLACES].host;
@@ -51,7 +51,7 @@ static u32 cut_runs(stage_run *run)
         coder_state *state = state_of(run, s);
         *state = (coder_state){
             .base = stream->offset, .limit = coded_limit(stream), .first_chunk = run->listed};
-        for (u32 slice = 0; slice < slices_in(stream); slice++, place++) {
+        for (u32 share = 0; share < slices_in(stream) * SLICE_SHARES; share++, place++) {
             const u32 runs = *place;
             *place = state->run_count;
             state->run_count += runs;
@@ -60,8 +60,8 @@ static u32 cut_runs(stage_run *run)
         most_runs = max_u32(most_runs, state->run_count);
     }
     queue_send(queue, at[STATES], run->count * sizeof(coder_state));
-    queue_send(queue, at[PLACES], sizeof(u32) * slices);
-    launch_emit_runs(queue, slices, at[INPUT], at[SLICES], at[PLACES], at[RUNS]);
+    queue_send(queue, at[PLACES], sizeof(u32) * shares);
+    launch_emit_runs(queue, shares, at[INPUT], at[SLICES], at[PLACES], at[RUNS]);
     return divide_up(most_runs, CHUNK_RUNS);
 }
 
