@@ -4,7 +4,7 @@
 #include "chooser/spots.h"
 #include "tables/layout.h"
 
-enum { SPOTS = FIRST_CHOOSER_BUFFER, JOINED, SCRATCH };
+enum { SPOTS = FIRST_CHOOSER_BUFFER };
 
 #define GLANCE_SPOTS 4U
 /* Results of try_split(). */
@@ -18,14 +18,18 @@ static const struct {
     u8 weight;
 } delimiters[] = {{'\t', 128}, {';', 128}, {'|', 128}, {',', 64}, {' ', 1}};
 
+typedef struct column_scratch {
+    u8 joined[2 * MAX_TRIAL_BYTES]; /* a trial's lines, and then their cells */
+    u32 words[];                    /* for estimates */
+} column_scratch;
+
 static void plan_column_choice(stage_plan *plan)
 {
     const u32 trial = min_u32(plan->extent->stride, MAX_TRIAL_BYTES);
     plan_samples(plan,
                  min_u32(plan->extent->room, MAX_PARTS * (MAX_TRIAL_BYTES + 64 * TRIAL_SPOTS)));
     need_on_host(plan, SPOTS, batch_streams(plan->extent) * sizeof(spot_list));
-    need_on_host(plan, JOINED, 2 * (u64)trial);
-    need_on_host(plan, SCRATCH, ESTIMATE_WORDS(trial) * sizeof(u32));
+    plan_scratch(plan, sizeof(column_scratch) + ESTIMATE_WORDS(trial) * sizeof(u32));
 }
 
 /* Without the parts of lines at its ends, which may leave nothing. */
@@ -122,10 +126,10 @@ static u32 count_columns(const stream *stream, stream_sample lines)
 }
 
 /* The bits of some lines once they are split, in 1024ths of theirs before. */
-static u32 try_split(const stream *stream, const spot_list *spots, u8 *joined, u32 *scratch)
+static u32 try_split(const stream *stream, const spot_list *spots, column_scratch *scratch)
 {
-    const stream_sample lines = join_lines(spots, joined, stream->size);
-    u8 *cells = joined + lines.size;
+    const stream_sample lines = join_lines(spots, scratch->joined, stream->size);
+    u8 *cells = scratch->joined + lines.size;
     const u32 delimiter = stream->choice.delimiter, columns = stream->choice.columns;
     u32 starts[MAX_COLUMNS + 1] = {0};
     deal_cells(lines, delimiter, columns, starts + 1, NULL);
@@ -136,55 +140,64 @@ static u32 try_split(const stream *stream, const spot_list *spots, u8 *joined, u
     for (u32 column = 0, start = 0; column < columns; start = starts[column++]) {
         const u32 size = starts[column] - start;
         const u32 length = (u32)((u64)size * stream->size / max_u32(lines.size, 1));
-        bits += least_bits((stream_sample){cells + start, size, length}, COLUMN_ORDER, scratch);
+        bits +=
+            least_bits((stream_sample){cells + start, size, length}, COLUMN_ORDER, scratch->words);
     }
-    const u32 whole = least_bits(lines, MAX_ORDER, scratch);
+    const u32 whole = least_bits(lines, MAX_ORDER, scratch->words);
     return whole ? (u32)(UNSPLIT * bits / whole) : UNSPLIT;
 }
 
 /* A short trial is harder on a split, since each column must learn its cells afresh. */
-static bool gains_by_columns(const stream *stream, const spot_list *spots, u8 *joined, u32 *scratch)
+static bool gains_by_columns(const stream *stream, const spot_list *spots, column_scratch *scratch)
 {
     spot_list shorter = *spots;
     shorter.size /= SHORT_TRIAL_SHARE;
-    const u32 first = try_split(stream, &shorter, joined, scratch);
-    return first < WORTH_SPLITTING || (first < WORTH_A_LONG_TRIAL &&
-                                       try_split(stream, spots, joined, scratch) < WORTH_SPLITTING);
+    const u32 first = try_split(stream, &shorter, scratch);
+    return first < WORTH_SPLITTING ||
+           (first < WORTH_A_LONG_TRIAL && try_split(stream, spots, scratch) < WORTH_SPLITTING);
+}
+
+static bool is_forced(const settings *settings)
+{
+    return forced_table_stages(settings) & COLUMNS_STAGE;
+}
+
+static void judge_glance(const stage_run *run, u32 s, const settings *settings, void *scratch)
+{
+    const spot_list *glance = (const spot_list *)run->buffers[SPOTS].host + s;
+    const u32 found = glance->count > 0 ? find_delimiter(glance) : 0;
+    (void)scratch;
+    run->streams[s]->choice.delimiter = found || !is_forced(settings) ? found : ',';
+}
+
+static void judge_trial(const stage_run *run, u32 s, const settings *settings, void *scratch)
+{
+    const spot_list *spots = (const spot_list *)run->buffers[SPOTS].host + s;
+    stream *stream = run->streams[s];
+    bool takes = stream->choice.delimiter != 0;
+    if (takes) {
+        u8 *joined = ((column_scratch *)scratch)->joined;
+        stream->choice.columns = count_columns(stream, join_lines(spots, joined, stream->size));
+        takes = is_forced(settings) || gains_by_columns(stream, spots, scratch);
+    }
+    settle_step(stream, COLUMNS_STEP, takes ? COLUMNS_STAGE : 0);
 }
 
 static void choose_columns(stage_run *run, const settings *settings)
 {
-    const bool is_forced = forced_table_stages(settings) & COLUMNS_STAGE;
     spot_list *spots = run->buffers[SPOTS].host;
     for (u32 s = 0; s < run->count; s++) {
         spots[s].count = 0;
-        if (is_forced || may_be_table(run->streams[s]))
+        if (is_forced(settings) || may_be_table(run->streams[s]))
             request_glance(run, run->streams[s], GLANCE_SPOTS, &spots[s]);
     }
-    if (!await_samples(run))
+    if (!judge_samples(run, settings, judge_glance))
         return;
-    for (u32 s = 0; s < run->count; s++) {
-        const u32 found = spots[s].count > 0 ? find_delimiter(&spots[s]) : 0;
-        run->streams[s]->choice.delimiter = found || !is_forced ? found : ',';
-    }
     for (u32 s = 0; s < run->count; s++)
         if (run->streams[s]->choice.delimiter)
             request_spots(run, run->streams[s], TRIAL_SPOTS,
                           trial_bytes(run->streams[s]) / TRIAL_SPOTS, &spots[s]);
-    if (!await_samples(run))
-        return;
-    for (u32 s = 0; s < run->count; s++) {
-        stream *stream = run->streams[s];
-        bool takes = stream->choice.delimiter != 0;
-        if (takes) {
-            u8 *joined = run->buffers[JOINED].host;
-            stream->choice.columns =
-                count_columns(stream, join_lines(&spots[s], joined, stream->size));
-            takes = is_forced ||
-                    gains_by_columns(stream, &spots[s], joined, run->buffers[SCRATCH].host);
-        }
-        settle_step(stream, COLUMNS_STEP, takes ? COLUMNS_STAGE : 0);
-    }
+    (void)judge_samples(run, settings, judge_trial);
 }
 
 const step_chooser column_chooser = {COLUMNS_STEP, COLUMNS_STEP, plan_column_choice,

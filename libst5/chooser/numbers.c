@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { SPOTS = FIRST_CHOOSER_BUFFER, LISTS, CENSUS, SCRATCH };
+enum { CANDIDATES = FIRST_CHOOSER_BUFFER, LISTS };
 
 /* A log needs many spots to show its kinds of line, and long ones to hold whole lines. */
 #define LOG_SPOT_BYTES 16384U
@@ -19,16 +19,25 @@ enum { SPOTS = FIRST_CHOOSER_BUFFER, LISTS, CENSUS, SCRATCH };
 #define GLANCE_SPOTS 7U
 #define SEEN_KEYS 16384U
 
+typedef struct candidate {
+    spot_list spots;    /* none once it has dropped out */
+    number_list *lists; /* room for as many as it may have */
+} candidate;
+
+typedef struct number_scratch {
+    census census;
+    u32 words[]; /* for estimates, and then a trial's lines */
+} number_scratch;
+
 static void plan_number_choice(stage_plan *plan)
 {
     const batch_extent *extent = plan->extent;
     const u32 trial = min_u32(extent->stride, MAX_TRIAL_BYTES);
     const u32 spots = MAX_PARTS * MAX_SPOTS + 2 * extent->streams;
     plan_samples(plan, min_u32(extent->room, spots * LOG_SPOT_BYTES));
-    need_on_host(plan, SPOTS, batch_streams(extent) * sizeof(spot_list));
+    need_on_host(plan, CANDIDATES, batch_streams(extent) * sizeof(candidate));
     need_on_host(plan, LISTS, extent->count * segment_lists(extent) * sizeof(number_list));
-    need_on_host(plan, CENSUS, sizeof(census));
-    need_on_host(plan, SCRATCH, ESTIMATE_WORDS(trial) * sizeof(u32) + trial);
+    plan_scratch(plan, sizeof(number_scratch) + ESTIMATE_WORDS(trial) * sizeof(u32) + trial);
 }
 
 /* Whether a share of all spots but one is numbers whose keys, in that order, an earlier spot
@@ -207,11 +216,11 @@ static u32 choose_stride(const census *census, const choice *choice)
     return (u32)stride;
 }
 
-static void choose_lists(const stage_run *run, stream *stream, const spot_list *spots,
-                         bool is_forced, number_list *lists)
+static void choose_lists(stream *stream, const spot_list *spots, bool is_forced, number_list *lists,
+                         number_scratch *scratch)
 {
     choice *choice = &stream->choice;
-    census *census = run->buffers[CENSUS].host;
+    census *census = &scratch->census;
     take_census(census, stream, spots);
     choice->delimiter = census->rules.delimiter;
     choice->number_flags = census->rules.flags;
@@ -219,12 +228,11 @@ static void choose_lists(const stage_run *run, stream *stream, const spot_list *
     choice->list_count = pick_lists(census, list_limit(stream->size), is_forced, lists);
     if (choice->list_count == 0 || is_forced)
         return;
-    u32 *scratch = run->buffers[SCRATCH].host;
     const u32 room = choice->is_column ? COLUMN_TRIAL_BYTES : trial_bytes(stream);
-    trial tried = try_lists(census, stream, spots, room / SHORT_TRIAL_SHARE, lists, scratch);
+    trial tried = try_lists(census, stream, spots, room / SHORT_TRIAL_SHARE, lists, scratch->words);
     if (is_close(census, choice, tried)) {
         choice->list_count = pick_lists(census, list_limit(stream->size), false, lists);
-        tried = try_lists(census, stream, spots, room, lists, scratch);
+        tried = try_lists(census, stream, spots, room, lists, scratch->words);
     }
     if (!is_gain(census, choice, tried))
         choice->list_count = 0;
@@ -240,39 +248,45 @@ static void request_numbers(stage_run *run, const stream *stream, spot_list *spo
         request_spots(run, stream, log_spots, LOG_SPOT_BYTES, spots);
 }
 
+static void judge_glance(const stage_run *run, u32 s, const settings *settings, void *scratch)
+{
+    spot_list *glance = &((candidate *)run->buffers[CANDIDATES].host)[s].spots;
+    (void)scratch;
+    glance->count = forced_table_stages(settings) & NUMBERS_STAGE ||
+                    (glance->count > 0 && has_recurring_keys(run->streams[s], glance));
+}
+
+static void judge_numbers(const stage_run *run, u32 s, const settings *settings, void *scratch)
+{
+    const candidate *own = (const candidate *)run->buffers[CANDIDATES].host + s;
+    const bool is_forced = forced_table_stages(settings) & NUMBERS_STAGE;
+    stream *stream = run->streams[s];
+    choice *choice = &stream->choice;
+    if (own->spots.count > 0)
+        choose_lists(stream, &own->spots, is_forced, own->lists, scratch);
+    if (choice->list_count == 0) {
+        choice->stages &= ~(recipe)NUMBERS_STAGE;
+        return;
+    }
+    choice->piece_stride = choose_stride(&((number_scratch *)scratch)->census, choice);
+    settle_step(stream, VALUES_STEP, NUMBERS_STAGE);
+}
+
 static void choose_numbers(stage_run *run, const settings *settings)
 {
-    const bool is_forced = forced_table_stages(settings) & NUMBERS_STAGE;
-    spot_list *spots = run->buffers[SPOTS].host;
-    for (u32 s = 0; s < run->count; s++) {
-        spots[s].count = 0;
-        if (run->streams[s]->choice.stages & NUMBERS_STAGE && may_be_table(run->streams[s]))
-            request_glance(run, run->streams[s], GLANCE_SPOTS, &spots[s]);
-    }
-    if (!await_samples(run))
-        return;
-    for (u32 s = 0; s < run->count; s++)
-        spots[s].count =
-            is_forced || (spots[s].count > 0 && has_recurring_keys(run->streams[s], &spots[s]));
-    for (u32 s = 0; s < run->count; s++)
-        if (spots[s].count > 0)
-            request_numbers(run, run->streams[s], &spots[s]);
-    if (!await_samples(run))
-        return;
+    candidate *each = run->buffers[CANDIDATES].host;
     number_list *lists = run->buffers[LISTS].host;
-    for (u32 s = 0; s < run->count; s++) {
-        stream *stream = run->streams[s];
-        choice *choice = &stream->choice;
-        if (spots[s].count > 0)
-            choose_lists(run, stream, &spots[s], is_forced, lists);
-        if (choice->list_count == 0) {
-            choice->stages &= ~(recipe)NUMBERS_STAGE;
-            continue;
-        }
-        choice->piece_stride = choose_stride(run->buffers[CENSUS].host, choice);
-        lists += choice->list_count;
-        settle_step(stream, VALUES_STEP, NUMBERS_STAGE);
+    for (u32 s = 0; s < run->count; lists += list_limit(run->streams[s++]->size)) {
+        each[s] = (candidate){.lists = lists};
+        if (run->streams[s]->choice.stages & NUMBERS_STAGE && may_be_table(run->streams[s]))
+            request_glance(run, run->streams[s], GLANCE_SPOTS, &each[s].spots);
     }
+    if (!judge_samples(run, settings, judge_glance))
+        return;
+    for (u32 s = 0; s < run->count; s++)
+        if (each[s].spots.count > 0)
+            request_numbers(run, run->streams[s], &each[s].spots);
+    (void)judge_samples(run, settings, judge_numbers);
 }
 
 const step_chooser number_chooser = {VALUES_STEP, VALUES_STEP, plan_number_choice, choose_numbers};

@@ -4,8 +4,10 @@
 
 #include "chooser/chooser.h"
 
+#define MAX_JUDGES 4U /* threads that look at one batch's samples */
+
 /* A chooser that samples starts its own enum of names at FIRST_CHOOSER_BUFFER. */
-enum { SAMPLES = FIRST_OWN_BUFFER, FIRST_CHOOSER_BUFFER };
+enum { SAMPLES = FIRST_OWN_BUFFER, SCRATCHES, FIRST_CHOOSER_BUFFER = SCRATCHES + MAX_JUDGES };
 
 /* For requests of up to `bytes` for each segment, counting each as a multiple of 64. */
 void plan_samples(stage_plan *plan, u64 bytes);
@@ -14,5 +16,13 @@ void plan_samples(stage_plan *plan, u64 bytes);
 const u8 *request_sample(stage_run *run, const stream *stream, u32 start, u32 size);
 /* Returns false if the queue has failed. */
 bool await_samples(stage_run *run);
+
+/* It may change only what belongs to stream s. `scratch` is as large as plan_scratch() was told. */
+typedef void stream_judge(const stage_run *run, u32 s, const settings *settings, void *scratch);
+
+void plan_scratch(stage_plan *plan, u64 bytes);
+/* Awaits the samples, and then judges each of the run's streams, in any order. A device is idle
+ * meanwhile, so many samples are shared among threads. */
+bool judge_samples(stage_run *run, const settings *settings, stream_judge *judge);
 
 #endif

@@ -10,7 +10,7 @@
 #define LEAST_PROBE_BYTES 1024U
 #define WORDS_ORDER 5U /* by which words show whether longer contexts help them */
 
-enum { JUDGEMENTS = FIRST_CHOOSER_BUFFER, TOTALS, JOINED_SAMPLE, SCRATCH };
+enum { JUDGEMENTS = FIRST_CHOOSER_BUFFER, TOTALS };
 
 /* Bounds on a stream's sample, and on those of a whole segment. */
 typedef struct sample_budget {
@@ -52,17 +52,7 @@ static void plan_sorts(stage_plan *plan)
     plan_samples(plan, bytes);
     need_on_host(plan, JUDGEMENTS, batch_streams(plan->extent) * sizeof(judgement));
     need_on_host(plan, TOTALS, plan->extent->count * sizeof(segment_total));
-    need_on_host(plan, JOINED_SAMPLE, longest);
-    /* The host's own buffers are its memory, which the stages can use again. */
-    if (plan->traits->compute_units == 0)
-        need(plan, SCRATCH, ESTIMATE_WORDS(longest) * sizeof(u32), 0, LAST_MOMENT);
-    else
-        need_on_host(plan, SCRATCH, ESTIMATE_WORDS(longest) * sizeof(u32));
-}
-
-static u32 *scratch_of(const stage_run *run)
-{
-    return is_host(run->queue) ? run->buffers[SCRATCH].handle : run->buffers[SCRATCH].host;
+    plan_scratch(plan, ESTIMATE_WORDS(longest) * sizeof(u32) + longest);
 }
 
 static u32 square_root(u32 value)
@@ -125,10 +115,10 @@ static u32 probe_size(const spot_list *sample)
     return min_u32(sample->count * sample->size / 4, PROBE_BYTES);
 }
 
-static stream_sample join_pieces(const stage_run *run, const stream *stream,
-                                 const spot_list *pieces)
+/* After the words that its estimates take. */
+static stream_sample join_pieces(const stream *stream, const spot_list *pieces, u32 *scratch)
 {
-    u8 *joined = run->buffers[JOINED_SAMPLE].host;
+    u8 *joined = (u8 *)(scratch + ESTIMATE_WORDS(pieces->count * pieces->size));
     for (u32 k = 0; k < pieces->count; k++)
         memcpy(joined + (size_t)k * pieces->size, pieces->each[k], pieces->size);
     return (stream_sample){joined, pieces->count * pieces->size,
@@ -206,49 +196,49 @@ static void request_first_look(stage_run *run, u32 s, const settings *settings, 
 }
 
 /* Words want the longest context that they may have, unless they are a sorted list. */
-static bool dismiss_words(const stage_run *run, u32 s, judgement *judged)
+static bool dismiss_words(const stream *stream, judgement *judged, u32 *scratch)
 {
-    const stream *stream = run->streams[s];
     if (stream->choice.kind == BINARY_BYTES || stream->size <= stream->segment->length / 2 ||
         !is_wordy(&judged->pieces))
         return false;
     spot_list starts = judged->pieces;
     starts.size = probe_size(&starts) / starts.count;
-    const stream_sample probe = join_pieces(run, stream, &starts);
+    const stream_sample probe = join_pieces(stream, &starts, scratch);
     if (probe.size < LEAST_PROBE_BYTES)
         return true;
     u32 bits[FULL_ORDER + 1];
-    const sort_trial best = try_direction(probe, BACKWARD, WORDS_ORDER, scratch_of(run), bits);
+    const sort_trial best = try_direction(probe, BACKWARD, WORDS_ORDER, scratch, bits);
     judged->bytes = whole_bytes(stream, probe, best.bits);
     return best.order >= 2 && bits[WORDS_ORDER] <= best.bits + best.bits / 32;
 }
 
 /* A quarter of the largest sample is enough where the full transform wins it clearly. */
-static bool is_clearly_full(const stage_run *run, u32 s, judgement *judged)
+static bool is_clearly_full(const stream *stream, judgement *judged, u32 *scratch)
 {
-    const stream *stream = run->streams[s];
     if (judged->pieces.count < MAX_SPOTS || !(stream->choice.stages & BWT_STAGE) ||
         is_mostly_planes(stream))
         return false;
     const spot_list some = some_spots(&judged->pieces, MAX_SPOTS / 4);
-    const stream_sample sample = join_pieces(run, stream, &some);
+    const stream_sample sample = join_pieces(stream, &some, scratch);
     u32 bits[FULL_ORDER + 1];
-    const sort_trial best = try_direction(sample, BACKWARD, FULL_ORDER, scratch_of(run), bits);
+    const sort_trial best = try_direction(sample, BACKWARD, FULL_ORDER, scratch, bits);
     judged->bytes = whole_bytes(stream, sample, bits[FULL_ORDER]);
     return !is_near(best.bits, bits[FULL_ORDER]);
 }
 
-static void take_first_look(const stage_run *run, u32 s, const level_effort *effort,
-                            judgement *judged)
+static void take_first_look(const stage_run *run, u32 s, const settings *settings, void *scratch)
 {
     const stream *stream = run->streams[s];
-    if (effort->is_thorough ? is_clearly_full(run, s, judged) : dismiss_words(run, s, judged))
+    const level_effort *effort = effort_of(settings);
+    judgement *judged = (judgement *)run->buffers[JUDGEMENTS].host + s;
+    if (judged->pieces.count == 0 ||
+        (effort->is_thorough ? is_clearly_full : dismiss_words)(stream, judged, scratch))
         return;
     const u32 last =
         min_u32(effort->last_order, stream->choice.stages & BWT_STAGE ? FULL_ORDER : MAX_ORDER);
     const bool tries_both = effort->is_thorough || stream->choice.kind != TEXT_BYTES;
-    const stream_sample sample = join_pieces(run, stream, &judged->pieces);
-    judged->best = try_sorts(sample, last, tries_both, scratch_of(run));
+    const stream_sample sample = join_pieces(stream, &judged->pieces, scratch);
+    judged->best = try_sorts(sample, last, tries_both, scratch);
     judged->bytes = whole_bytes(stream, sample, judged->best.bits);
     judged->is_made = true;
 }
@@ -264,11 +254,15 @@ static void request_second_look(stage_run *run, u32 s, judgement *judged)
         judged->pieces = request_pieces(run, stream, bytes, MAX_SPOTS);
 }
 
-static void take_second_look(const stage_run *run, u32 s, judgement *judged)
+static void take_second_look(const stage_run *run, u32 s, const settings *settings, void *scratch)
 {
+    judgement *judged = (judgement *)run->buffers[JUDGEMENTS].host + s;
+    (void)settings;
+    if (judged->pieces.count == 0)
+        return;
     u32 bits[FULL_ORDER + 1];
-    const sort_trial other = try_direction(join_pieces(run, run->streams[s], &judged->pieces),
-                                           judged->best.direction, 3, scratch_of(run), bits);
+    const sort_trial other = try_direction(join_pieces(run->streams[s], &judged->pieces, scratch),
+                                           judged->best.direction, 3, scratch, bits);
     judged->is_made = bits[judged->best.order] <= other.bits + other.bits / 16;
 }
 
@@ -335,18 +329,12 @@ static void choose_sorts(stage_run *run, const settings *settings)
     judgement *judged = run->buffers[JUDGEMENTS].host;
     for (u32 s = 0; s < run->count; s++)
         request_first_look(run, s, settings, &judged[s]);
-    if (!await_samples(run))
+    if (!judge_samples(run, settings, take_first_look))
         return;
-    for (u32 s = 0; s < run->count; s++)
-        if (judged[s].pieces.count > 0)
-            take_first_look(run, s, effort_of(settings), &judged[s]);
     for (u32 s = 0; s < run->count; s++)
         request_second_look(run, s, &judged[s]);
-    if (!await_samples(run))
+    if (!judge_samples(run, settings, take_second_look))
         return;
-    for (u32 s = 0; s < run->count; s++)
-        if (judged[s].pieces.count > 0)
-            take_second_look(run, s, &judged[s]);
     spare_walks(run, judged);
     for (u32 s = 0; s < run->count; s++)
         settle_sort(run->streams[s],

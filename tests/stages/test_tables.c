@@ -206,6 +206,31 @@ START_TEST(oddities_round_trip_alike_on_every_route)
 }
 END_TEST
 
+/* A device's batch of several segments has enough samples for the choosers to share out. */
+START_TEST(threads_choose_as_one_does)
+{
+    const size_t segment_size = 512 * KIB;
+    line_fn *const kinds[] = {json_lines, clean_table, leading_zeros};
+    bytes text = {0};
+    for (u32 k = 0; k < 6; k++) {
+        const bytes part = write_lines(kinds[k % COUNT_OF(kinds)], k, segment_size, UINT32_MAX);
+        append_bytes(&text, part.data, part.size);
+        free(part.data);
+    }
+    st5_context *host = open_host(segment_size / 4), *device = open_opencl(segment_size / 4);
+    EXPECT_OK(host, st5_set_option(host, ST5_OPTION_SEGMENT_SIZE, segment_size));
+    EXPECT_OK(device, st5_set_option(device, ST5_OPTION_SEGMENT_SIZE, segment_size));
+    EXPECT_OK(device, st5_set_option(device, ST5_OPTION_THREADS, 4));
+    const bytes archive = compress_with(host, ST5_FILTER_AUTO, text);
+    ck_assert(table_stages(archive) & NUMBERS_STAGE);
+    expect_equal(compress_with(device, ST5_FILTER_AUTO, text), archive);
+    free(archive.data);
+    free(text.data);
+    st5_destroy(device);
+    st5_destroy(host);
+}
+END_TEST
+
 /* Also in segments that are shorter than a line, and at the edges of pieces. */
 START_TEST(seeded_texts_round_trip)
 {
@@ -318,6 +343,7 @@ Suite *tables_suite(void)
     Suite *suite = suite_create("tables");
     tcase_add_loop_test(add_case(suite, "routes"), oddities_round_trip_alike_on_every_route, 0,
                         carry_route_count);
+    tcase_add_test(add_case(suite, "threads"), threads_choose_as_one_does);
     tcase_add_loop_test(add_case(suite, "seeded"), seeded_texts_round_trip, 0, COUNT_OF(oddities));
     TCase *choice = add_case(suite, "choice");
     tcase_add_test(choice, tables_gain_in_every_dialect);
