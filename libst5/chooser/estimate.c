@@ -96,6 +96,11 @@ static void swap_rows(sample_sort *sort)
     sort->next_rows = rows;
 }
 
+INLINE u32 price_of_gap(u32 gap)
+{
+    return gap_prices[min_u32(gap, LONGEST_GAP)];
+}
+
 /* Of the rows, which are sorted to `order`. Sorting them one deeper as well doubles its time. */
 INLINE u32 price_column(sample_sort *sort, u32 order, bool sorts)
 {
@@ -107,12 +112,27 @@ INLINE u32 price_column(sample_sort *sort, u32 order, bool sorts)
     memcpy(cursors, sort->starts, sizeof cursors);
     for (u32 byte = 0; byte < 256; byte++)
         gap_starts[byte] = 0 - LONGEST_GAP;
-    for (u32 row = 0; row < size; row++) {
-        const u32 position = rows[row], byte = column[position];
-        if (sorts)
-            next_rows[cursors[byte]++] = position;
-        price += gap_prices[min_u32(row - gap_starts[byte], LONGEST_GAP)];
-        gap_starts[byte] = row + 1;
+    /* Two rows at a time, since in a run each would wait for the last one's stores. */
+    for (u32 row = 0; row + 1 < size; row += 2) {
+        const u32 position = rows[row], first = column[position];
+        const u32 next_position = rows[row + 1], second = column[next_position];
+        const u32 start = gap_starts[first], earlier = gap_starts[second];
+        const u32 next_start = first == second ? row + 1 : earlier;
+        if (sorts) {
+            const u32 place = cursors[first], next_place = cursors[second] + (first == second);
+            cursors[first] = place + 1;
+            cursors[second] = next_place + 1;
+            next_rows[place] = position;
+            next_rows[next_place] = next_position;
+        }
+        price += price_of_gap(row - start) + price_of_gap(row + 1 - next_start);
+        gap_starts[first] = row + 1;
+        gap_starts[second] = row + 2;
+    }
+    if (size % 2) {
+        const u32 last = column[rows[size - 1]];
+        next_rows[cursors[last]] = rows[size - 1];
+        price += price_of_gap(size - 1 - gap_starts[last]);
     }
     if (sorts)
         swap_rows(sort);
