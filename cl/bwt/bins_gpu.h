@@ -9,6 +9,7 @@
 #define SAMPLE_SLOTS 9U  /* few data have this period */
 #define SAMPLES 128U
 #define SAMPLE_MASK ((u64)SAMPLES - 1) /* a key's low bits, which tell equal samples apart */
+#define KEY_BUNCH 4
 #define ITEM_SLOTS (WINDOW_ROWS / GROUP_ITEMS)
 
 #ifdef SHAPE_NVIDIA
@@ -28,7 +29,7 @@ typedef struct small_bucket {
 } __attribute__((aligned(8))) small_bucket;
 
 typedef struct window_memory {
-    u64 keys[WINDOW_ROWS];
+    u64 keys[WINDOW_ROWS + (KEY_BUNCH - 1) * SAMPLE_SLOTS];
     small_bucket buckets[WINDOW_ROWS / 2]; /* at half its first slot, as each has two or more */
     union {
         u64 samples[SAMPLES];  /* each bucket's, sorted */
@@ -61,12 +62,16 @@ typedef struct window_memory {
 #define first_sample(member) sample_from(member_start(member))
 #define sample_stop(member) sample_from(member_start(member) + member_size(member))
 
+/* A warp's counts differ, so reading past the last key is cheaper than a second loop. */
 INLINE u32 count_below(const LOCAL u64 *keys, u32 stride, u32 count, u64 key)
 {
     u32 below = 0;
-#pragma unroll 4
-    for (u32 i = 0; i < count; i++)
-        below += keys[i * stride] < key;
+    NO_UNROLL
+    for (i32 left = (i32)count; left > 0; left -= KEY_BUNCH, keys += KEY_BUNCH * stride) {
+        UNROLL
+        for (i32 i = 0; i < KEY_BUNCH; i++)
+            below += (i < left) & (keys[i * stride] < key);
+    }
     return below;
 }
 

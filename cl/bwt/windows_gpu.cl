@@ -210,7 +210,7 @@ INLINE u32 sort_windows(LOCAL window_memory *memory, window_job job, u32 *next, 
     return kept;
 }
 
-/* Large buckets must hold their last suffix first. */
+/* Large buckets must hold their last suffix first, for run_length(). */
 INLINE u32 place_by_position(const LOCAL u32 *positions, u32 size, u32 position)
 {
     u32 place = 0;
