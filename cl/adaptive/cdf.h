@@ -135,8 +135,7 @@ INLINE cdf_part spike(u32 part, u32 symbol, u32 mass)
 
 INLINE cdf_part scaled(cdf_part part, u32 factor)
 {
-    return as_uint(
-        (ushort2)(as_ushort2((part & 0xFFFF) * factor).y, as_ushort2((part >> 16) * factor).y));
+    return pick_bytes((part & 0xFFFF) * factor, (part >> 16) * factor, 0x7632);
 }
 
 #else

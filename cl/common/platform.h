@@ -16,9 +16,27 @@
 #define count_ones(word) ((u32)popcount((u64)(word)))
 #define leading_zeros(word) ((u32)clz((u64)(word)))
 #define trailing_zeros(word) count_ones(~(u64)(word) & ((u64)(word)-1))
-#define reversed_bytes(word) as_ulong(as_uchar8(word).s76543210)
 #define global_add(target, value) atomic_add(target, value)
 #define global_or(target, value) atomic_or(target, value)
+
+#ifdef SHAPE_NVIDIA
+
+/* Each nibble of `choices` picks one of the eight bytes. The compiler would shift and mask. */
+INLINE u32 pick_bytes(u32 low, u32 high, u32 choices)
+{
+    u32 picked;
+    __asm__("prmt.b32 %0, %1, %2, %3;" : "=r"(picked) : "r"(low), "r"(high), "r"(choices));
+    return picked;
+}
+
+INLINE u64 reversed_bytes(u64 word)
+{
+    return upsample(pick_bytes((u32)word, 0, 0x0123), pick_bytes((u32)(word >> 32), 0, 0x0123));
+}
+
+#else
+#define reversed_bytes(word) as_ulong(as_uchar8(word).s76543210)
+#endif
 
 INLINE void global_min(GLOBAL u32 *target, u32 value)
 {
