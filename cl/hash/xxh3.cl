@@ -3,7 +3,7 @@
 #include "common/platform.h"
 
 #define STRIPE_BYTES 64U
-#define STAGED_SUMS 2048U
+#define STAGED_BLOCKS GROUP_ITEMS
 
 /* The default secret of the XXH3 specification. */
 __constant u64 xxh3_secret[24] = {
@@ -57,18 +57,15 @@ sum_stripes(const GLOBAL u8 *restrict content, const GLOBAL u32 *restrict length
     ((GLOBAL ulong2 *)sums)[segment * (stride / HASH_BLOCK_BYTES) * 4 + item] = sum;
 }
 
-INLINE u64 merge_accumulators(const LOCAL u64 *accumulators, const GLOBAL u64 *last_sums,
-                              const GLOBAL u8 *content, u32 length)
+INLINE u64 merge_accumulators(const LOCAL u64 *accumulators, const GLOBAL u8 *content, u32 length)
 {
     u64 hash = length * 0x9E3779B185EBCA87UL;
     for (u32 k = 0; k < 8; k += 2) {
         const u64 even = load_u64(content, length - STRIPE_BYTES + 8 * k);
         const u64 odd = load_u64(content, length - STRIPE_BYTES + 8 * k + 8);
-        const u64 a =
-            (accumulators[k] + last_sums[k] + odd + mixed_halves(even ^ secret_at(121 + 8 * k))) ^
-            secret_at(11 + 8 * k);
-        const u64 b = (accumulators[k + 1] + last_sums[k + 1] + even +
-                       mixed_halves(odd ^ secret_at(129 + 8 * k))) ^
+        const u64 a = (accumulators[k] + odd + mixed_halves(even ^ secret_at(121 + 8 * k))) ^
+                      secret_at(11 + 8 * k);
+        const u64 b = (accumulators[k + 1] + even + mixed_halves(odd ^ secret_at(129 + 8 * k))) ^
                       secret_at(19 + 8 * k);
         hash += a * b ^ mul_hi(a, b);
     }
@@ -76,37 +73,55 @@ INLINE u64 merge_accumulators(const LOCAL u64 *accumulators, const GLOBAL u64 *l
     return hash ^ hash >> 32;
 }
 
-/* A group takes a segment. All its items fetch the sums, so that the eight chains do not wait. */
+/* Scrambles an accumulator, and adds the next KiB's sum. In halves, a GPU's chain is shorter. */
+INLINE u64 scramble_and_add(u64 accumulator, u64 key, u64 sum)
+{
+    const u32 prime = 0x9E3779B1U;
+    const uint2 own = as_uint2(accumulator), keys = as_uint2(key);
+    uint2 added = as_uint2(sum);
+    added.y += (own.y ^ keys.y) * prime;
+    return (u64)(own.x ^ own.y >> 15 ^ keys.x) * prime + as_ulong(added);
+}
+
+/* An accumulator's sums lie 8 apart. */
+INLINE u64 scramble_staged(u64 accumulator, u64 key, const LOCAL u64 *sums, u32 blocks)
+{
+#pragma unroll 32
+    for (u32 i = 0; i < blocks; i++)
+        accumulator = scramble_and_add(accumulator, key, sums[8 * i]);
+    return accumulator;
+}
+
+/* A group takes a segment. All its items fetch the next sums while the eight chains run. */
 KERNEL(GROUP_ITEMS)
 scramble_sums(const GLOBAL u8 *content, const GLOBAL u32 *lengths, u32 stride,
               const GLOBAL u64 *all_sums, GLOBAL u64 *hashes)
 {
-    LOCAL u64 staged[STAGED_SUMS];
+    LOCAL u64 staged[8 * STAGED_BLOCKS];
     LOCAL u64 accumulators[8];
     const u32 length = lengths[group_id()];
     const GLOBAL u64 *sums = all_sums + group_id() * (stride / HASH_BLOCK_BYTES) * 8;
-    const u32 count = (length - 1) / HASH_BLOCK_BYTES * 8;
+    const u32 last = (length - 1) / HASH_BLOCK_BYTES;
+    u64 fetched[8];
     for (u32 k = item_id(); k < 8; k += GROUP_ITEMS)
-        accumulators[k] = xxh3_start[k];
-    for (u32 first = 0; first < count; first += STAGED_SUMS) {
-        const u32 size = min(count - first, STAGED_SUMS);
-        for (u32 i = 0; i < STAGED_SUMS; i += GROUP_ITEMS)
-            staged[i + item_id()] = sums[first + min(i + item_id(), size - 1)];
+        accumulators[k] = xxh3_start[k] + sums[k];
+    /* Each round scrambles the `count` sums that the last one staged. */
+    for (u32 first = 1, count = 0; first <= last || count > 0; first += STAGED_BLOCKS) {
+        UNROLL
+        for (u32 i = 0; i < 8; i++)
+            fetched[i] = sums[min(8 * first + i * GROUP_ITEMS + item_id(), 8 * last + 7)];
+        for (u32 k = item_id(); k < 8 && count > 0; k += GROUP_ITEMS)
+            accumulators[k] =
+                scramble_staged(accumulators[k], xxh3_secret[16 + k], staged + k, count);
         group_barrier();
-        for (u32 k = item_id(); k < 8; k += GROUP_ITEMS) {
-            const u64 key = xxh3_secret[16 + k];
-            u64 value = accumulators[k];
-#pragma unroll 8
-            for (u32 i = k; i < size; i += 8) {
-                value += staged[i];
-                value = (value ^ value >> 47 ^ key) * 0x9E3779B1U;
-            }
-            accumulators[k] = value;
-        }
+        UNROLL
+        for (u32 i = 0; i < 8; i++)
+            staged[i * GROUP_ITEMS + item_id()] = fetched[i];
+        count = min(sub_sat(last + 1, first), (u32)STAGED_BLOCKS);
         group_barrier();
     }
     group_barrier();
     if (item_id() == 0 && length > SHORT_HASH_BYTES)
         hashes[group_id()] =
-            merge_accumulators(accumulators, sums + count, content + group_id() * stride, length);
+            merge_accumulators(accumulators, content + group_id() * stride, length);
 }

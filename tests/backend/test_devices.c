@@ -1,5 +1,6 @@
 /* Choosing devices, their quirks, and data that lives on them. */
 #include "api/call.h"
+#include "codec/hash.h"
 #include "schedule/devices.h"
 #include "schedule/worker.h"
 #include "support/support.h"
@@ -58,8 +59,8 @@ static queue *open_bare_queue(st5_context *context, st5_shape shape)
     static const atomic_bool never;
     EXPECT_OK(context, st5_cl_attach(context, first_device(context)->queue));
     device *device = context->attached;
-    const program *program =
-        device_program(device, &(kernel_request){.parts = "", .shape = shape}, &context->failure);
+    const program *program = device_program(
+        device, &(kernel_request){.parts = "-D" HASH_KERNELS, .shape = shape}, &context->failure);
     queue *queue = create_device_queue(device, program, &context->failure);
     queue->is_cancelled = &never;
     return queue;
@@ -122,6 +123,37 @@ START_TEST(copies_of_any_size_and_alignment_touch_only_their_spans)
     free(source.data);
     free(expected.data);
     free(found.data);
+}
+END_TEST
+
+/* A GPU's group scrambles 256 KiB at a time, after the first KiB. */
+START_TEST(the_devices_hash_is_the_hosts_at_the_edges_of_its_rounds)
+{
+    u32 lengths[] = {241, KIB, KIB + 1, 2 * KIB + 1, 257 * KIB, 257 * KIB + 1, 513 * KIB + 70};
+    const u32 count = COUNT_OF(lengths), stride = 516 * KIB;
+    const size_t size = (size_t)count * stride;
+    u64 hashes[COUNT_OF(lengths)];
+    st5_context *context = open_route((route){"all", 0, 0, false}, BLOCK);
+    queue *queue = open_bare_queue(context, _i ? ST5_SHAPE_PORTABLE : ST5_SHAPE_AUTO);
+    const bytes content = make_data(NOISE, size);
+    const buffer at[] = {{queue_allocate(queue, size), content.data},
+                         {queue_allocate(queue, size), lengths},
+                         {queue_allocate(queue, size), NULL},
+                         {queue_allocate(queue, size), hashes}};
+    const u32 groups = divide_up(stride / HASH_BLOCK_BYTES * 4, queue->traits.group_items);
+    queue_send(queue, at[0], size);
+    queue_send(queue, at[1], sizeof lengths);
+    launch_sum_stripes(queue, count * groups, at[0], at[1], stride, groups, at[2]);
+    launch_scramble_sums(queue, count, at[0], at[1], stride, at[2], at[3]);
+    queue_fetch(queue, at[3], sizeof hashes);
+    ck_assert(queue_finish(queue));
+    for (size_t s = 0; s < count; s++)
+        ck_assert_uint_eq(hashes[s], hash_bytes(content.data + s * stride, lengths[s]));
+    for (size_t k = 0; k < COUNT_OF(at); k++)
+        queue_release(queue, at[k].handle, size);
+    queue_destroy(queue);
+    st5_destroy(context);
+    free(content.data);
 }
 END_TEST
 
@@ -412,9 +444,11 @@ END_TEST
 Suite *devices_suite(void)
 {
     Suite *suite = suite_create("devices");
-    TCase *tests = add_case(suite, "devices");
+    TCase *tests = add_case(suite, "queues");
     tcase_add_loop_test(tests, a_copy_sees_the_copies_before_it, 0, 2);
     tcase_add_loop_test(tests, copies_of_any_size_and_alignment_touch_only_their_spans, 0, 2);
+    tcase_add_loop_test(tests, the_devices_hash_is_the_hosts_at_the_edges_of_its_rounds, 0, 2);
+    tests = add_case(suite, "devices");
     tcase_add_loop_test(tests, a_block_may_be_larger_than_an_image, 0, 2);
     tcase_add_test(tests, small_work_groups_give_the_same_bytes);
     tcase_add_test(tests, the_cpu_shape_can_be_forced_on_any_device);
