@@ -27,12 +27,6 @@ enum byte_class {
     BYTE_CLASSES
 };
 
-/* Of the bytes that were looked at. */
-typedef struct slice_look {
-    u16 classes[BYTE_CLASSES];
-    u32 equal_pairs;
-} slice_look;
-
 /* An anchor is the bytes after one of a certain value: three in slices that look like noise, and
  * eight in other binary ones, where three would often be equal by chance. */
 enum { NOISE_ANCHORS, BINARY_ANCHORS, ANCHOR_KINDS };
@@ -41,6 +35,13 @@ typedef struct anchor_count {
     u32 all;
     u32 seen_before; /* in a set of 2^anchor_set_log() bits, so some by chance */
 } anchor_count;
+
+typedef struct slice_look {
+    u16 classes[BYTE_CLASSES]; /* these two of the bytes that were looked at */
+    u32 equal_pairs;
+    u32 anchor_kind;
+    anchor_count anchors;
+} slice_look;
 
 #define BYTES_PER_SET_BIT 8U /* of a stream, in each of its two sets */
 #define BYTES_PER_SET_WORD (32U * BYTES_PER_SET_BIT)

@@ -100,10 +100,10 @@ INLINE void count_anchors(LOCAL look_memory *memory, const GLOBAL u8 *text, stre
     group_barrier();
 }
 
-/* `sets` and `anchors` start as zeros. */
+/* `sets` starts as zeros. Which slice sees an anchor first is chance, but not their sum. */
 KERNEL(GROUP_ITEMS)
 look_at_slices(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, GLOBAL u32 *sets,
-               GLOBAL slice_look *looks, GLOBAL anchor_count *anchors)
+               GLOBAL slice_look *looks)
 {
     LOCAL look_memory memory;
     const stream_slice slice = slices[group_id()];
@@ -122,8 +122,7 @@ look_at_slices(const GLOBAL u8 *batch, const GLOBAL stream_slice *slices, GLOBAL
         looks[group_id()].classes[k] = (u16)memory.classes[k];
     if (item_id() == 0) {
         looks[group_id()].equal_pairs = memory.equal_pairs;
-        global_add(&anchors[slice.stream * ANCHOR_KINDS + kind].all, memory.anchors.all);
-        global_add(&anchors[slice.stream * ANCHOR_KINDS + kind].seen_before,
-                   memory.anchors.seen_before);
+        looks[group_id()].anchor_kind = kind;
+        looks[group_id()].anchors = memory.anchors;
     }
 }

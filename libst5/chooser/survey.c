@@ -6,7 +6,7 @@
 #define LEAST_REPEAT_SHARE 64U /* of binary data, that is worth looking for matches */
 #define PAIRS_PER_GAIN 11U     /* 2 ln 2 for a bit, and 8 bits for a byte */
 
-enum { SETS = FIRST_OWN_BUFFER, LOOKS, ANCHORS, SLICE_PARTS, PART_CHOICES };
+enum { SETS = FIRST_OWN_BUFFER, LOOKS, SLICE_PARTS, PART_CHOICES };
 
 static u64 set_bytes(const batch_extent *extent)
 {
@@ -19,15 +19,19 @@ static void plan_survey(stage_plan *plan)
     plan_slices(plan);
     need(plan, SETS, set_bytes(extent), 0, LAST_MOMENT);
     need_shared(plan, LOOKS, batch_slices(extent) * sizeof(slice_look));
-    need_shared(plan, ANCHORS, extent->count * sizeof(anchor_count) * ANCHOR_KINDS);
     need_on_host(plan, SLICE_PARTS, batch_slices(extent));
     need_on_host(plan, PART_CHOICES, sizeof(choice) * extent->count * MAX_PARTS);
 }
 
 /* Whether more than one in `share` recurs, and more than chance gives by three deviations. */
-static bool has_repeats(anchor_count anchors, u32 stream_size, u32 share)
+static bool has_repeats(const stream *stream, const slice_look *looks, u32 kind, u32 share)
 {
-    const u64 by_chance = (u64)anchors.all * anchors.all >> (anchor_set_log(stream_size) + 1);
+    anchor_count anchors = {0, 0};
+    for (const slice_look *look = looks; look < looks + slices_in(stream); look++) {
+        anchors.all += look->anchor_kind == kind ? look->anchors.all : 0;
+        anchors.seen_before += look->anchor_kind == kind ? look->anchors.seen_before : 0;
+    }
+    const u64 by_chance = (u64)anchors.all * anchors.all >> (anchor_set_log(stream->size) + 1);
     const u64 excess = anchors.seen_before - min_u64(anchors.seen_before, by_chance);
     return excess > anchors.all / share && excess * excess > 9 * by_chance + 4;
 }
@@ -74,20 +78,16 @@ static void survey_streams(stage_run *run, const settings *settings)
     const u32 slices = send_slices(run);
     (void)settings;
     queue_fill(queue, at[SETS], 0, set_bytes(run->extent));
-    queue_fill(queue, at[ANCHORS], 0, run->count * sizeof(anchor_count) * ANCHOR_KINDS);
-    launch_look_at_slices(queue, slices, at[INPUT], at[SLICES], at[SETS], at[LOOKS], at[ANCHORS]);
+    launch_look_at_slices(queue, slices, at[INPUT], at[SLICES], at[SETS], at[LOOKS]);
     queue_fetch(queue, at[LOOKS], slices * sizeof(slice_look));
-    queue_fetch(queue, at[ANCHORS], run->count * sizeof(anchor_count) * ANCHOR_KINDS);
     if (!queue_finish(queue))
         return;
     for (u32 s = 0, first = 0; s < run->count; first += slices_in(run->streams[s++])) {
         stream *stream = run->streams[s];
-        const anchor_count *anchors =
-            (const anchor_count *)at[ANCHORS].host + (size_t)s * ANCHOR_KINDS;
-        const survey survey = {
-            (const slice_look *)at[LOOKS].host + first, slices_in(stream),
-            has_repeats(anchors[NOISE_ANCHORS], stream->size, LEAST_GAIN_SHARE),
-            has_repeats(anchors[BINARY_ANCHORS], stream->size, LEAST_REPEAT_SHARE)};
+        const slice_look *looks = (const slice_look *)at[LOOKS].host + first;
+        const survey survey = {looks, slices_in(stream),
+                               has_repeats(stream, looks, NOISE_ANCHORS, LEAST_GAIN_SHARE),
+                               has_repeats(stream, looks, BINARY_ANCHORS, LEAST_REPEAT_SHARE)};
         settle_parts(stream, &survey, (u8 *)at[SLICE_PARTS].host + first,
                      (choice *)at[PART_CHOICES].host + (size_t)s * MAX_PARTS);
     }
