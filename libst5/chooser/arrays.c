@@ -33,7 +33,12 @@ typedef struct finding {
     row_windows windows;
 } finding;
 
-enum { FINDINGS = FIRST_CHOOSER_BUFFER, LOOK, SORT_SCRATCH };
+typedef struct array_scratch {
+    array_look look;
+    u32 sort[]; /* for least_bits() */
+} array_scratch;
+
+enum { FINDINGS = FIRST_CHOOSER_BUFFER };
 
 static u32 places_in(u32 size)
 {
@@ -52,9 +57,8 @@ static void plan_arrays(stage_plan *plan)
     const batch_extent *extent = plan->extent;
     plan_samples(plan, extent->room / 16 + extent->streams * FEWEST_PLACES * 3 * PLACE_BYTES);
     need_on_host(plan, FINDINGS, batch_streams(extent) * sizeof(finding));
-    need_on_host(plan, LOOK, sizeof(array_look));
-    need_on_host(plan, SORT_SCRATCH,
-                 ESTIMATE_WORDS(places_in(extent->room) * PLACE_BYTES) * sizeof(u32));
+    plan_scratch(plan, sizeof(array_scratch) +
+                           ESTIMATE_WORDS(places_in(extent->room) * PLACE_BYTES) * sizeof(u32));
 }
 
 /* The start of part k of `count`, in `room`. The golden ratio keeps it off any grid's rhythm. */
@@ -124,14 +128,14 @@ static void settle_items(stream *stream, const settings *settings, finding *foun
 }
 
 /* Returns whether the stream may be an array. */
-static bool judge(const stage_run *run, stream *stream, const settings *settings, finding *found)
+static bool judge(array_scratch *scratch, stream *stream, const settings *settings, finding *found)
 {
-    array_look *look = run->buffers[LOOK].host;
+    array_look *look = &scratch->look;
     look->is_float = stream->choice.array.type.is_float;
     look->item_count = item_count(array_of(stream));
     look->is_hinted = settings->item_type != ST5_ITEM_UNKNOWN;
-    found->verdict = judge_array(look, found->planes.byte_price * stream->choice.array.type.size,
-                                 run->buffers[SORT_SCRATCH].host);
+    found->verdict =
+        judge_array(look, found->planes.byte_price * stream->choice.array.type.size, scratch->sort);
     stream->choice.array.most_values = look->item_count / 8 * 5;
     if (!found->verdict.wants_ranks)
         stream->choice.stages &= ~(recipe)RANKS_STAGE;
@@ -169,10 +173,13 @@ static bool settle_weights(array_look *look, stream *stream, const settings *set
     return true;
 }
 
-static void take_first_look(const stage_run *run, stream *stream, const settings *settings,
-                            finding *found)
+static void take_first_look(const stage_run *run, u32 s, const settings *settings, void *scratch)
 {
-    array_look *look = run->buffers[LOOK].host;
+    stream *stream = run->streams[s];
+    finding *found = (finding *)run->buffers[FINDINGS].host + s;
+    if (found->next == IS_SETTLED)
+        return;
+    array_look *look = &((array_scratch *)scratch)->look;
     byte_sample *bytes = &look->bytes;
     array_choice *array = &stream->choice.array;
     const bool is_new = array->type.size == 0, binds = is_new && is_forced(settings);
@@ -194,7 +201,7 @@ static void take_first_look(const stage_run *run, stream *stream, const settings
     if (splits)
         found->planes = try_planes(bytes, array->type, binds);
     array->most_values = UINT32_MAX;
-    if (is_new && !binds && !judge(run, stream, settings, found))
+    if (is_new && !binds && !judge(scratch, stream, settings, found))
         leave_alone(stream, found);
     else if (binds ? splits : !lag && !array->row && array->type.size != 3)
         settle_items(stream, settings, found);
@@ -295,10 +302,11 @@ static void take_prices(stream *stream, const settings *settings, finding *found
         settle_items(stream, settings, found);
 }
 
-static void take_round(const stage_run *run, stream *stream, const settings *settings,
-                       finding *found)
+static void take_round(const stage_run *run, u32 s, const settings *settings, void *scratch)
 {
-    array_look *look = run->buffers[LOOK].host;
+    stream *stream = run->streams[s];
+    finding *found = (finding *)run->buffers[FINDINGS].host + s;
+    array_look *look = &((array_scratch *)scratch)->look;
     array_choice *array = &stream->choice.array;
     if (found->next == NEEDS_PRICES) {
         take_prices(stream, settings, found);
@@ -314,18 +322,11 @@ static void choose_arrays(stage_run *run, const settings *settings)
     finding *found = run->buffers[FINDINGS].host;
     for (u32 s = 0; s < run->count; s++)
         request_first_look(run, run->streams[s], settings, &found[s]);
-    if (!await_samples(run))
-        return;
-    for (u32 s = 0; s < run->count; s++)
-        if (found[s].next != IS_SETTLED)
-            take_first_look(run, run->streams[s], settings, &found[s]);
-    for (u32 round = 0; round < MOST_ROUNDS; round++) {
+    bool is_healthy = judge_samples(run, settings, take_first_look);
+    for (u32 round = 0; is_healthy && round < MOST_ROUNDS; round++) {
         for (u32 s = 0; s < run->count; s++)
             request_round(run, run->streams[s], &found[s]);
-        if (!await_samples(run))
-            return;
-        for (u32 s = 0; s < run->count; s++)
-            take_round(run, run->streams[s], settings, &found[s]);
+        is_healthy = judge_samples(run, settings, take_round);
     }
 }
 
