@@ -2,6 +2,7 @@
 #include "codec/batch.h"
 
 #include "codec/stage_table.h"
+#include "os/pages.h"
 
 u64 held_bytes(const batch *batch)
 {
@@ -16,6 +17,18 @@ static void release_allocation(batch *batch, u32 k)
     queue_release(batch->queue, batch->allocations[k], batch->sizes[k]);
     batch->allocations[k] = NULL;
     batch->sizes[k] = 0;
+}
+
+/* A device's batch has room for hundreds of segments at their worst, and touches little of it. */
+static bool reserve_host_copies(batch *batch, u64 size)
+{
+    region *copies = &batch->host_copies;
+    const size_t before = copies->size;
+    if (!region_reserve(copies, size, &batch->queue->failure))
+        return false;
+    if (copies->size > before && !is_host(batch->queue))
+        avoid_huge_pages(copies->bytes, copies->size);
+    return true;
 }
 
 static bool reserve(batch *batch, const overlay *overlay, u64 most)
@@ -37,7 +50,7 @@ static bool reserve(batch *batch, const overlay *overlay, u64 most)
             return false;
         batch->sizes[k] = sizes[k];
     }
-    return region_reserve(&batch->host_copies, overlay->host_bytes, &batch->queue->failure) != NULL;
+    return reserve_host_copies(batch, overlay->host_bytes);
 }
 
 static buffer buffer_at(const batch *batch, buffer_place place)

@@ -37,6 +37,12 @@ void *allocate_pages(size_t size)
     return start;
 }
 
+void avoid_huge_pages(void *bytes, size_t size)
+{
+    if (size >= MAPPED_BYTES)
+        (void)madvise(bytes, size, MADV_NOHUGEPAGE);
+}
+
 void free_pages(void *bytes, size_t size)
 {
     if (size < MAPPED_BYTES)

@@ -36,6 +36,12 @@ void *allocate_pages(size_t size)
     return posix_memalign(&bytes, CACHE_LINE, size ? size : 1) == 0 ? bytes : NULL;
 }
 
+void avoid_huge_pages(void *bytes, size_t size)
+{
+    (void)bytes;
+    (void)size;
+}
+
 void free_pages(void *bytes, size_t size)
 {
     (void)size;

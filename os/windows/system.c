@@ -48,6 +48,12 @@ void *allocate_pages(size_t size)
     return _aligned_malloc(size ? size : 1, CACHE_LINE);
 }
 
+void avoid_huge_pages(void *bytes, size_t size)
+{
+    (void)bytes;
+    (void)size;
+}
+
 void free_pages(void *bytes, size_t size)
 {
     (void)size;
