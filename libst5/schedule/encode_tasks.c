@@ -92,16 +92,15 @@ static bool write_front(const worker *worker, const task *task, failure *failure
     sink *sink = &task->job->sink;
     u8 header[SEGMENT_HEADER_BYTES];
     write_segment_header(header, &task->header);
-    return write_sink(sink, task->output_offset, header, sizeof header, failure) &&
-           write_sink(sink, task->output_offset + sizeof header, side_of(worker, task),
-                      task->header.side_size, failure);
+    return !is_framed(task->job) ||
+           (write_sink(sink, task->output_offset, header, sizeof header, failure) &&
+            write_sink(sink, task->output_offset + sizeof header, side_of(worker, task),
+                       task->header.side_size, failure));
 }
 
 static bool write_body(worker *worker, const task *task, failure *failure)
 {
     sink *sink = &task->job->sink;
-    if (stays_on_device(worker))
-        return true;
     if (sink->kind == TO_MEMORY)
         return download(worker, task, sink->bytes + body_offset(task), NULL, failure) != NULL;
     piece part = {0};
@@ -117,15 +116,16 @@ static bool deliver(worker *worker, task *task, failure *failure)
 {
     job *job = task->job;
     const bool is_full = task->header.length == job->writer.header.segment_size;
-    const bool is_verified = worker->plan.verifies && !stays_on_device(worker);
     const u8 *body = task->zeros ? task->zeros->payload + task->header.side_size : NULL;
-    if (!body && (job->is_ordered || task->input.is_hole || is_verified)) {
-        u64 hash;
-        body = download(worker, task, NULL, is_verified ? &hash : NULL, failure);
-        if (!body || (is_verified && hash != task->body_hash && !refuse_result(worker)))
+    if (stays_on_device(worker))
+        return is_wanted(job, task->number);
+    if (!body && (job->is_ordered || task->input.is_hole || worker->plan.verifies)) {
+        u64 hash = 0;
+        body = download(worker, task, NULL, worker->plan.verifies ? &hash : NULL, failure);
+        if (!body || (worker->plan.verifies && hash != task->body_hash && !refuse_result(worker)))
             return false;
     }
-    if (!place(worker, task, failure) || (is_framed(job) && !write_front(worker, task, failure)))
+    if (!place(worker, task, failure) || !write_front(worker, task, failure))
         return false;
     if (!body)
         return write_body(worker, task, failure);
@@ -136,12 +136,15 @@ static bool deliver(worker *worker, task *task, failure *failure)
            (!is_full || flush_sink(&job->sink, failure));
 }
 
-/* Taking all their places first lets later workers write while this one does. */
+/* Taking all their places first lets later workers write while this one does. On a device, a
+ * front is written at once, so that it shares a copy with the frame's header. */
 static bool place_unordered(worker *worker, task *tasks)
 {
     for (task *task = tasks; task; task = task->next) {
         failure failure = {0};
-        if (!task->is_settled && !task->job->is_ordered && !place(worker, task, &failure) &&
+        if (!task->is_settled && !task->job->is_ordered &&
+            !(place(worker, task, &failure) &&
+              (!stays_on_device(worker) || write_front(worker, task, &failure))) &&
             !drop_task(task, &failure))
             return false;
     }

@@ -225,7 +225,7 @@ static void add_host_then_device(crew *crew, u64 size)
     rouse_all(backlog);
 }
 
-static void add_automatically(crew *crew, const source *first)
+static void add_automatically(crew *crew, const source *input)
 {
     st5_context *context = crew->context;
     const workload *work = &crew->work;
@@ -235,8 +235,8 @@ static void add_automatically(crew *crew, const source *first)
     const bool is_known = work->size != ST5_UNKNOWN_SIZE;
     const u64 size = crew->pipeline->backlog.content_left +
                      (is_warm || is_serial ? 0 : crew->pipeline->earlier_content);
-    if (!is_warm && first->size >= size / 2 && wants_device(crew, size))
-        forecast_stages(&crew->work.usual, &crew->pipeline->encoding, first,
+    if (!is_warm && input->size >= size / 2 && wants_device(crew, size))
+        forecast_stages(&crew->work.usual, &crew->pipeline->encoding, input,
                         choose_host_program(context->allows_simd), &context->host);
     const bool is_due = wants_device(crew, size);
     /* A segment that takes the host so long would hold up all that the device does after it. */
@@ -253,7 +253,7 @@ static void add_automatically(crew *crew, const source *first)
         add_host(crew, crew->budget);
 }
 
-void choose_route(crew *crew, const source *first)
+void choose_route(crew *crew, const source *next_input)
 {
     st5_context *context = crew->context;
     if (context->choice == CHOOSE_HOST && asks_for_opencl(crew))
@@ -271,5 +271,5 @@ void choose_route(crew *crew, const source *first)
     else if (asks_for_opencl(crew))
         add_best_device(crew, true);
     else
-        add_automatically(crew, first);
+        add_automatically(crew, next_input);
 }

@@ -4,8 +4,7 @@
 
 #include "schedule/crew.h"
 
-/* Adds the workers, or sets the crew's failure. It may start some, and then take long to return.
- * `first` is the input that has waited longest. */
-void choose_route(crew *crew, const source *first);
+/* Adds the workers, or sets the crew's failure. It may start some, and then take long to return. */
+void choose_route(crew *crew, const source *next_input);
 
 #endif
