@@ -106,7 +106,7 @@ INLINE void write_outputs(GLOBAL u8 *bytes, u32 first, const range_output *outpu
 /* A subwarp that has finished goes on stepping with the others of its group, to no effect. */
 KERNEL(ADAPTIVE_ITEMS)
 encode_adaptive(const GLOBAL u8 *restrict batch, const GLOBAL u64 *restrict marks,
-                GLOBAL adaptive_chunk *restrict chunks, u32 first_chunk, GLOBAL u8 *restrict coded)
+                GLOBAL adaptive_chunk *chunks, u32 first_chunk, GLOBAL u8 *coded)
 {
     LOCAL run_tables tables[GROUP_SUBWARPS];
     GLOBAL adaptive_chunk *chunk =

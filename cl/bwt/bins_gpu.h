@@ -29,7 +29,7 @@ typedef struct small_bucket {
 } __attribute__((aligned(8))) small_bucket;
 
 typedef struct window_memory {
-    u64 keys[WINDOW_ROWS + (KEY_BUNCH - 1) * SAMPLE_SLOTS];
+    u64 keys[WINDOW_ROWS + (KEY_BUNCH - 1) * SAMPLE_SLOTS]; /* count_below() reads past the last */
     small_bucket buckets[WINDOW_ROWS / 2]; /* at half its first slot, as each has two or more */
     union {
         u64 samples[SAMPLES];  /* each bucket's, sorted */

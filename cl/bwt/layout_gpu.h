@@ -14,7 +14,7 @@
 #include "common/layout.h"
 
 #define WINDOW_ROWS 1024U  /* the most in a small bucket; fills 31 KiB of local memory */
-#define WINDOW_STEPS 24U   /* a bucket that outlasts them goes back on the list */
+#define WINDOW_STEPS 24U   /* a bucket goes back on the list after so many without a top-up */
 #define STRETCH_ROWS 4096U /* a work-group's share of a block, where it goes by rows */
 
 /* The inverse walks from one row in SAMPLE_ROWS, and writes what it reads into pieces. */

@@ -3,7 +3,7 @@
 #include "common/platform.h"
 
 #define STRIPE_BYTES 64U
-#define STAGED_BLOCKS GROUP_ITEMS
+#define STAGED_KIBS GROUP_ITEMS
 
 /* The default secret of the XXH3 specification. */
 __constant u64 xxh3_secret[24] = {
@@ -97,7 +97,7 @@ KERNEL(GROUP_ITEMS)
 scramble_sums(const GLOBAL u8 *content, const GLOBAL u32 *lengths, u32 stride,
               const GLOBAL u64 *all_sums, GLOBAL u64 *hashes)
 {
-    LOCAL u64 staged[8 * STAGED_BLOCKS];
+    LOCAL u64 staged[8 * STAGED_KIBS];
     LOCAL u64 accumulators[8];
     const u32 length = lengths[group_id()];
     const GLOBAL u64 *sums = all_sums + group_id() * (stride / HASH_BLOCK_BYTES) * 8;
@@ -106,7 +106,7 @@ scramble_sums(const GLOBAL u8 *content, const GLOBAL u32 *lengths, u32 stride,
     for (u32 k = item_id(); k < 8; k += GROUP_ITEMS)
         accumulators[k] = xxh3_start[k] + sums[k];
     /* Each round scrambles the `count` sums that the last one staged. */
-    for (u32 first = 1, count = 0; first <= last || count > 0; first += STAGED_BLOCKS) {
+    for (u32 first = 1, count = 0; first <= last || count > 0; first += STAGED_KIBS) {
         UNROLL
         for (u32 i = 0; i < 8; i++)
             fetched[i] = sums[min(8 * first + i * GROUP_ITEMS + item_id(), 8 * last + 7)];
@@ -117,7 +117,7 @@ scramble_sums(const GLOBAL u8 *content, const GLOBAL u32 *lengths, u32 stride,
         UNROLL
         for (u32 i = 0; i < 8; i++)
             staged[i * GROUP_ITEMS + item_id()] = fetched[i];
-        count = min(sub_sat(last + 1, first), (u32)STAGED_BLOCKS);
+        count = min(sub_sat(last + 1, first), (u32)STAGED_KIBS);
         group_barrier();
     }
     group_barrier();

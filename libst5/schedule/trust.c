@@ -28,6 +28,7 @@ static const trial_case cases[] = {
     {ST5_COMPRESS, SHORT_BLOCKS, {.filter = ST5_FILTER_X86}},
     {ST5_COMPRESS, SHORT_BLOCKS, {.filter = ST5_FILTER_ARM64}},
     {ST5_COMPRESS, SHORT_BLOCKS, {.filter = ST5_FILTER_PLANES + 3}},
+    {ST5_COMPRESS, SHORT_BLOCKS, {.filter = ST5_FILTER_NUMBERS}},
     {ST5_COMPRESS, SHORT_BLOCKS, {.filter = ST5_FILTER_COLUMNS_AND_NUMBERS}},
     {ST5_COMPRESS, SHORT_BLOCKS, {.filter = ST5_FILTER_ITEM_PLANES}},
     {ST5_COMPRESS, SHORT_BLOCKS, {.filter = ST5_FILTER_TOKENS}},
@@ -142,7 +143,7 @@ static bool passes_all_cases(trial *trial)
         /* A program that lacks the usual format may have the older ones. */
         if (!set_up(trial, cases[i], 0) && !set_up(trial, cases[i], 2))
             continue;
-        /* NVIDIA's shape codes with other kernels when the GPU is crowded, as in any large job. */
+        /* Sorts and coders share out their work differently on a crowded GPU, as in a large job. */
         trial->suspect.queue->workers = cases[i].block_size == LONG_BLOCKS ? UINT32_MAX : 1;
         ok = run_samples(trial, &trial->host, false) &&
              run_samples(trial, &trial->suspect, trial->program.decodes);

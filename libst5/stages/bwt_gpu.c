@@ -106,7 +106,8 @@ static void compare_with_pivots(const sorter *sorter)
     const u64 share =
         min_u64(REACH_PER_BYTE * sorter->bytes, MOST_COMPARED) / max_u32(tally.rows, 1);
     const u32 reach = max_u32((u32)min_u64(share, MOST_REACH), LEAST_REACH);
-    const u32 sharers = min_u32(divide_up(COMPARING_GROUPS, tally.tiles), MOST_SHARERS);
+    const u32 groups = 1 + COMPARING_GROUPS / max_u32(sorter->run->queue->workers, 1);
+    const u32 sharers = min_u32(divide_up(groups, tally.tiles), MOST_SHARERS);
     launch_compare_with_pivots(sorter->run->queue, tally.tiles * sharers, at[INPUT], at[POSITIONS],
                                at[LISTS + sorter->list], at[OWNERS], sharers, reach, at[CLUES]);
 }

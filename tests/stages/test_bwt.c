@@ -9,6 +9,7 @@ typedef enum hard_pattern {
     NOISE_TWICE,
     LONG_PERIOD,
     MUTATED_COPIES,
+    PADDED_RECORDS,
     ZERO_PAGES, /* the last is open, so its suffixes differ only in length */
     ALL_PATTERNS
 } hard_pattern;
@@ -33,6 +34,8 @@ static bytes make_text(u32 kind, size_t size)
     for (size_t i = 0; i < size && kind > FIBONACCI; i++) {
         if (kind == ZERO_PAGES)
             text.data[i] = (size - i) % 4099 > 4000 ? text.data[i] % 3 : 0;
+        else if (kind == PADDED_RECORDS)
+            text.data[i] = i % 103 < 3 ? text.data[i] : 0;
         else if (i >= period && (kind != MUTATED_COPIES || i % 997 != 0))
             text.data[i] = text.data[i - period];
     }
@@ -136,6 +139,15 @@ START_TEST(every_pattern)
 }
 END_TEST
 
+/* So many rows tie in the padding that each work-item compares whole rows with their pivot. */
+START_TEST(millions_of_tied_rows)
+{
+    st5_context *context = open_full(routes[_i], 1);
+    check_block(context, PADDED_RECORDS, 3 * MIB);
+    st5_destroy(context);
+}
+END_TEST
+
 START_TEST(many_blocks_in_one_launch)
 {
     static const size_t block_sizes[] = {1, 2, 7, 1025, 4097, 20011};
@@ -215,6 +227,7 @@ Suite *bwt_suite(void)
     tcase_add_loop_test(add_case(suite, "values"), known_values, 0, count);
     tcase_add_loop_test(add_case(suite, "lengths"), short_lengths_and_edges, 0, count);
     tcase_add_loop_test(add_case(suite, "patterns"), every_pattern, 0, count);
+    tcase_add_loop_test(add_case(suite, "ties"), millions_of_tied_rows, 0, count);
     tcase_add_loop_test(add_case(suite, "blocks"), many_blocks_in_one_launch, 0, count);
     tcase_add_loop_test(add_case(suite, "doubling"), prefix_doubling_gives_the_same, 0, count);
     tcase_add_loop_test(add_case(suite, "inverse"), a_false_column_gives_the_same_everywhere, 0,
