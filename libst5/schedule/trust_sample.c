@@ -30,6 +30,7 @@ static void make_mixture(u8 *sample, u32 size)
     }
 }
 
+/* Only their places in the line tell the second and third numbers apart. */
 static void make_table(u8 *sample, u32 size)
 {
     static const char *const words[] = {"GET", "PUT", "\"a, b\"", ""};
@@ -37,10 +38,10 @@ static void make_table(u8 *sample, u32 size)
     for (u32 row = 0, used = 0; used < size; row++) {
         char line[80];
         const u32 random = next_random(&state);
-        const int length =
-            snprintf(line, sizeof line, "%u,2001-02-03 04:%02u:%02u,%s,%d.%02u,%04x\n", 9990 + row,
-                     row / 60 % 60, row % 60, words[random >> 30], (int)(random >> 23 & 127) - 20,
-                     random % 97, random >> 8 & 0xFFFF);
+        const int length = snprintf(
+            line, sizeof line, "%u,%u,%u,2001-02-03 04:%02u:%02u,%s,%d.%02u,%04x\n", 9990 + row,
+            500000 + 7 * row, 900000 - 3 * row, row / 60 % 60, row % 60, words[random >> 30],
+            (int)(random >> 23 & 127) - 20, random % 97, random >> 8 & 0xFFFF);
         const u32 kept = min_u32((u32)length, size - used);
         memcpy(sample + used, line, kept);
         used += kept;
