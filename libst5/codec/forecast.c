@@ -17,12 +17,14 @@ static bool encode_sample(batch *batch, const encoding *encoding, const source *
     return encode_batch(batch);
 }
 
-/* A failure leaves the plan as it is, and the work itself will meet it again. */
+/* A failure leaves the plan as it is, and the work itself will meet it again. Samples of a file
+ * that is mostly holes would say nothing of its data. */
 void forecast_stages(batch_plan *plan, const encoding *encoding, const source *source,
                      const host_program *program, host_threads *threads)
 {
     const u64 share = source->size / SAMPLES / SLICE_BYTES; /* in slices */
-    if (!plan->chooses || needs_packets(source) || share == 0)
+    if (!plan->chooses || needs_packets(source) || share == 0 ||
+        source->holes.bytes > source->size / 2)
         return;
     batch batch = {.queue = create_host_queue(program, threads, &(failure){0})};
     if (!batch.queue)
