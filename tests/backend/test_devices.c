@@ -57,8 +57,12 @@ static void expect_refusal(st5_context *context, st5_status expected, const char
 static queue *open_bare_queue(st5_context *context, st5_shape shape)
 {
     static const atomic_bool never;
-    EXPECT_OK(context, st5_cl_attach(context, first_device(context)->queue));
+    const device *first = first_device(context);
+    cl_command_queue own = clCreateCommandQueue(first->context, first->facts.id, 0, NULL);
+    EXPECT_OK(context, st5_cl_attach(context, own));
+    (void)clReleaseCommandQueue(own);
     device *device = context->attached;
+    ck_assert(device->is_adopted);
     const program *program = device_program(
         device, &(kernel_request){.parts = "-D" HASH_KERNELS, .shape = shape}, &context->failure);
     queue *queue = create_device_queue(device, program, &context->failure);
@@ -91,7 +95,7 @@ START_TEST(a_copy_sees_the_copies_before_it)
 }
 END_TEST
 
-/* The send fills the relay, so the copies' table and the first fetch go without it. */
+/* The send fills the relay, so the copies' table goes without it. */
 START_TEST(copies_of_any_size_and_alignment_touch_only_their_spans)
 {
     const size_t size = RELAY_BYTES - 64;

@@ -206,7 +206,7 @@ START_TEST(oddities_round_trip_alike_on_every_route)
 }
 END_TEST
 
-/* A device's batch of several segments has enough samples for the choosers to share out. */
+/* A device's batch of several segments has enough samples of numbers to share out. */
 START_TEST(threads_choose_as_one_does)
 {
     const size_t segment_size = 512 * KIB;
