@@ -8,6 +8,7 @@
 #define PASSAGE_BYTES MIB
 #define WINDOW_BYTES 512U
 #define MAX_WRITES 2048U
+#define ALLOCATION_ALIGNMENT 256U /* CUDA refuses a copy that runs from one into the next */
 
 struct device_io {
     pthread_mutex_t lock; /* guards the rest */
@@ -149,7 +150,9 @@ void write_device(device_io *io, device_buffer *to, u64 offset, const u8 *bytes,
     for (size_t done = 0, part; done < size; done += part) {
         part = min_u64(size - done, PASSAGE_BYTES - io->gathered_size);
         device_span *last = &io->writes[max_u32(io->write_count, 1) - 1];
-        if (io->write_count > 0 && last->buffer == to && last->offset + last->size == offset + done)
+        if (io->write_count > 0 && last->buffer == to &&
+            last->offset + last->size == offset + done &&
+            (offset + done) % ALLOCATION_ALIGNMENT != 0)
             last->size += part;
         else
             io->writes[io->write_count++] = (device_span){to, offset + done, part};

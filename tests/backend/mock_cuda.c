@@ -173,6 +173,17 @@ static u8 *map_bytes(size_t size)
                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
+/* With "packed", small allocations touch, as NVIDIA's do. They cannot be freed. */
+static u8 *place_bytes(size_t size)
+{
+    static _Alignas(512) u8 arena[MIB];
+    static size_t taken;
+    if (!is_set("packed") || size >= GRANULE || size > sizeof arena - taken)
+        return map_bytes(size);
+    taken += round_up(size, 512);
+    return arena + taken - round_up(size, 512);
+}
+
 cuda_result cuMemAlloc_v2(cuda_address *address, size_t size)
 {
     if (!depth)
@@ -183,7 +194,7 @@ cuda_result cuMemAlloc_v2(cuda_address *address, size_t size)
         for (newest = blocks; newest->bytes;)
             newest++;
         *newest =
-            (block){.bytes = map_bytes(size), .size = size, .ordinal = *context_stack[depth - 1]};
+            (block){.bytes = place_bytes(size), .size = size, .ordinal = *context_stack[depth - 1]};
         *address = (uintptr_t)newest->bytes | GPU_BIT;
         used_bytes += size;
     }

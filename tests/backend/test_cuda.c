@@ -117,8 +117,10 @@ START_TEST(every_way_to_reach_the_memory_gives_the_hosts_bytes)
     cuda_gpu *gpu = context->attached->cuda;
     ck_assert_int_eq(gpu->can_share, _i < 2 || _i >= 4);
     gpu->can_share &= _i != 1;
-    if (_i == 6)
-        cuda.cuMemcpyBatchAsync = NULL;
+    if (_i == 6) {
+        gpu->is_tested = false;
+        cuda.cuMemcpyBatchAsync = (copy_list_fn *)(void (*)(void))abort;
+    }
     if (_i == 5)
         ck_assert(setenv("MOCK_CUDA", "spent", 1) == 0);
     expect_round_trip(context, MIB, is_mock ? 3 * MIB + 5 : 100 * MIB + 5);
@@ -246,6 +248,39 @@ START_TEST(a_damaged_item_spares_the_rest_of_its_batch)
 }
 END_TEST
 
+/* Each input and each archive fills its allocation, and the next starts where it ends. */
+START_TEST(allocations_that_touch_are_copied_apart)
+{
+    enum { ITEMS = 8, SIZE = 16384 };
+    static const char *const modes[] = {NULL, "packed", "packed unshared"};
+    start_cuda(modes[_i % 3]);
+    st5_context *context = attach(MIB), *host = open_host(MIB);
+    bytes content = make_data(NOISE, SIZE);
+    bytes archive = encode(host, ST5_COMPRESS, content);
+    if (_i >= 3) {
+        content.size -= archive.size - SIZE;
+        free(archive.data);
+        archive = encode(host, ST5_COMPRESS, content);
+        ck_assert_uint_eq(archive.size, SIZE);
+    }
+    st5_cuda_item items[ITEMS] = {0};
+    for (u32 i = 0; i < 2 * ITEMS; i++) {
+        st5_cuda_span *span = i < ITEMS ? &items[i].in : &items[i - ITEMS].out;
+        span->size = i < ITEMS ? content.size : archive.size;
+        CUDA_OK(cuMemAlloc(&span->bytes, span->size));
+        CUDA_OK(cuda.cuMemcpyAsync((uintptr_t)span->bytes, (uintptr_t)content.data, content.size,
+                                   own_stream));
+    }
+    EXPECT_OK(context, st5_cuda_batch(context, ST5_COMPRESS, items, ITEMS));
+    for (u32 i = 0; i < ITEMS; i++)
+        expect_on_gpu(items[i].out, items[i].written, archive);
+    free(content.data);
+    free(archive.data);
+    st5_destroy(context);
+    st5_destroy(host);
+}
+END_TEST
+
 static void expect_refusal(st5_context *context, st5_cuda_span in, st5_cuda_span out,
                            const char *words)
 {
@@ -331,6 +366,7 @@ Suite *cuda_suite(void)
     Suite *suite = suite_create("cuda");
     TCase *tests = add_case(suite, "ways");
     tcase_add_loop_test(tests, every_way_to_reach_the_memory_gives_the_hosts_bytes, 0, 7);
+    tcase_add_loop_test(add_case(suite, "touch"), allocations_that_touch_are_copied_apart, 0, 6);
     tests = add_case(suite, "calls");
     tcase_add_test(tests, shared_buffers_are_bounded_reused_and_given_back);
     tcase_add_test(tests, either_side_may_be_on_the_host_and_the_thread_needs_no_context);

@@ -77,6 +77,7 @@ static bool start_gpu(cuda_gpu *gpu, int ordinal, failure *failure)
         (!gpu->context && !CUDA(failure, cuDevicePrimaryCtxRetain, &gpu->context, handle)))
         return false;
     gpu->ordinal = ordinal;
+    gpu->is_tested = facts->is_tested;
     device *twin = open_device(facts, failure);
     if (twin && try_sharing(gpu, twin, failure))
         gpu->twin = twin;

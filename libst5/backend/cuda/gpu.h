@@ -16,6 +16,7 @@ typedef struct cuda_gpu {
     device *twin;           /* stays open */
     _Atomic u64 held_bytes; /* in the buffers of its queues */
     int ordinal;
+    bool is_tested;
 
     bool can_share; /* the rest is for sharing.c */
     size_t granule;

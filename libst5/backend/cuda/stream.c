@@ -13,10 +13,11 @@ void close_cuda_stream(cuda_stream *stream)
     leave_gpu();
 }
 
-/* As a list, short copies from and to the host take the driver a third of the time. */
+/* As a list, short copies from and to the host take the driver a third of the time. The call is
+ * recent, and a fault in it would ruin the caller's context, so only a tested driver gets it. */
 static cuda_result issue_copies(cuda_stream *stream)
 {
-    if (cuda.cuMemcpyBatchAsync)
+    if (cuda.cuMemcpyBatchAsync && stream->gpu->is_tested)
         return cuda.cuMemcpyBatchAsync(stream->to, stream->from, stream->sizes, stream->count,
                                        &(cuda_copy_kind){.source_order = CUDA_IN_STREAM_ORDER},
                                        &(size_t){0}, 1, &(size_t){0}, stream->handle);

@@ -16,7 +16,7 @@ static void copy_alone(const held_copies *held, const buffer_copy *copy)
                      copy->span.from, copy->span.to, copy->span.size, 0, NULL, NULL);
 }
 
-static void copy_together(held_copies *held, const buffer_copy *copies, u32 count)
+static void copy_together(held_copies *held, const buffer_copy *copies, u32 count, u32 group_bytes)
 {
     queue *queue = held->queue;
     copy_span spans[MAX_HELD_COPIES];
@@ -25,7 +25,7 @@ static void copy_together(held_copies *held, const buffer_copy *copies, u32 coun
         spans[i] = copies[i].span;
         longest = max_u64(longest, spans[i].size);
     }
-    const u32 sharers = (u32)min_u64(units_in(longest, GROUP_BYTES), MOST_GROUPS / count);
+    const u32 sharers = (u32)min_u64(units_in(longest, group_bytes), MOST_GROUPS / count);
     if (!held->table)
         held->table = queue_allocate(queue, TABLE_BYTES);
     /* If the relay is full, the write must be over before `spans` is gone. */
@@ -45,10 +45,11 @@ static bool lacks_flag(cl_mem buffer, cl_mem_flags flag)
            !(flags & flag);
 }
 
-/* The known-answer test for that launch: spans of ragged sizes, gathered in reverse order. */
+/* The known-answer test for that launch: spans of ragged sizes, gathered in reverse order.
+ * Two groups share the longest. */
 static program_verdict try_launch(held_copies *held)
 {
-    enum { SPANS = 5, SLOT = 700, HALF = SPANS * SLOT };
+    enum { SPANS = 3, SLOT = 2600, HALF = SPANS * SLOT };
     queue *queue = held->queue;
     u8 bytes[2][HALF];
     u8 expected[HALF];
@@ -60,13 +61,13 @@ static program_verdict try_launch(held_copies *held)
         bytes[1][i] = expected[i] = 0;
     }
     for (u32 i = 0; i < SPANS; i++) {
-        const copy_span span = {(SPANS - 1 - i) * SLOT + i, i * SLOT + 3, 1 + 171 * i};
+        const copy_span span = {(SPANS - 1 - i) * SLOT + i, i * SLOT + 3, 1 + 1271 * i};
         copies[i] = (buffer_copy){to, from, span};
         memcpy(expected + span.to, bytes[0] + span.from, span.size);
     }
     queue_write(queue, (buffer){.handle = from}, 0, bytes[0], HALF);
     queue_write(queue, (buffer){.handle = to}, 0, bytes[1], HALF);
-    copy_together(held, copies, SPANS);
+    copy_together(held, copies, SPANS, SLOT / 2);
     queue_read(queue, (buffer){.handle = to}, 0, bytes[1], HALF);
     const bool has_run = queue_finish(queue);
     queue_release(queue, from, HALF);
@@ -97,12 +98,19 @@ static int by_buffers_and_place(const void *left, const void *right)
     return order ? order : (a->span.to > b->span.to) - (a->span.to < b->span.to);
 }
 
-/* Joins each copy to the one that it continues, and returns how many are left. */
+static bool involves_cuda(const buffer_copy *copy)
+{
+    return is_cuda_memory(copy->to) || is_cuda_memory(copy->from);
+}
+
+/* Joins each copy to the one that it continues, and returns how many are left. CUDA refuses one
+ * that runs from an allocation into the next. */
 static u32 join_copies(buffer_copy *copies, u32 count)
 {
     buffer_copy *last = copies;
     for (const buffer_copy *next = copies + 1; next < copies + count; next++) {
-        if (by_buffers(last, next) == 0 && next->span.to == last->span.to + last->span.size &&
+        if (by_buffers(last, next) == 0 && !involves_cuda(next) &&
+            next->span.to == last->span.to + last->span.size &&
             next->span.from == last->span.from + last->span.size)
             last->span.size += next->span.size;
         else
@@ -119,10 +127,10 @@ static void make_copies(held_copies *held, u32 count)
          first < end && !has_failed(&held->queue->failure); first = next) {
         while (next < end && by_buffers(first, next) == 0)
             next++;
-        if (is_cuda_memory(first->to) || is_cuda_memory(first->from))
+        if (involves_cuda(first))
             exchange_copies(held->cuda, first, (u32)(next - first));
         else if (suits_launch(held, first, (u32)(next - first)))
-            copy_together(held, first, (u32)(next - first));
+            copy_together(held, first, (u32)(next - first), GROUP_BYTES);
         else
             for (const buffer_copy *copy = first; copy < next; copy++)
                 copy_alone(held, copy);
