@@ -127,6 +127,25 @@ static void settle_items(stream *stream, const settings *settings, finding *foun
     found->next = IS_SETTLED;
 }
 
+/* Blank places make anything look like an array of few values. So where there are many, the others
+ * must show one by themselves. This spends the look. */
+static bool is_array_without_blanks(array_scratch *scratch, item_type type)
+{
+    array_look *look = &scratch->look;
+    byte_sample *sample = &look->bytes;
+    const u32 places = sample->places, size = sample->place_bytes;
+    sample->places = 0;
+    for (const u8 *place = sample->bytes; place < sample->bytes + places * size; place += size)
+        if (!is_blank(place, size))
+            memmove(sample->bytes + sample->places++ * size, place, size);
+    if (sample->places == 0 || sample->places > places - places / 4)
+        return sample->places > 0;
+    read_numbers(sample, type, MOST_PLACES, &look->numbers);
+    look->lag = nearest_lag(&look->numbers, LAG_GAIN);
+    const u32 plane_price = try_planes(sample, type, false).byte_price * type.size;
+    return judge_array(look, plane_price, scratch->sort).is_array;
+}
+
 /* Returns whether the stream may be an array. */
 static bool judge(array_scratch *scratch, stream *stream, const settings *settings, finding *found)
 {
@@ -139,7 +158,7 @@ static bool judge(array_scratch *scratch, stream *stream, const settings *settin
     stream->choice.array.most_values = look->item_count / 8 * 5;
     if (!found->verdict.wants_ranks)
         stream->choice.stages &= ~(recipe)RANKS_STAGE;
-    return found->verdict.is_array;
+    return found->verdict.is_array && is_array_without_blanks(scratch, stream->choice.array.type);
 }
 
 static void join_places(const stream *stream, const run_pairs *runs, byte_sample *bytes)
@@ -213,7 +232,7 @@ static void request_first_look(stage_run *run, stream *stream, const settings *s
     const choice *choice = &stream->choice;
     const bool is_worth_a_look =
         choice->array.type.size || is_forced(settings) ||
-        (choice->kind != TEXT_BYTES && choice->kind != NOISE_BYTES &&
+        ((choice->kind == ANY_BYTES || choice->kind == BINARY_BYTES) &&
          !(choice->stages & NUMBERS_STAGE) &&
          stream->size >= (stream->is_alone ? SHORTEST_ARRAY : SHORTEST_ARRAY_PART));
     found->next = is_worth_a_look && !choice->array.is_settled ? NEEDS_PRICES : IS_SETTLED;

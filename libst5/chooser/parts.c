@@ -1,10 +1,11 @@
 /* Finds what should not share a chain with the rest of its segment: each table or log, which may
- * then be split, and noise, which need not be sorted. All else stays together in part 0. */
+ * then be split; noise, which need not be sorted; and padding, in which later samples would be
+ * wasted. All else stays together in part 0. */
 #include "chooser/survey.h"
 
 #define LEAST_TABLE_SLICES 6U
 #define LEAST_TABLE_SHARE 24U /* of the segment; source has many a smaller one */
-#define LEAST_NOISE_SHARE 8U
+#define LEAST_PART_SHARE 8U   /* for noise or padding */
 /* Distances between mixes, in 1024ths of their bytes. */
 #define OTHER_DATA 200U
 #define SAME_TABLE 40U
@@ -76,37 +77,70 @@ static void find_tables(parting *parting)
     }
 }
 
-static bool is_noise(const parting *parting, u32 slice)
+static bool is_noise(const survey *survey, u32 slice)
 {
-    return parting->parts[slice] == 0 && !parting->survey->noise_repeats &&
-           looks_like_noise(parting->survey->looks[slice].equal_pairs,
-                            mix_of(parting->survey, slice).bytes);
+    return !survey->noise_repeats &&
+           looks_like_noise(survey->looks[slice].equal_pairs, mix_of(survey, slice).bytes);
 }
 
-static void find_noise(parting *parting)
+static u32 all_pairs(const survey *survey, u32 slice)
+{
+    const u32 looked = mix_of(survey, slice).bytes;
+    return looked * (looked - 1) / 2;
+}
+
+bool is_padding(const survey *survey, u32 slice)
+{
+    return survey->looks[slice].equal_pairs == all_pairs(survey, slice);
+}
+
+static bool is_dense(const survey *survey, u32 slice)
+{
+    return survey->looks[slice].equal_pairs < all_pairs(survey, slice) / 2;
+}
+
+typedef bool slice_test(const survey *survey, u32 slice);
+
+static u32 count_others(const parting *parting, slice_test *test)
+{
+    u32 found = 0;
+    for (u32 slice = 0; slice < parting->survey->count; slice++)
+        found += parting->parts[slice] == 0 && (!test || test(parting->survey, slice));
+    return found;
+}
+
+/* Among slices that are mostly blank, as in a sparse array, some look wholly so by chance. */
+static bool has_padding(const parting *parting)
+{
+    const u32 dense = count_others(parting, is_dense);
+    return dense > 0 && 2 * dense + count_others(parting, is_padding) >= parting->survey->count;
+}
+
+/* Returns whether there were enough such slices for a part. */
+static bool set_apart(parting *parting, slice_test *test)
 {
     const u32 slices = parting->survey->count;
-    u32 found = 0;
+    if (parting->count == MAX_PARTS ||
+        count_others(parting, test) < divide_up(slices, LEAST_PART_SHARE))
+        return false;
     for (u32 slice = 0; slice < slices; slice++)
-        found += is_noise(parting, slice);
-    if (found < divide_up(slices, LEAST_NOISE_SHARE))
-        return;
-    for (u32 slice = 0; slice < slices; slice++)
-        parting->parts[slice] =
-            is_noise(parting, slice) ? (u8)parting->count : parting->parts[slice];
+        if (parting->parts[slice] == 0 && test(parting->survey, slice))
+            parting->parts[slice] = (u8)parting->count;
     parting->count++;
+    return true;
 }
 
 u32 choose_parts(const survey *survey, u8 *parts)
 {
     parting parting = {.survey = survey, .parts = parts, .count = 1};
     memset(parts, 0, survey->count);
+    const bool is_padded = has_padding(&parting);
     find_tables(&parting);
     const bool has_one_table = parting.count == 2;
-    find_noise(&parting);
-    u32 others = 0;
-    for (u32 slice = 0; slice < survey->count; slice++)
-        others += parts[slice] == 0;
+    (void)set_apart(&parting, is_noise);
+    if (is_padded && set_apart(&parting, is_padding))
+        return parting.count;
+    const u32 others = count_others(&parting, NULL);
     /* A table's first and last slices may look unlike it, and so may a few of noise. */
     if (parting.count == 2 && others <= (has_one_table ? 2 : 0) + survey->count / 256) {
         memset(parts, 0, survey->count);

@@ -17,6 +17,12 @@ const u8 *request_sample(stage_run *run, const stream *stream, u32 start, u32 si
 /* Returns false if the queue has failed. */
 bool await_samples(stage_run *run);
 
+/* Whether a piece of a sample is one byte repeated, and so says nothing of the stream's others. */
+INLINE bool is_blank(const u8 *bytes, u32 size)
+{
+    return memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
 /* It may change only what belongs to stream s. `scratch` is as large as plan_scratch() was told. */
 typedef void stream_judge(const stage_run *run, u32 s, const settings *settings, void *scratch);
 

@@ -8,7 +8,8 @@
 #define LONG_PIECE_BYTES (16U << 10) /* shorter ones hide what a table's rows have in common */
 #define PROBE_BYTES 4096U            /* for a quick look before a sample, or a second one after */
 #define LEAST_PROBE_BYTES 1024U
-#define WORDS_ORDER 5U /* by which words show whether longer contexts help them */
+#define BLANK_BYTES 256U /* a run this long is taken for padding */
+#define WORDS_ORDER 5U   /* by which words show whether longer contexts help them */
 
 enum { JUDGEMENTS = FIRST_CHOOSER_BUFFER, TOTALS };
 
@@ -198,8 +199,9 @@ static void request_first_look(stage_run *run, u32 s, const settings *settings, 
 /* Words want the longest context that they may have, unless they are a sorted list. */
 static bool dismiss_words(const stream *stream, judgement *judged, u32 *scratch)
 {
-    if (stream->choice.kind == BINARY_BYTES || stream->size <= stream->segment->length / 2 ||
-        !is_wordy(&judged->pieces))
+    const stream_kind kind = stream->choice.kind;
+    if (kind == BINARY_BYTES || kind == PADDING_BYTES ||
+        stream->size <= stream->segment->length / 2 || !is_wordy(&judged->pieces))
         return false;
     spot_list starts = judged->pieces;
     starts.size = probe_size(&starts) / starts.count;
@@ -226,12 +228,24 @@ static bool is_clearly_full(const stream *stream, judgement *judged, u32 *scratc
     return !is_near(best.bits, bits[FULL_ORDER]);
 }
 
+/* The survey saw content, but the sample has too little of it to judge by. */
+static bool missed_content(const stream *stream, const spot_list *pieces)
+{
+    if (!stream->choice.has_content)
+        return false;
+    u32 blank = 0;
+    for (u32 k = 0; k < pieces->count; k++)
+        for (u32 at = 0; at + BLANK_BYTES <= pieces->size; at += BLANK_BYTES)
+            blank += BLANK_BYTES * is_blank(pieces->each[k] + at, BLANK_BYTES);
+    return blank > pieces->count * pieces->size / 4 * 3;
+}
+
 static void take_first_look(const stage_run *run, u32 s, const settings *settings, void *scratch)
 {
     const stream *stream = run->streams[s];
     const level_effort *effort = effort_of(settings);
     judgement *judged = (judgement *)run->buffers[JUDGEMENTS].host + s;
-    if (judged->pieces.count == 0 ||
+    if (judged->pieces.count == 0 || missed_content(stream, &judged->pieces) ||
         (effort->is_thorough ? is_clearly_full : dismiss_words)(stream, judged, scratch))
         return;
     const u32 last =

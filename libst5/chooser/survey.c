@@ -1,5 +1,5 @@
-/* The first look at a segment. It tells text, binary data and noise apart, leaves noise as it is,
- * and cuts a segment that holds several kinds into parts. */
+/* The first look at a segment. It tells text, binary data, noise and padding apart, leaves noise as
+ * it is, and cuts a segment that holds several kinds into parts. */
 #include "chooser/survey.h"
 
 #define LEAST_GAIN_SHARE 256U  /* noise shrinks by less than this part of itself */
@@ -42,6 +42,7 @@ static stream_kind kind_of_part(const survey *survey, const u8 *parts, u32 part)
 {
     byte_mix mix = {0};
     u64 pairs = 0, in_noise = 0;
+    bool has_content = false;
     for (u32 slice = 0; slice < survey->count; slice++) {
         const u32 before = mix.bytes;
         if (parts[slice] != part)
@@ -50,7 +51,10 @@ static stream_kind kind_of_part(const survey *survey, const u8 *parts, u32 part)
         const u32 expected = pairs_in_noise(mix.bytes - before);
         pairs += min_u32(survey->looks[slice].equal_pairs, PAIRS_PER_GAIN * expected + expected);
         in_noise += expected;
+        has_content |= !is_padding(survey, slice);
     }
+    if (!has_content)
+        return PADDING_BYTES;
     const u64 excess = max_u64(pairs, in_noise) - min_u64(pairs, in_noise);
     if (!survey->noise_repeats && excess * LEAST_GAIN_SHARE < in_noise * PAIRS_PER_GAIN)
         return NOISE_BYTES;
@@ -65,6 +69,7 @@ static void settle_parts(stream *stream, const survey *survey, u8 *parts, choice
         const stream_kind kind = kind_of_part(survey, parts, part);
         choices[part] = (choice){.stages = kind == NOISE_BYTES ? 0 : stream->choice.stages,
                                  .kind = kind,
+                                 .has_content = kind != PADDING_BYTES,
                                  .has_repeats = survey->noise_repeats || survey->binary_repeats};
     }
     stream->choice =

@@ -31,6 +31,8 @@ INLINE bool is_text(const byte_mix *mix)
     return looks_like_text(mix->classes[CONTROLS], mix->classes[ZERO_BYTES], mix->bytes);
 }
 
+/* Whether the bytes that were looked at in a slice are all the same. */
+bool is_padding(const survey *survey, u32 slice);
 /* Fills in each slice's part, and returns how many parts there are. */
 u32 choose_parts(const survey *survey, u8 *parts);
 

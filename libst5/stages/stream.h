@@ -33,7 +33,13 @@ typedef struct segment {
 } segment;
 
 /* What is known of a stream's bytes, from a survey or from the stage that made it. */
-typedef enum stream_kind { ANY_BYTES, TEXT_BYTES, BINARY_BYTES, NOISE_BYTES } stream_kind;
+typedef enum stream_kind {
+    ANY_BYTES,
+    TEXT_BYTES,
+    BINARY_BYTES,
+    NOISE_BYTES,
+    PADDING_BYTES /* each slice seems to be one byte repeated */
+} stream_kind;
 
 /* For ranks, planes and tokens. */
 typedef struct array_choice {
@@ -51,6 +57,7 @@ typedef struct choice {
     recipe stages; /* starts as all that the segment allows; a step runs the one that is left */
     stream_kind kind;
     bool has_repeats; /* the survey found long ones; it does not look for them in text */
+    bool has_content; /* the survey saw more than padding */
     const struct choice *outputs; /* if set, what they start with instead */
     const u8 *parts;              /* one for each slice */
     bool is_column;

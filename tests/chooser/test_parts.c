@@ -74,6 +74,77 @@ START_TEST(one_kind_of_data_is_not_cut)
 }
 END_TEST
 
+#define PADDED_BYTES (2 * MIB)
+
+/* In equal islands, each `lead` quarters of the way into the padding of its share. */
+static bytes pad(bytes content, size_t islands, size_t lead, int filler)
+{
+    const bytes padded = new_bytes(PADDED_BYTES);
+    const size_t island = content.size / islands, share = PADDED_BYTES / islands / 8 * 8;
+    memset(padded.data, filler, padded.size);
+    for (size_t k = 0; k < islands; k++)
+        memcpy(padded.data + k * share + (share - island) * lead / 32 * 8,
+               content.data + k * island, island);
+    return padded;
+}
+
+static size_t size_alone(st5_context *context, bytes content)
+{
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_CODER, ST5_CODER_STATIC));
+    const bytes archive = encode(context, ST5_COMPRESS, content);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_CODER, ST5_CODER_AUTO));
+    free(archive.data);
+    return archive.size;
+}
+
+START_TEST(padding_hides_no_text)
+{
+    static const int fillers[] = {0, 0xFF, ' '};
+    static const size_t islands[] = {1, 1, 1, 5, 25};
+    const u32 level = _i < 3 ? 1 : 6;
+    st5_context *context = open_format_3(routes[0]);
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_LEVEL, level));
+    const bytes text = make_data(PROSE, 50000);
+    const size_t alone = size_alone(context, text);
+    /* At level 1, islands lie in different blocks of the sort. */
+    for (size_t k = 0; k < COUNT_OF(islands) && (level > 1 || islands[k] == 1); k++) {
+        const chains made =
+            check_chains(context, pad(text, islands[k], k % 3 * 2, fillers[_i % 3]));
+        ck_assert_msg(made.archive_size < alone + alone / 4, "layout %zu: %zu, not %zu: %s", k,
+                      made.archive_size, alone, made.text);
+    }
+    free(text.data);
+    st5_destroy(context);
+}
+END_TEST
+
+START_TEST(padding_hides_no_table_or_array)
+{
+    st5_context *context = open_format_3(routes[_i]);
+    const size_t size = 4 * (size_t)SLICE_BYTES;
+    const bytes contents[] = {make_columns(size),
+                              make_array((array_spec){TERRAIN, 4, .row = 256, .count = size / 4})};
+    const char *const stages[] = {"parts[0]+columns", "parts[0]+tokens(int32,row=256,"};
+    for (size_t k = 0; k < COUNT_OF(contents); k++) {
+        const chains made = check_chains(context, pad(contents[k], 1, 1, 0));
+        ck_assert_msg(strstr(made.text, stages[k]) && strstr(made.text, "parts[1]+order0"), "%s",
+                      made.text);
+        free(contents[k].data);
+    }
+    st5_destroy(context);
+}
+END_TEST
+
+START_TEST(padding_alone_is_not_sorted)
+{
+    st5_context *context = open_format_3(routes[0]);
+    const bytes zeros = new_bytes(MIB);
+    memset(zeros.data, 0, zeros.size);
+    ck_assert_str_eq(check_chains(context, zeros).text, "order0 ");
+    st5_destroy(context);
+}
+END_TEST
+
 /* The stored, the cut and the whole pass one another's steps. */
 START_TEST(segments_of_every_kind_share_a_batch)
 {
@@ -127,5 +198,9 @@ Suite *parts_suite(void)
     tcase_add_loop_test(tests, segments_of_every_kind_share_a_batch, 0, carry_route_count);
     tcase_add_test(add_case(suite, "batches"), an_item_is_coded_as_it_is_alone);
     tcase_add_loop_test(add_case(suite, "host"), one_kind_of_data_is_not_cut, 0, 2);
+    TCase *padding = add_case(suite, "padding");
+    tcase_add_loop_test(padding, padding_hides_no_text, 0, 6);
+    tcase_add_loop_test(padding, padding_hides_no_table_or_array, 0, carry_route_count);
+    tcase_add_test(padding, padding_alone_is_not_sorted);
     return suite;
 }
