@@ -30,7 +30,7 @@ const u8 *request_sample(stage_run *run, const stream *stream, u32 start, u32 si
     return (const u8 *)at[SAMPLES].host + place;
 }
 
-bool await_samples(stage_run *run)
+static bool await_samples(stage_run *run)
 {
     if (run->listed == 0)
         return !has_failed(&run->queue->failure);

@@ -11,11 +11,9 @@ enum { SAMPLES = FIRST_OWN_BUFFER, SCRATCHES, FIRST_CHOOSER_BUFFER = SCRATCHES +
 
 /* For requests of up to `bytes` for each segment, counting each as a multiple of 64. */
 void plan_samples(stage_plan *plan, u64 bytes);
-/* It must lie inside the stream. Its bytes are there after await_samples(), and until the
- * next request after that. BUFFER_SLACK more may be read, but what they hold differs by route. */
+/* It must lie inside the stream. Its bytes are there during judge_samples(), and until the next
+ * request after that. BUFFER_SLACK more may be read, but what they hold differs by route. */
 const u8 *request_sample(stage_run *run, const stream *stream, u32 start, u32 size);
-/* Returns false if the queue has failed. */
-bool await_samples(stage_run *run);
 
 /* Whether a piece of a sample is one byte repeated, and so says nothing of the stream's others. */
 INLINE bool is_blank(const u8 *bytes, u32 size)
@@ -28,7 +26,7 @@ typedef void stream_judge(const stage_run *run, u32 s, const settings *settings,
 
 void plan_scratch(stage_plan *plan, u64 bytes);
 /* Awaits the samples, and then judges each of the run's streams, in any order. A device is idle
- * meanwhile, so many samples are shared among threads. */
+ * meanwhile, so many samples are shared among threads. Returns false if the queue has failed. */
 bool judge_samples(stage_run *run, const settings *settings, stream_judge *judge);
 
 #endif
