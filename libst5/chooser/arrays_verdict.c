@@ -97,12 +97,13 @@ static bool are_repeats_suspect(const array_look *look)
 array_verdict judge_array(array_look *look, u32 plane_price, u32 *sort_scratch)
 {
     const u32 size = sample_size(look), item_size = look->numbers.item_size, lag = look->lag;
-    const u32 plain = price_of_bits(look, unsorted_bits(look->bytes.bytes, size), size);
+    const u64 plain_bits = unsorted_bits(look->bytes.bytes, size);
+    const u32 plain = price_of_bits(look, plain_bits, size);
     const bool is_sure = look->is_hinted || (look->is_float && plane_price < plain - plain / 18);
     const bool has_no_items = !lag && (item_size == 1 || plane_price > plain - plain / 64);
     const bool is_sound_or_pixels = lag > 1 && item_size <= 2 && !is_sure;
     array_verdict verdict = {0};
-    if (has_no_items || is_sound_or_pixels)
+    if (has_no_items || is_sound_or_pixels || is_too_skewed(plain_bits, size))
         return verdict;
     verdict.has_repeats = repeated_share(&look->bytes, item_size, look->strings) >= FEW_REPEATS;
     if (verdict.has_repeats && are_repeats_suspect(look))

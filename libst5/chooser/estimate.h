@@ -27,6 +27,13 @@ u32 fixed_log2(u32 value);
 u64 entropy_bits(const u32 *counts, u32 symbols);
 u64 unsorted_bits(const u8 *bytes, u32 size);
 
+/* Whether so few unsorted bits are no guide. Unless a slice is all one byte, the order-0 coder pays
+ * for its table, its states and a slot for each rare value: up to a seventh of a bit a byte. */
+INLINE bool is_too_skewed(u64 bits, u32 size)
+{
+    return bits > 0 && bits < size / 2;
+}
+
 /* Fills bits[0] to bits[last] for one direction, under a coder of runs. An order takes about 2 ns
  * a byte, and the full transform as much as four. Orders past one that is clearly worse than a
  * lower one get UINT32_MAX. */

@@ -170,7 +170,9 @@ static sort_trial try_sorts(stream_sample sample, u32 last, bool tries_both, u32
     }
     best = full.bits < best.bits ? full : best;
     const u32 counted = (u32)unsorted_bits(sample.bytes, sample.size);
-    return counted + counted / 64 <= best.bits ? (sort_trial){0, FORWARD, counted, true} : best;
+    if (is_too_skewed(counted, sample.size) || counted + counted / 64 > best.bits)
+        return best;
+    return (sort_trial){0, FORWARD, counted, true};
 }
 
 static u64 whole_bytes(const stream *stream, stream_sample sample, u32 bits)

@@ -135,6 +135,39 @@ START_TEST(padding_hides_no_table_or_array)
 }
 END_TEST
 
+/* Nothing is left for part 0. */
+START_TEST(noise_and_padding_may_fill_a_segment)
+{
+    st5_context *context = open_format_3(routes[_i]);
+    const bytes noise = make_data(NOISE, PADDED_BYTES / 4);
+    const chains made = check_chains(context, pad(noise, 1, 0, 0));
+    ck_assert_msg(strstr(made.text, "parts[2]+order0") && made.archive_size < noise.size + 1000,
+                  "%zu: %s", made.archive_size, made.text);
+    free(noise.data);
+    st5_destroy(context);
+}
+END_TEST
+
+START_TEST(a_sparse_array_is_coded_by_its_runs)
+{
+    static const u32 counts[] = {50, 100, 250, 500, 1500, 5000, 10000};
+    st5_context *context = open_format_3(routes[0]);
+    const bytes sparse = new_bytes(PADDED_BYTES);
+    u64 state = (u64)_i;
+    memset(sparse.data, 0, sparse.size);
+    for (u32 k = 0; k < counts[_i]; k++) {
+        const u32 item = (u32)draw_below(&state, 300);
+        memcpy(sparse.data + sizeof item * draw_below(&state, PADDED_BYTES / sizeof item), &item,
+               sizeof item);
+    }
+    const size_t by_runs = size_alone(context, sparse);
+    const chains made = check_chains(context, sparse);
+    ck_assert_msg(made.archive_size < by_runs + by_runs / 8, "%zu, not %zu: %s", made.archive_size,
+                  by_runs, made.text);
+    st5_destroy(context);
+}
+END_TEST
+
 START_TEST(padding_alone_is_not_sorted)
 {
     st5_context *context = open_format_3(routes[0]);
@@ -201,6 +234,8 @@ Suite *parts_suite(void)
     TCase *padding = add_case(suite, "padding");
     tcase_add_loop_test(padding, padding_hides_no_text, 0, 6);
     tcase_add_loop_test(padding, padding_hides_no_table_or_array, 0, carry_route_count);
+    tcase_add_loop_test(padding, noise_and_padding_may_fill_a_segment, 0, carry_route_count);
+    tcase_add_loop_test(padding, a_sparse_array_is_coded_by_its_runs, 0, 7);
     tcase_add_test(padding, padding_alone_is_not_sorted);
     return suite;
 }
