@@ -25,9 +25,13 @@ $(BUILD)/mock/libcuda.so.1: $(BUILD)/tests/backend/mock_cuda.o
 $(BUILD)/run-tests: $(call objects,$(TEST_SOURCES)) $(LIB_OBJECTS) $(OS_LIBRARY) | $(BUILD)/mock/libcuda.so.1
 	$(LINK) $(addprefix -Wl$(COMMA)--wrap=,$(WRAPPED)) $^ $(CHECK_LIBS) $(LIBS) -o $@
 
+run_suites = printf '%s\n' $(1) | ST5=$(BUILD)/st5 xargs -P "$$(nproc)" -I {} \
+	env CK_RUN_SUITE={} $(BUILD)/run-tests
+
+# The suite cuda fills the GPU's memory, so it runs alone.
 test: $(BUILD)/run-tests $(BUILD)/st5 test-releases
-	printf '%s\n' $(SUITES) | ST5=$(BUILD)/st5 xargs -P "$$(nproc)" -I {} \
-		env CK_RUN_SUITE={} $(BUILD)/run-tests
+	$(call run_suites,$(filter-out cuda,$(SUITES)))
+	$(call run_suites,$(filter cuda,$(SUITES)))
 
 test-kernels: $(BUILD)/st5
 	ST5=$(BUILD)/st5 sh tests/checks/oclgrind.sh
