@@ -68,7 +68,7 @@ END {
         x = x_of(panels[i], speeds[i])
         y = y_of(inputs[i], sizes[i])
         printf "<circle cx='%.0f' cy='%.0f' r='4' fill='%s'/>\n", x, y, names[i] ~ /^st5/ ? "#c33" : "#357"
-        if (names[i] ~ /^st5( -[1-8])?$/)
+        if (names[i] ~ /^st5( -[1-8])?$/ && speeds[i] < 1e5)
             text(x + 7, y + 4, "start", names[i])
         else
             text(x - 7, y + 4, "end", names[i])
