@@ -109,6 +109,43 @@ START_TEST(work_that_is_done_again_must_fit_its_place)
 }
 END_TEST
 
+static void verify_from_now_on(void *context, st5_log_level level, const char *line)
+{
+    (void)line;
+    if (level == ST5_LOG_WARNING)
+        ((st5_context *)context)->verify = ST5_VERIFY_ALWAYS;
+}
+
+static cl_int fail_to_read(cl_command_queue queue, cl_mem from, cl_bool blocks, size_t offset,
+                           size_t size, void *to, cl_uint count, const cl_event *waits,
+                           cl_event *event)
+{
+    return size >= SEGMENT ? CL_INVALID_COMMAND_QUEUE
+                           : (real_opencl.clEnqueueReadBuffer)(queue, from, blocks, offset, size,
+                                                               to, count, waits, event);
+}
+
+/* As when an untested device takes over from a tested one: only then is a bare block hashed. */
+START_TEST(a_bare_block_may_be_verified_only_when_it_is_done_again)
+{
+    st5_context *context = open_unreliable("auto", true, ST5_VERIFY_NEVER);
+    const bytes content = make_data(PROSE, SEGMENT);
+    const bytes columns[] = {new_bytes(SEGMENT), new_bytes(SEGMENT)};
+    size_t indices[2];
+    st5_set_log(context, verify_from_now_on, context);
+    for (int i = 0; i < 2; i++) {
+        EXPECT_OK(context, st5_transform_block(context, content.data, SEGMENT, columns[i].data,
+                                               SEGMENT, &indices[i]));
+        opencl_table.clEnqueueReadBuffer = fail_to_read;
+    }
+    ck_assert(context->verify == ST5_VERIFY_ALWAYS && indices[0] == indices[1]);
+    expect_equal(columns[1], columns[0]);
+    free(columns[0].data);
+    free(content.data);
+    st5_destroy(context);
+}
+END_TEST
+
 /* PoCL is planned for as a GPU would be. */
 START_TEST(half_of_a_gpus_workers_can_check_on_all_threads)
 {
@@ -162,6 +199,7 @@ Suite *verify_suite(void)
     tcase_add_loop_test(tests, a_wrong_segment_is_never_written, 0, 4);
     tcase_add_test(tests, under_auto_the_wrong_work_is_done_again);
     tcase_add_test(tests, work_that_is_done_again_must_fit_its_place);
+    tcase_add_test(tests, a_bare_block_may_be_verified_only_when_it_is_done_again);
     tcase_add_test(tests, half_of_a_gpus_workers_can_check_on_all_threads);
     tcase_add_loop_test(tests, the_host_verifies_itself_only_if_asked_and_within_the_stated_need, 0,
                         2);
