@@ -100,6 +100,7 @@ test_a_debug_build_installs_and_works() {
     cmake --build debug > /dev/null
     cmake --install debug --prefix installed > /dev/null
     [[ -s installed/bin/libst5.dll && -s installed/lib/libst5.dll.a ]]
+    [[ $(PKG_CONFIG_PATH=installed/lib/pkgconfig pkg-config --variable=libdir st5) -ef installed/lib ]]
     wine installed/bin/st5z.exe -c text | cmp - <("$NATIVE" -zc --device=host text)
 }
 
