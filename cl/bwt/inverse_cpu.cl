@@ -42,7 +42,7 @@ INLINE u32 walk_round(inversion *state, row_walker *walkers, u32 count)
             }
             const link_page page = state->pages[link >> LINK_PAGE_LOG];
             walker->row = link + page.shift;
-            fetch_early(state->links + walker->row);
+            fetch_far(state->links + walker->row);
             state->tape[start - 2] = page.bytes[0];
             state->tape[start - 1] = page.bytes[1];
         }

@@ -89,10 +89,13 @@ INLINE void global_min(u32 *target, u32 value)
 
 typedef u64 __attribute__((may_alias)) aliased_u64;
 
+/* fetch_far() stops at the second-level cache, where a Xeon can have more misses under way. */
 #if defined __x86_64__ || defined __aarch64__
 #define fetch_early(address) __builtin_prefetch(address)
+#define fetch_far(address) __builtin_prefetch(address, 0, 2)
 #else
 #define fetch_early(address) ((void)(address))
+#define fetch_far(address) ((void)(address))
 #endif
 
 /* The top bit of each byte that is not zero. */
