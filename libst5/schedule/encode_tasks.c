@@ -49,32 +49,32 @@ static bool complete_headers(worker *worker, task *tasks)
     return true;
 }
 
-/* Of what its place depends on. A bare block has no header: only its index has left. */
-static u32 check_of(const task *task)
+static u32 check_of(const segment_header *header)
 {
     u8 bytes[SEGMENT_HEADER_BYTES];
-    write_segment_header(bytes, &task->header);
-    return is_framed(task->job) ? record_check(bytes, sizeof bytes) : task->header.side_check;
+    write_segment_header(bytes, header);
+    return record_check(bytes, sizeof bytes);
 }
 
 /* Gives the task its place in the output, once all earlier ones have theirs. One that is done again
- * fits its place only if it comes out the same. */
+ * fits its place in a frame only if it comes out the same. */
 static bool place(worker *worker, task *task, failure *failure)
 {
     job *job = task->job;
+    if (!is_framed(job))
+        job->primary_index = read_bare_index(side_of(worker, task));
     if (task->is_placed)
         return is_wanted(job, task->number) &&
-               (check_of(task) == task->placed_check ||
+               (!is_framed(job) || check_of(&task->header) == task->placed_check ||
                 FAIL(failure, ST5_ERROR_DEVICE,
                      "a segment came out differently when it was done again"));
     if (!wait_for_turn(task))
         return false;
     task->is_placed = true;
-    if (!is_framed(job))
-        job->primary_index = read_bare_index(side_of(worker, task));
-    else if (!place_segment(&job->writer, &task->header, &task->output_offset, failure))
+    if (is_framed(job) &&
+        !place_segment(&job->writer, &task->header, &task->output_offset, failure))
         return false;
-    task->placed_check = check_of(task);
+    task->placed_check = check_of(&task->header);
     if (!job->is_ordered)
         pass_turn(job);
     return true;
