@@ -190,11 +190,11 @@ INLINE u32 context_limit(u32 block_size)
     return block_size + 256 * min_u32(block_size, 256);
 }
 
-/* In 64-bit words: headers, three bit sets, rows and first bytes. */
+/* In 64-bit words: three bit sets, rows and first bytes. */
 INLINE u32 inverse_scratch_words(u32 block_size)
 {
-    return context_limit(block_size) + 3 * divide_up(block_size, 64) +
-           divide_up(block_size + ROW_FILL, 2) + divide_up(context_limit(block_size), 256 * 8);
+    return 3 * divide_up(block_size, 64) + divide_up(block_size + ROW_FILL, 2) +
+           divide_up(context_limit(block_size), 256 * 8);
 }
 
 #endif

@@ -6,7 +6,6 @@
 #include "st/pairs_cpu.h"
 
 typedef struct inverse_tables {
-    GLOBAL context_header *headers;
     GLOBAL u64 *heads;
     GLOBAL u64 *marks[2];
     GLOBAL u32 *rows;       /* the context that each row leads to */
@@ -17,8 +16,7 @@ INLINE inverse_tables carve_tables(GLOBAL u64 *scratch, u32 size)
 {
     const u32 words = divide_up(size, 64);
     inverse_tables tables;
-    tables.headers = (GLOBAL context_header *)scratch;
-    tables.heads = scratch + context_limit(size);
+    tables.heads = scratch;
     tables.marks[0] = tables.heads + words;
     tables.marks[1] = tables.marks[0] + words;
     tables.rows = (GLOBAL u32 *)(tables.marks[1] + words);
@@ -217,32 +215,34 @@ INLINE const GLOBAL u64 *mark_prefixes(const GLOBAL u8 *column, u32 size, u32 or
     return tables.marks[known % 2];
 }
 
-/* Each thread has `scratch_words` of its own: inverse_scratch_words() of the largest block. */
+/* Each thread has headers and scratch of its own, for a block of `longest` bytes. */
 KERNEL(1)
 invert_blocks(GLOBAL u8 *batch, const GLOBAL block_span *blocks, const GLOBAL u8 *orders,
-              const GLOBAL u32 *indices, u32 block_count, GLOBAL u32 *tickets, GLOBAL u64 *scratch,
-              u32 scratch_words)
+              const GLOBAL u32 *indices, u32 block_count, GLOBAL u32 *tickets,
+              GLOBAL context_header *all_headers, GLOBAL u64 *all_scratch, u32 longest)
 {
+    GLOBAL context_header *headers = all_headers + (u64)group_id() * context_limit(longest);
+    GLOBAL u64 *scratch = all_scratch + (u64)group_id() * inverse_scratch_words(longest);
     u32 starts[257];
     byte_bucket buckets[256];
     for (u32 number = global_add(tickets, 1); number < block_count && !is_cancelled();
          number = global_add(tickets, 1)) {
         const u32 size = blocks[number].size;
         GLOBAL u8 *column = batch + blocks[number].start;
-        GLOBAL u64 *own = scratch + (u64)group_id() * scratch_words;
         if (orders[number] <= 2 && size >= LEAST_PAIRED_BLOCK) {
-            invert_pairs(column, size, orders[number], indices[number], own);
+            invert_pairs(column, size, orders[number], indices[number], headers,
+                         (GLOBAL u8 *)scratch);
             continue;
         }
-        const inverse_tables tables = carve_tables(own, size);
+        const inverse_tables tables = carve_tables(scratch, size);
         find_runs(column, size, tables.heads, starts);
         const GLOBAL u64 *marks =
             mark_prefixes(column, size, orders[number], starts, tables, buckets);
         if (is_cancelled())
             return;
         refine_marks(column, size, starts, tables.heads, marks, 0, true, buckets);
-        link_rows(column, size, starts, tables.heads, marks, tables.rows, tables.headers,
+        link_rows(column, size, starts, tables.heads, marks, tables.rows, headers,
                   tables.first_bytes, buckets);
-        walk_block(tables.rows, tables.headers, tables.first_bytes, indices[number], size, column);
+        walk_block(tables.rows, headers, tables.first_bytes, indices[number], size, column);
     }
 }

@@ -5,7 +5,7 @@
 
 #include "common/team.h"
 
-/* A shorter block would spend its time on the headers, and its scratch would not hold them. */
+/* A shorter block would spend its time on the headers, and may not have as many. */
 #define LEAST_PAIRED_BLOCK BIGRAMS
 
 /* Two counters for each byte, so that a run does not wait on its own increments. */
@@ -54,13 +54,11 @@ INLINE u32 find_pairs(const GLOBAL u8 *column, u32 size, u32 order, u32 index,
     return found;
 }
 
-/* `scratch` holds BIGRAMS headers and a copy of the column. As in walk_block(), a step waits for
+/* Takes BIGRAMS headers, and room for a copy of the column. As in walk_block(), a step waits for
  * one load. */
 INLINE void invert_pairs(GLOBAL u8 *restrict block, u32 size, u32 order, u32 index,
-                         GLOBAL u64 *restrict scratch)
+                         GLOBAL context_header *restrict headers, GLOBAL u8 *restrict column)
 {
-    GLOBAL context_header *headers = (GLOBAL context_header *)scratch;
-    GLOBAL u8 *column = (GLOBAL u8 *)(scratch + BIGRAMS);
     team_copy(column, 0, block, 0, size);
     const u32 mask = order == 1 ? 0 : 0xFF00;
     u64 context = find_pairs(column, size, order, index, headers);

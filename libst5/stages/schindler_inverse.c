@@ -10,6 +10,9 @@ void plan_schindler_inverse(stage_plan *plan, block_limits limits)
     const batch_extent *extent = plan->extent;
     if (plan->traits->shape == ST5_SHAPE_CPU) {
         const u32 threads = blocks_at_once(plan->traits, limits.count);
+        /* As two buffers, these fit in the pages that an encoder before them has touched. */
+        need(plan, HEADERS, sizeof(context_header) * context_limit(limits.longest) * threads,
+             SORTING, WALKING);
         need(plan, CPU_SCRATCH, sizeof(u64) * inverse_scratch_words(limits.longest) * threads,
              SORTING, WALKING);
         return;
@@ -61,8 +64,7 @@ void invert_schindler_blocks(stage_run *run)
         queue_fill(queue, at[TICKETS], 0, sizeof(u32));
         launch_invert_blocks(queue, blocks_at_once(&queue->traits, run->block_count), at[INPUT],
                              at[BLOCKS], at[ORDERS], at[INDICES], run->block_count, at[TICKETS],
-                             at[CPU_SCRATCH],
-                             inverse_scratch_words(run->extent->longest_schindler_block));
+                             at[HEADERS], at[CPU_SCRATCH], run->extent->longest_schindler_block);
     } else {
         invert_on_gpu(run);
     }
