@@ -5,8 +5,8 @@
 #define GPU_WORKERS_WITH_LARGE_BATCHES 8U
 #define RESIDENT_BATCH_BYTES (128 * MIB)
 #define ORDERED_BATCH_BYTES (32 * MIB)
-#define CPU_BATCH_BYTES (2 * MIB) /* matters only when segments are small */
-#define CPU_WORKER_THREADS 4U     /* more would wait on the worker's reading and hashing */
+#define CPU_BATCH_BYTES (512 * KIB) /* of small segments; cores idle beside the last batches */
+#define CPU_WORKER_THREADS 4U       /* more would wait on the worker's reading and hashing */
 #define THREADS_PER_SPARE 8U
 #define THREAD_AND_INDEX_BYTES MIB
 #define GUESS_FOR_PIPES (4 * GIB)
