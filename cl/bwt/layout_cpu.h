@@ -7,6 +7,9 @@
 #define FETCH_AHEAD 64U    /* entries; every list can be read this far past its end */
 #define RADIX_GROUP 65535U /* the most LMS suffixes that 16-bit counters can sort */
 
+/* Enough for the most repetitive real files; sorting by names costs about as much. */
+#define SORT_PATIENCE 16U
+
 #define BWT_WALKERS 128U /* enough to hide the latency of memory, few enough for the L1 cache */
 #define SAMPLE_GAP_LOG 10U
 #define LINK_PAGE_LOG 15U

@@ -9,9 +9,6 @@
 #include "bwt/names_cpu.h"
 #include "bwt/ties_cpu.h"
 
-/* Enough for the most repetitive real files; sorting by names costs about as much. */
-#define SORT_PATIENCE 16U
-
 INLINE tie_breaker carve_tie_breaker(const GLOBAL u8 *text, u32 size, GLOBAL u32 *scratch)
 {
     GLOBAL u32 *lms = scratch + bwt_row_words(size);
@@ -40,14 +37,14 @@ INLINE u32 transform_block(const GLOBAL u8 *text, u32 size, GLOBAL u32 *scratch,
 /* Each thread has `scratch_words` of its own: bwt_sort_words() of the largest block. */
 KERNEL(1)
 sort_bwt_blocks(const GLOBAL u8 *text, const GLOBAL block_span *blocks, u32 block_count,
-                GLOBAL u32 *tickets, GLOBAL u32 *scratch, u32 scratch_words, GLOBAL u8 *columns,
-                GLOBAL u32 *indices)
+                GLOBAL u32 *tickets, GLOBAL u32 *scratch, u32 scratch_words, u32 patience,
+                GLOBAL u8 *columns, GLOBAL u32 *indices)
 {
     for (u32 number = global_add(tickets, 1); number < block_count && !is_cancelled();
          number = global_add(tickets, 1)) {
         const block_span block = blocks[number];
         indices[number] = transform_block(text + block.start, block.size,
-                                          scratch + (u64)group_id() * scratch_words, SORT_PATIENCE,
+                                          scratch + (u64)group_id() * scratch_words, patience,
                                           columns + block.start);
     }
 }

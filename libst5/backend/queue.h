@@ -64,6 +64,7 @@ struct queue {
     const atomic_bool *is_cancelled;
     struct pool *pool;      /* lends the chooser up to traits.threads - 1 threads */
     u32 workers;            /* whose queues share the device; 0 counts as 1 */
+    bool takes_fallbacks;   /* on any data, so that a driver is tried on those kernels too */
     bool has_reads;         /* that are not known to be complete */
     double *kernel_seconds; /* if set, each launch is awaited, and timed under its kernel_id */
 };

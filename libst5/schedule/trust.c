@@ -10,6 +10,7 @@
  * tile, whose ragged end compilers tend to get wrong. */
 #define LONG_BLOCKS 66001U
 #define SHORT_BLOCKS 3001U
+#define FALLBACK_BLOCKS 20011U /* these are sorted as the worst data would be */
 #define SAMPLE_BYTES (2 * LONG_BLOCKS)
 
 typedef struct trial_case {
@@ -41,6 +42,7 @@ static const trial_case cases[] = {
     {ST5_TRANSFORM, LONG_BLOCKS, {.order = ST5_ORDER_5}},
     {ST5_TRANSFORM, SHORT_BLOCKS, {.order = ST5_ORDER_FULL}},
     {ST5_TRANSFORM, LONG_BLOCKS, {.order = ST5_ORDER_FULL}},
+    {ST5_TRANSFORM, FALLBACK_BLOCKS, {.order = ST5_ORDER_FULL}},
     /* Between them, these make tuples of every width, and take both ways to invert. */
     {ST5_TRANSFORM, SHORT_BLOCKS, {.order = ST5_ORDER_SCHINDLER + 1}},
     {ST5_TRANSFORM, LONG_BLOCKS, {.order = ST5_ORDER_SCHINDLER + 2}},
@@ -145,6 +147,7 @@ static bool passes_all_cases(trial *trial)
             continue;
         /* Sorts and coders share out their work differently on a crowded GPU, as in a large job. */
         trial->suspect.queue->workers = cases[i].block_size == LONG_BLOCKS ? UINT32_MAX : 1;
+        trial->suspect.queue->takes_fallbacks = cases[i].block_size == FALLBACK_BLOCKS;
         ok = run_samples(trial, &trial->host, false) &&
              run_samples(trial, &trial->suspect, trial->program.decodes);
         for (u32 s = 0; ok && s < SAMPLE_KINDS; s++)

@@ -17,7 +17,7 @@ static void plan_bwt(stage_plan *plan)
 
 static void sort_bwt_on_gpu(stage_run *run)
 {
-    if (!sort_mixed_buckets(run))
+    if (run->queue->takes_fallbacks || !sort_mixed_buckets(run))
         sort_by_doubling(run);
     write_columns(run);
 }

@@ -25,7 +25,8 @@ void sort_bwt_on_cpu(stage_run *run)
     queue_fill(queue, at[TICKETS], 0, sizeof(u32));
     launch_sort_bwt_blocks(queue, blocks_at_once(&queue->traits, run->block_count), at[INPUT],
                            at[BLOCKS], run->block_count, at[TICKETS], at[SCRATCH],
-                           bwt_sort_words(run->extent->longest_block), at[OUTPUT], at[INDICES]);
+                           bwt_sort_words(run->extent->longest_block),
+                           queue->takes_fallbacks ? 0 : SORT_PATIENCE, at[OUTPUT], at[INDICES]);
 }
 
 static void launch_phases(stage_run *run, u32 parts, u32 phases)

@@ -218,6 +218,21 @@ START_TEST(the_test_reaches_every_kernel_that_a_job_runs)
 }
 END_TEST
 
+START_TEST(the_test_reaches_prefix_doubling)
+{
+    st5_context *context = open_untested("cpu", ST5_GATHER_AUTO, "");
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SHAPE, ST5_SHAPE_PORTABLE));
+    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_ORDER, ST5_ORDER_FULL));
+    const bytes content = make_data(PROSE, 1000);
+    for (u32 round = 0; round < 2; round++) {
+        free(encode(context, ST5_TRANSFORM, content).data);
+        ck_assert_int_eq(atomic_exchange(&launches_of[KERNEL_update_ranks], 0) > 0, round == 0);
+    }
+    st5_destroy(context);
+    free(content.data);
+}
+END_TEST
+
 /* Asking for a gather makes "auto" start OpenCL even for a small job. */
 START_TEST(auto_warns_of_a_device_that_miscomputes_and_moves_on)
 {
@@ -243,6 +258,7 @@ Suite *trust_suite(void)
     tcase_add_loop_test(tests, the_hash_of_device_buffers_is_tried_too, 0, 2);
     tcase_add_loop_test(tests, one_queue_makes_all_copies_of_the_callers_buffer, 0, 2);
     tcase_add_loop_test(tests, the_test_reaches_every_kernel_that_a_job_runs, 0, 6);
+    tcase_add_test(tests, the_test_reaches_prefix_doubling);
     tcase_add_test(tests, auto_warns_of_a_device_that_miscomputes_and_moves_on);
     return suite;
 }

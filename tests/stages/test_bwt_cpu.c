@@ -252,7 +252,8 @@ static u64 cancel_after(bytes text, bool inverts, u64 polls)
     if (inverts)
         invert(column, block.size / 2);
     else
-        sort_bwt_blocks(text.data, &block, 1, &ticket, scratch, 0, column.data, &index);
+        sort_bwt_blocks(text.data, &block, 1, &ticket, scratch, 0, SORT_PATIENCE, column.data,
+                        &index);
     free(scratch);
     free(column.data);
     return polls - polls_left;
