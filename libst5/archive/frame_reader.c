@@ -138,14 +138,13 @@ bool finish_range(frame_reader *reader, failure *failure)
 /* The last few frames stand for all of them. */
 u64 guess_remaining_content(const source *source)
 {
-    failure ignored = {0};
     end_marker marker;
     u64 end = source->size;
     u64 archive = 0;
     u64 content = 0;
     for (u32 frames = 0;
          can_seek(source) && frames < SAMPLED_FRAMES &&
-         find_marker(source, end - min_u64(end, USUAL_PADDING_BYTES), &end, &marker, &ignored);
+         find_marker(source, end - min_u64(end, USUAL_PADDING_BYTES), &end, &marker, &(failure){0});
          frames++, end -= marker.frame_size) {
         archive += marker.frame_size;
         content += marker.content_size;

@@ -5,7 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define PASSAGE_BYTES MIB
 #define WINDOW_BYTES 512U
 #define MAX_WRITES 2048U
 #define ALLOCATION_ALIGNMENT 256U /* CUDA refuses a copy that runs from one into the next */

@@ -5,6 +5,10 @@
 
 #include "backend/device.h"
 
+/* What one holds on the device, and at most on the host. Each worker counts a share. */
+#define PASSAGE_BYTES MIB
+#define DEVICE_IO_BYTES (RELAY_BYTES + 2 * PASSAGE_BYTES)
+
 typedef struct device_io device_io;
 
 device_io *open_device_io(device *device, failure *failure);

@@ -5,9 +5,8 @@
 u64 devices_of_kind(bool is_gpu)
 {
     const device_facts *facts;
-    failure ignored = {0};
     u64 mask = 0;
-    for (u32 number = discover_devices(&facts, &ignored); number-- > 0;)
+    for (u32 number = discover_devices(&facts, &(failure){0}); number-- > 0;)
         mask = mask << 1 | (facts[number].is_gpu == is_gpu);
     return mask;
 }

@@ -28,6 +28,10 @@ static u64 segment_room(const batch_extent *extent)
 static memory_need worker_memory(const worker_plan *plan, const batch_plan *batch, u32 packets)
 {
     memory_need need = batch_memory(&plan->traits, batch);
+    if (plan->device && plan->device->is_adopted) {
+        need.host += RELAY_BYTES + units_in(DEVICE_IO_BYTES, plan->workers);
+        need.device += units_in(PASSAGE_BYTES, plan->workers);
+    }
     if (!plan->device || plan->device->facts.shares_host_memory) {
         need.host += need.device;
         need.device = 0;
@@ -35,7 +39,7 @@ static memory_need worker_memory(const worker_plan *plan, const batch_plan *batc
     need.host += THREAD_AND_INDEX_BYTES + plan->checker_bytes;
     /* Pinned memory, and room to put a segment together or to read its side information. */
     const u64 staged = min_u64(plan->traits.part_bytes, batch_bytes(&batch->extent));
-    need.host += plan->device ? 2 * staged + plan->device->is_adopted * RELAY_BYTES : 0;
+    need.host += plan->device ? 2 * staged : 0;
     if (plan->device || batch->decodes)
         need.host += batch->extent.stride;
     need.host += packets * batch->extent.count * segment_room(&batch->extent);

@@ -1,6 +1,8 @@
 /* Memory limits, containers, and sizes at the far end. */
+#include "schedule/devices.h"
 #include "schedule/worker.h"
 #include "support/archives.h"
+#include "support/faults.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -103,6 +105,43 @@ START_TEST(buffers_follow_the_input_and_the_limit)
         free(content.data);
     }
     st5_destroy(context);
+}
+END_TEST
+
+static _Atomic u64 created_bytes;
+
+static cl_mem tally_buffer(cl_context context, cl_mem_flags flags, size_t size, void *content,
+                           cl_int *result)
+{
+    created_bytes += size;
+    return (real_opencl.clCreateBuffer)(context, flags, size, content, result);
+}
+
+START_TEST(a_call_on_device_memory_keeps_to_the_least_limit_that_it_takes)
+{
+    intercept_opencl();
+    st5_context *context = open_opencl(MIB);
+    const device *device =
+        start_device(context, (u32)__builtin_ctzll(devices_of_kind(false)), &context->failure);
+    const bytes content = make_data(PROSE, 20000);
+    cl_mem buffer =
+        clCreateBuffer(device->context, CL_MEM_COPY_HOST_PTR, content.size, content.data, NULL);
+    cl_command_queue queue = clCreateCommandQueue(device->context, device->facts.id, 0, NULL);
+    EXPECT_OK(context, st5_cl_attach(context, queue));
+    opencl_table.clCreateBuffer = tally_buffer;
+    u64 limit = 0;
+    st5_status status;
+    do {
+        EXPECT_OK(context, st5_set_option(context, ST5_OPTION_MEMORY, limit += MIB));
+        status = st5_cl_transform(context, (st5_cl_span){buffer, 0, 5000},
+                                  (st5_cl_span){buffer, 5000, 15000}, NULL);
+    } while (status == ST5_ERROR_LIMIT && limit < 64 * MIB);
+    EXPECT_OK(context, status);
+    ck_assert_uint_gt(created_bytes, 0);
+    ck_assert_uint_le(created_bytes, limit);
+    ck_assert(!clReleaseMemObject(buffer) && !clReleaseCommandQueue(queue));
+    st5_destroy(context);
+    free(content.data);
 }
 END_TEST
 
@@ -254,6 +293,7 @@ Suite *limits_suite(void)
     tcase_add_test(tests, frames_of_any_levels_decode_within_the_stated_need);
     tcase_add_loop_test(tests, items_that_fit_alone_fit_in_a_batch, 0, 2);
     tcase_add_loop_test(tests, buffers_follow_the_input_and_the_limit, 0, carry_route_count);
+    tcase_add_test(tests, a_call_on_device_memory_keeps_to_the_least_limit_that_it_takes);
     tcase_add_loop_test(tests, a_container_lowers_the_defaults, 0, 2);
     tcase_add_loop_test(tests, an_index_of_many_frames_keeps_to_the_limit, 0, 3);
     tcase_add_test(tests, a_block_past_the_limit_is_refused_unread);
