@@ -5,9 +5,8 @@
 
 #include "backend/device.h"
 
-/* What one holds on the device, and at most on the host. Each worker counts a share. */
-#define PASSAGE_BYTES MIB
-#define DEVICE_IO_BYTES (RELAY_BYTES + 2 * PASSAGE_BYTES)
+#define PASSAGE_BYTES MIB                                     /* of that buffer */
+#define DEVICE_IO_BYTES (ADOPTED_QUEUE_BYTES + PASSAGE_BYTES) /* on the host, at most */
 
 typedef struct device_io device_io;
 

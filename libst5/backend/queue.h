@@ -9,7 +9,10 @@
 
 #include <stdatomic.h>
 
-#define RELAY_BYTES (4 * MIB) /* of pinned memory, for each queue of an adopted device */
+/* The pinned memory that each queue of an adopted device may hold. */
+#define RELAY_BYTES (4 * MIB)
+#define CUDA_PINNED_BYTES (2 * MIB)
+#define ADOPTED_QUEUE_BYTES (RELAY_BYTES + CUDA_PINNED_BYTES)
 
 /* How the kernels were built, which decides the grids and the buffers that they need. */
 typedef struct queue_traits {

@@ -5,7 +5,7 @@
 #define GPU_WORKERS_WITH_LARGE_BATCHES 8U
 #define RESIDENT_BATCH_BYTES (128 * MIB)
 #define ORDERED_BATCH_BYTES (32 * MIB)
-#define CPU_BATCH_BYTES (512 * KIB) /* of small segments; cores idle beside the last batches */
+#define CPU_BATCH_BYTES (512 * KIB) /* for each thread; more would leave cores idle at the end */
 #define CPU_WORKER_THREADS 4U       /* more would wait on the worker's reading and hashing */
 #define THREADS_PER_SPARE 8U
 #define THREAD_AND_INDEX_BYTES MIB
@@ -28,10 +28,7 @@ static u64 segment_room(const batch_extent *extent)
 static memory_need worker_memory(const worker_plan *plan, const batch_plan *batch, u32 packets)
 {
     memory_need need = batch_memory(&plan->traits, batch);
-    if (plan->device && plan->device->is_adopted) {
-        need.host += RELAY_BYTES + units_in(DEVICE_IO_BYTES, plan->workers);
-        need.device += units_in(PASSAGE_BYTES, plan->workers);
-    }
+    need.device += plan->device && plan->device->is_adopted ? PASSAGE_BYTES : 0;
     if (!plan->device || plan->device->facts.shares_host_memory) {
         need.host += need.device;
         need.device = 0;
@@ -39,7 +36,7 @@ static memory_need worker_memory(const worker_plan *plan, const batch_plan *batc
     need.host += THREAD_AND_INDEX_BYTES + plan->checker_bytes;
     /* Pinned memory, and room to put a segment together or to read its side information. */
     const u64 staged = min_u64(plan->traits.part_bytes, batch_bytes(&batch->extent));
-    need.host += plan->device ? 2 * staged : 0;
+    need.host += plan->device ? 2 * staged + plan->device->is_adopted * ADOPTED_QUEUE_BYTES : 0;
     if (plan->device || batch->decodes)
         need.host += batch->extent.stride;
     need.host += packets * batch->extent.count * segment_room(&batch->extent);
@@ -138,6 +135,7 @@ static bool fit(worker_plan *plan, const workload *work, memory_need limit)
     bool fits;
     do {
         count_memory(plan, work->packets);
+        plan->host_bytes += work->stays_on_device ? DEVICE_IO_BYTES : 0;
         fits = plan->host_bytes <= limit.host &&
                plan->memory.device * plan->workers <= limit.device &&
                plan->memory.largest_buffer <= limit.largest_buffer;
@@ -170,10 +168,11 @@ static void size_for_cpu(worker_plan *plan, const workload *work, u32 threads)
     const u32 width =
         min_u32(min_u32(threads, work->segment.extent.segment_blocks), CPU_WORKER_THREADS);
     const u32 spare = max_u32(threads > 1, threads / THREADS_PER_SPARE);
-    set_batch(plan, work, divide_up(threads, width) + spare, CPU_BATCH_BYTES);
+    set_batch(plan, work, divide_up(threads, width) + spare, width * CPU_BATCH_BYTES);
     const u32 each = max_u32(width, divide_up(threads, plan->workers));
     plan->traits.threads =
         (u32)min_u64(each, units_in(batch_bytes(&plan->batch.extent), 2 * SLICE_BYTES));
+    plan->batch_bytes = each * CPU_BATCH_BYTES; /* for the smaller segments that may follow */
 }
 
 static u64 gpu_batch_bytes(const workload *work)

@@ -4,10 +4,13 @@
 
 #include <stdio.h>
 
+#define PATIENCE_ARGUMENT 6U /* of sort_bwt_blocks */
+
 static char skipped_kernel[64];
 static atomic_uint launches;
 static atomic_uint builds;
 static atomic_uint warnings;
+static atomic_uint impatient_sorts;
 static cl_mem watched; /* a buffer of the caller's */
 static _Atomic(cl_command_queue) first_user;
 static atomic_bool has_second_user;
@@ -218,15 +221,28 @@ START_TEST(the_test_reaches_every_kernel_that_a_job_runs)
 }
 END_TEST
 
-START_TEST(the_test_reaches_prefix_doubling)
+/* A CPU's sort that is given no patience goes by names. */
+static cl_int count_impatience(cl_kernel kernel, cl_uint number, size_t size, const void *value)
+{
+    char name[64] = "";
+    (void)clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+    impatient_sorts += strcmp(name, "sort_bwt_blocks") == 0 && number == PATIENCE_ARGUMENT &&
+                       *(const u32 *)value == 0;
+    return (real_opencl.clSetKernelArg)(kernel, number, size, value);
+}
+
+START_TEST(the_test_reaches_the_fallback_sorts_and_a_job_does_not)
 {
     st5_context *context = open_untested("cpu", ST5_GATHER_AUTO, "");
-    EXPECT_OK(context, st5_set_option(context, ST5_OPTION_SHAPE, ST5_SHAPE_PORTABLE));
+    atomic_uint *fallbacks = _i ? &impatient_sorts : &launches_of[KERNEL_update_ranks];
+    opencl_table.clSetKernelArg = count_impatience;
+    EXPECT_OK(context,
+              st5_set_option(context, ST5_OPTION_SHAPE, _i ? ST5_SHAPE_CPU : ST5_SHAPE_PORTABLE));
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_ORDER, ST5_ORDER_FULL));
     const bytes content = make_data(PROSE, 1000);
     for (u32 round = 0; round < 2; round++) {
-        free(encode(context, ST5_TRANSFORM, content).data);
-        ck_assert_int_eq(atomic_exchange(&launches_of[KERNEL_update_ranks], 0) > 0, round == 0);
+        free(encode(context, _i < 2 ? ST5_TRANSFORM : ST5_COMPRESS, content).data);
+        ck_assert_int_eq(atomic_exchange(fallbacks, 0) > 0, round == 0);
     }
     st5_destroy(context);
     free(content.data);
@@ -258,7 +274,7 @@ Suite *trust_suite(void)
     tcase_add_loop_test(tests, the_hash_of_device_buffers_is_tried_too, 0, 2);
     tcase_add_loop_test(tests, one_queue_makes_all_copies_of_the_callers_buffer, 0, 2);
     tcase_add_loop_test(tests, the_test_reaches_every_kernel_that_a_job_runs, 0, 6);
-    tcase_add_test(tests, the_test_reaches_prefix_doubling);
+    tcase_add_loop_test(tests, the_test_reaches_the_fallback_sorts_and_a_job_does_not, 0, 3);
     tcase_add_test(tests, auto_warns_of_a_device_that_miscomputes_and_moves_on);
     return suite;
 }

@@ -4,7 +4,6 @@
 
 #include "backend/cuda/gpu.h"
 
-#define CUDA_PINNED_BYTES (2 * MIB)
 #define MAX_CUDA_COPIES 256U
 
 typedef struct cuda_stream {
