@@ -233,7 +233,7 @@ static cl_int count_impatience(cl_kernel kernel, cl_uint number, size_t size, co
 
 START_TEST(the_test_reaches_the_fallback_sorts_and_a_job_does_not)
 {
-    st5_context *context = open_untested("cpu", ST5_GATHER_AUTO, "");
+    st5_context *context = open_untested(_i ? "cpu" : "all", ST5_GATHER_AUTO, "");
     atomic_uint *fallbacks = _i ? &impatient_sorts : &launches_of[KERNEL_update_ranks];
     opencl_table.clSetKernelArg = count_impatience;
     EXPECT_OK(context,
