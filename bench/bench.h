@@ -93,7 +93,6 @@ typedef struct race {
     bool has_all_files; /* else the first */
     bool has_holes;     /* the input is all hole, but for a few MiB of the file */
     bool counts_cpu_time;
-    bool calls_twice; /* each way, so that the second call finds its buffers, as a peer's does */
     u32 count;
     contender contenders[MAX_CONTENDERS];
 } race;

@@ -13,6 +13,7 @@
 #define READ_BYTES (4 * KIB)
 #define VECTOR_BYTES (8 * KIB)
 #define CANCELS 4U
+#define DEVICE_CALLS 3U
 #define MAX_PLATFORMS 16U
 
 // clang-format off
@@ -238,7 +239,25 @@ static measurement time_call(direction way)
         taken.archive_bytes += items[COMPRESS][i].written;
     }
     taken.peak_bytes -= min_u64(taken.peak_bytes, resident_before);
+    if (self->manner == KERNELS)
+        taken.seconds = take_kernel_seconds(way);
     return taken;
+}
+
+/* Later calls find their buffers, as a peer's do. Then the buffers go, since a GPU that held every
+ * contender's would run short. */
+static measurement time_device_calls(direction way)
+{
+    measurement best = time_call(way);
+    for (u32 i = 1; i < DEVICE_CALLS; i++) {
+        const measurement taken = time_call(way);
+        best = taken.seconds < best.seconds ? taken : best;
+    }
+    u64 limit = 0;
+    for (const setting *next = self->settings; next->option; next++)
+        limit = next->option == ST5_OPTION_MEMORY ? next->value : limit;
+    expect_ok(st5.set_option(context, ST5_OPTION_MEMORY, limit));
+    return best;
 }
 
 static void *cancel_later(void *moment)
@@ -317,10 +336,10 @@ static measurement run_calls(direction way)
         open_queue();
         start_afresh();
     }
-    measurement taken = self->manner == CANCELLED ? time_cancels(way) : time_call(way);
-    if (self->manner == KERNELS)
-        taken.seconds = take_kernel_seconds(way);
-    return taken;
+    if (self->manner == CANCELLED)
+        return time_cancels(way);
+    return self->place >= IN_CL_MEM && self->manner != FIRST_CALL ? time_device_calls(way)
+                                                                  : time_call(way);
 }
 
 static void open_calls(const contender *contender, const input *input)

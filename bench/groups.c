@@ -201,7 +201,6 @@ static void race_core_commands(void)
 static void race_cl_mem(void)
 {
     race *race = new_race(3, base_size(), "cl_mem, %zu MiB", base_size() >> 20);
-    race->calls_twice = true;
     enter_releases(race, calls_on_cl_mem(), "0");
     if (gpu_name()) {
         enter_plugin(race, "nvcomp", "zstd", ST5_ORDER_AUTO);

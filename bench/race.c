@@ -116,9 +116,8 @@ static void race_on(const race *race, process *processes, const input *input)
         for (u32 k = 0; k < race->count; k++) {
             const u32 i = turn % 2 ? race->count - 1 - k : k;
             for (direction way = COMPRESS; way < DIRECTIONS; way++)
-                for (u32 call = 0; call <= race->calls_twice; call++)
-                    keep_best(race, &results[i].best[way],
-                              ask(&processes[i], 1, (request){.step = RUN, .direction = way}));
+                keep_best(race, &results[i].best[way],
+                          ask(&processes[i], 1, (request){.step = RUN, .direction = way}));
         }
     (void)ask(processes, race->count, (request){.step = CLOSE});
     for (u32 i = 0; i < race->count; i++)

@@ -50,10 +50,15 @@ def single_calls(torch, tensor):
 
 
 def against_cl_mem(torch, title, tensor, command):
+    """C's process ends first, since a GPU that held the buffers of both would run short."""
     with c_calls(*command) as in_c:
-        for name, call in single_calls(torch, tensor).items():
-            (c, _), (python, _) = best([partial(in_c, name, tensor.nbytes), partial(timed, call)])
-            row(title, name, *(f"{seconds * 1e3:.1f}" for seconds in (c, python, python - c)))
+        in_cl_mem = {
+            name: best([partial(in_c, name, tensor.nbytes)])[0][0]
+            for name in ("compress", "decompress")
+        }
+    for name, call in single_calls(torch, tensor).items():
+        c, python = in_cl_mem[name], best([partial(timed, call)])[0][0]
+        row(title, name, *(f"{seconds * 1e3:.1f}" for seconds in (c, python, python - c)))
 
 
 def batch_against_one_call(torch):
