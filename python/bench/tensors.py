@@ -25,10 +25,17 @@ def bench_tensors(arguments, source):
         *("Data", "Call", "cl_mem", "Tensor", "Beyond"),
     )
     content = torch.from_file(str(source), size=size, dtype=torch.uint8).cuda()
-    against_cl_mem(torch, arguments.file.name, content, [arguments.c_calls, source, size, "cl_mem"])
     weights, path = new_weights(torch, size // 2), source.with_name("weights")
     weights.view(torch.uint8).cpu().numpy().tofile(path)
-    against_cl_mem(torch, "Normal bfloat16", weights, [arguments.c_calls, path, size, "cl_mem", 2])
+    # C's calls all come first, since a GPU that held the buffers of both would run short.
+    cases = [
+        (arguments.file.name, content, time_cl_mem(arguments.c_calls, source, size)),
+        ("Normal bfloat16", weights, time_cl_mem(arguments.c_calls, path, size, 2)),
+    ]
+    for title, tensor, in_cl_mem in cases:
+        for name, call in single_calls(torch, tensor).items():
+            c, python = in_cl_mem[name], best([partial(timed, call)])[0][0]
+            row(title, name, *(f"{seconds * 1e3:.1f}" for seconds in (c, python, python - c)))
     batch_against_one_call(torch)
 
 
@@ -49,16 +56,11 @@ def single_calls(torch, tensor):
     return {"compress": compress, "decompress": decompress}
 
 
-def against_cl_mem(torch, title, tensor, command):
-    """C's process ends first, since a GPU that held the buffers of both would run short."""
-    with c_calls(*command) as in_c:
-        in_cl_mem = {
-            name: best([partial(in_c, name, tensor.nbytes)])[0][0]
-            for name in ("compress", "decompress")
+def time_cl_mem(program, path, size, *float_size):
+    with c_calls(program, path, size, "cl_mem", *float_size) as in_c:
+        return {
+            name: best([partial(in_c, name, size)])[0][0] for name in ("compress", "decompress")
         }
-    for name, call in single_calls(torch, tensor).items():
-        c, python = in_cl_mem[name], best([partial(timed, call)])[0][0]
-        row(title, name, *(f"{seconds * 1e3:.1f}" for seconds in (c, python, python - c)))
 
 
 def batch_against_one_call(torch):

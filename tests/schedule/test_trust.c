@@ -1,4 +1,4 @@
-/* An untested driver, played by PoCL, that is right or that leaves out one kernel's work. */
+/* An untested driver, played by a real one, that is right or that leaves out one kernel's work. */
 #include "schedule/devices.h"
 #include "support/faults.h"
 
