@@ -92,8 +92,9 @@ START_TEST(a_device_short_of_memory_gets_smaller_batches)
     EXPECT_OK(context, st5_set_option(context, ST5_OPTION_THREADS, 1));
     const bytes archive = encode(context, ST5_COMPRESS, content);
     const u32 planned = context->workers[0]->plan.batch.extent.count;
+    /* A GPU's batches must be halved several times, and a CPU's once. */
+    largest_buffer = min_u64(3 * MIB, context->workers[0]->plan.memory.largest_buffer / 4 * 3);
     free_workers(context, 0);
-    largest_buffer = 3 * MIB;
     expect_equal(encode(context, ST5_COMPRESS, content), archive);
     ck_assert_uint_lt(context->workers[0]->plan.batch.extent.count, planned);
     expect_decodes_to(context, archive, content);
